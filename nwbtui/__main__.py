@@ -1,0 +1,3 @@
+from nwbtui.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The conversation, conversion and evaluation agents, and the registry that finds them."""

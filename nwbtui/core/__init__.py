@@ -1,0 +1,1 @@
+"""The shapes, errors and settings that every layer shares."""

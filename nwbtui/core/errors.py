@@ -1,0 +1,85 @@
+"""The one error type that users see."""
+
+import errno
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from nwbtui.core.shapes import Failure
+
+FAILED = 1
+UNUSABLE = 2
+
+
+class NwbtuiError(Exception):
+    """A fault with a message that names the file and the cause, and the steps that could mend it.
+
+    `status` is the exit status: UNUSABLE for wrong usage or input, FAILED for work that went wrong.
+    """
+
+    def __init__(self, code: str, message: str, remedies: Iterable[str] = (), status: int = UNUSABLE) -> None:
+        super().__init__(message)
+        self.failure = Failure(code=code, message=message, remedies=list(remedies), exit_status=status)
+
+    @classmethod
+    def of(cls, failure: Failure) -> "NwbtuiError":
+        return cls(failure.code, failure.message, failure.remedies, failure.exit_status)
+
+
+def cause_of(error: BaseException) -> str:
+    """An exception as a short phrase, with no errno or traceback."""
+    if isinstance(error, OSError) and error.strerror and error.errno in errno.errorcode:
+        return os.strerror(error.errno).lower()
+    lines = str(error).strip().splitlines()
+    return lines[0][:300] if lines else type(error).__name__
+
+
+def unreadable(path: Path | str, error: BaseException) -> NwbtuiError:
+    return NwbtuiError(
+        "unreadable",
+        f"Cannot read {path}: {cause_of(error)}.",
+        ["Check that it is there and that your account may read it.", "If it is a copy, copy it again."],
+    )
+
+
+def malformed(path: Path | str, cause: str) -> NwbtuiError:
+    return NwbtuiError(
+        "malformed_header",
+        f"Cannot use {path}: {cause}.",
+        ["Copy the file again from the rig or from a backup.", "Check that the recording has finished."],
+    )
+
+
+def unwritable(path: Path | str, error: BaseException) -> NwbtuiError:
+    """A failed write, told apart by what the user can do about it."""
+    number = getattr(error, "errno", None)
+    if number in (errno.ENOSPC, errno.EDQUOT):
+        remedies = ["Free some space on that disk.", "Choose an output folder on another disk with -o."]
+        return NwbtuiError("disk_full", f"Cannot write {path}: the disk is full.", remedies, FAILED)
+    if number == errno.EFBIG:
+        return NwbtuiError(
+            "file_too_large",
+            f"Cannot write {path}: the disk or your account limits the size of a file.",
+            ["Choose an output disk that is not FAT32 with -o.", "Raise the limit that `ulimit -f` shows."],
+            FAILED,
+        )
+    return NwbtuiError(
+        "output_unwritable",
+        f"Cannot write {path}: {cause_of(error)}.",
+        [
+            "Choose another output folder with -o.",
+            "Check that the disk is there and that you may write to it.",
+        ],
+        FAILED if number == errno.EIO else UNUSABLE,
+    )
+
+
+def unexpected(subject: Path | str, error: BaseException, log: Path | None = None) -> NwbtuiError:
+    """A fault that nothing foresaw. The traceback belongs in the log, never on the screen."""
+    report = f"Report it with the log at {log}." if log else "Report it with the command that you ran."
+    return NwbtuiError(
+        "internal_error",
+        f"nwbtui failed on {subject} ({type(error).__name__}: {cause_of(error)}). The source is untouched.",
+        ["Try again.", report],
+        FAILED,
+    )

@@ -1,0 +1,163 @@
+"""The JSON shapes that scripts rely on. Keys may be added; none is renamed or dropped."""
+
+import json
+from typing import Literal, Self
+
+from pydantic import BaseModel, Field
+
+CORE_FIELDS = (
+    "subject_id",
+    "species",
+    "age",
+    "sex",
+    "session_start_time",
+    "experimenter",
+    "device_name",
+    "manufacturer",
+    "recording_location",
+    "description",
+)
+FIELDS = (
+    *CORE_FIELDS,
+    "date_of_birth",
+    "weight",
+    "strain",
+    "genotype",
+    "subject_description",
+    "institution",
+    "lab",
+    "session_id",
+    "experiment_description",
+    "keywords",
+    "related_publications",
+)
+LIST_FIELDS = ("experimenter", "keywords", "related_publications")
+
+Confidence = Literal["high", "medium", "low", "default", "empty"]
+Severity = Literal["critical", "warning", "info"]
+Stage = Literal["initialized", "collecting_metadata", "converting", "evaluating", "completed", "failed"]
+Status = Literal["passed", "passed_with_warnings", "failed"]
+SEVERITIES: tuple[Severity, ...] = ("critical", "warning", "info")
+
+
+class Shape(BaseModel):
+    """Goes through the json module, which unlike pydantic's encoder keeps file names that are not UTF-8."""
+
+    def to_json(self, indent: int | None = None) -> str:
+        return json.dumps(self.model_dump(), indent=indent)
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        return cls.model_validate(json.loads(text))
+
+
+class Value(Shape):
+    """A metadata value in NWB's form, and where it came from."""
+
+    value: str | list[str] | None = None
+    confidence: Confidence = "empty"
+    source: str | None = None
+    quote: str | None = None
+
+    @property
+    def text(self) -> str:
+        return "; ".join(self.value) if isinstance(self.value, list) else self.value or ""
+
+
+class Question(Shape):
+    field: str | None
+    prompt: str
+    choices: list[str] = []
+
+
+class Dataset(Shape):
+    dataset_path: str
+    format: str
+    total_size_bytes: int = 0
+    file_count: int = 0
+    channel_count: int | None = None
+    sampling_rate_hz: float | None = None
+    duration_seconds: float | None = None
+    metadata_files: list[str] = []
+    problems: list[str] = []
+
+
+class Failure(Shape):
+    code: str
+    message: str
+    remedies: list[str] = []
+    exit_status: int = 1
+
+
+class NotConverted(Shape):
+    path: str
+    reason: str
+
+
+class ReceiptEntry(Shape):
+    """What became of one source file. `left_behind` is true if the NWB file lacks data that it holds."""
+
+    path: str
+    fate: Literal["converted", "metadata", "not_converted"]
+    reason: str = ""
+    left_behind: bool = False
+
+
+class Receipt(Shape):
+    """Accounts for every source file. `losses` names data that was recorded and is no longer on disk."""
+
+    holds_all_data: bool
+    statement: str
+    losses: list[str] = []
+    files: list[ReceiptEntry] = []
+
+
+class Issue(Shape):
+    severity: Severity
+    message: str
+    location: str
+    check_name: str
+
+
+class Report(Shape):
+    session_id: str | None = None
+    nwb_file_path: str
+    overall_status: Status
+    issue_count: dict[Severity, int]
+    issues: list[Issue]
+    metadata_completeness_score: float
+    best_practices_score: float
+    summary: str
+
+
+class Verification(Shape):
+    verified: bool
+    problems: list[str] = []
+
+
+class Result(Shape):
+    session_id: str
+    dataset_path: str
+    workflow_stage: Stage
+    progress_percentage: float = 0
+    nwb_files: list[str] = []
+    nwb_file_path: str | None = None
+    verified: bool = False
+    validation_report_path: str | None = None
+    overall_status: Status | None = None
+    summary: str = ""
+    metadata: dict[str, Value] = {}
+    questions: list[Question] = []
+    requires_clarification: bool = False
+    warnings: list[str] = []
+    not_converted: list[NotConverted] = []
+    receipt: Receipt | None = None
+    timezone: str | None = None
+    error: Failure | None = Field(default=None, exclude_if=lambda failure: failure is None)
+
+    @property
+    def exit_status(self) -> int:
+        if self.error:
+            return self.error.exit_status
+        done = self.workflow_stage == "completed" and self.verified and self.overall_status != "failed"
+        return 0 if done and not self.questions else 3

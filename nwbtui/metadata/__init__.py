@@ -1,0 +1,1 @@
+"""Metadata from notes, headers and answers, each value with its source."""

@@ -1,0 +1,1 @@
+"""Writing, verifying, editing and validating NWB files."""

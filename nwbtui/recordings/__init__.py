@@ -1,0 +1,1 @@
+"""Finding recordings on disk and reading them, one module or folder a format."""

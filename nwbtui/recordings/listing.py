@@ -1,0 +1,88 @@
+"""Folder contents, without the litter that operating systems leave."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from nwbtui.core.errors import unreadable
+
+_LITTER = {".ds_store", "thumbs.db", "desktop.ini", "__macosx"}
+
+
+def is_litter(name: str) -> bool:
+    return name.startswith("._") or name.lower() in _LITTER
+
+
+def natural(name: str) -> list[tuple[int, int | str]]:
+    """A sort key that puts CH2 before CH10."""
+    parts = re.split(r"([0-9]{1,18})", name)
+    return [(0, int(part)) if index % 2 else (1, part.casefold()) for index, part in enumerate(parts)]
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The names in one folder, in natural order. Sockets, pipes and broken links are neither kind."""
+
+    path: Path
+    files: list[str]
+    folders: list[str]
+
+    @classmethod
+    def of(cls, path: Path) -> "Listing":
+        files, folders = [], []
+        try:
+            with os.scandir(path) as entries:
+                for entry in entries:
+                    if is_litter(entry.name):
+                        continue
+                    if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():  # noqa: PTH112
+                        folders.append(entry.name)
+                    elif os.path.isfile(entry) if entry.is_symlink() else entry.is_file():  # noqa: PTH113
+                        files.append(entry.name)
+        except OSError as error:
+            raise unreadable(path, error) from None
+        return cls(path, sorted(files, key=natural), sorted(folders, key=natural))
+
+
+def files_below(path: Path) -> Iterator[Path]:
+    """Every file at or below `path`, litter too. A folder that cannot be listed stands for its contents."""
+    seen = set()
+    pending = [path]
+    while pending:
+        current = pending.pop()
+        try:
+            with os.scandir(current) as entries:
+                real = os.path.realpath(current)
+                if real in seen:
+                    continue
+                seen.add(real)
+                for entry in entries:
+                    if entry.is_symlink() or entry.is_dir():
+                        pending.append(Path(entry.path))
+                    else:
+                        yield Path(entry.path)
+        except OSError:
+            yield current
+
+
+def size_of(path: Path) -> int:
+    """The size of a file, and 0 for one that is not there."""
+    try:
+        return path.stat().st_size
+    except OSError:
+        return 0
+
+
+def fingerprint(files: Iterable[Path], root: Path) -> str:
+    """Changes when any file's name, size or time does, and not when the whole recording is moved."""
+    digest = hashlib.sha256()
+    for name, path in sorted((os.path.relpath(path, root), path) for path in files):
+        try:
+            status = path.stat()
+        except OSError:
+            continue
+        digest.update(os.fsencode(f"{name}\0{status.st_size}\0{status.st_mtime_ns}\0"))
+    return digest.hexdigest()

@@ -1,0 +1,164 @@
+"""A recording in terms that no format owns. Readers build it; `nwbtui.nwb` writes it.
+
+Every time is in seconds from its experiment's start, the moment that `Survey.starts` gives.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+from nwbtui.core.evidence import Claim, Start
+from nwbtui.core.shapes import Question
+from nwbtui.recordings.ledger import Ledger
+from nwbtui.recordings.listing import Listing
+
+
+class Rows(Protocol):
+    """An array too large for memory, with time as its first axis. Several threads call `read` at once."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
+
+    def read(self, start: int, stop: int) -> np.ndarray:
+        """Exactly those rows, in the machine's byte order. A short or failed read raises NwbtuiError."""
+
+
+@dataclass(frozen=True)
+class Regular:
+    start: float
+    rate: float
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A probe that the files name. Electrodes with no known probe belong to the acquisition system."""
+
+    name: str
+    model: str | None = None
+    manufacturer: str | None = None
+    serial_number: str | None = None
+
+
+@dataclass(frozen=True)
+class Electrode:
+    """One row of the electrodes table. Series that give the same group and name share the row."""
+
+    group: str
+    name: str
+    probe: Probe | None = None
+    position_um: tuple[float, float] | None = None
+    properties: Mapping[str, str | float] = field(default_factory=dict)
+
+
+@dataclass
+class Series:
+    """Stored samples, time by channel. A value in `unit` is `sample * gains[channel] + offset`.
+
+    With `electrodes` it becomes an ElectricalSeries, in volts. Without, it becomes a TimeSeries, which
+    has one gain, so channels whose gains differ go into separate series.
+    """
+
+    name: str
+    description: str
+    samples: Rows
+    times: Regular | Rows
+    gains: list[float]
+    unit: str = "volts"
+    offset: float = 0.0
+    electrodes: list[Electrode] | None = None
+    filtering: str | None = None
+    stimulus: bool = False
+
+
+@dataclass
+class Column:
+    description: str
+    values: np.ndarray
+
+
+@dataclass
+class Events:
+    """A table of moments: TTL edges, messages. Text columns are arrays of str."""
+
+    name: str
+    description: str
+    times: np.ndarray
+    columns: dict[str, Column]
+
+
+@dataclass
+class Spikes:
+    """Threshold crossings on one set of electrodes. `waveforms` is spike by channel by sample."""
+
+    name: str
+    description: str
+    times: np.ndarray
+    waveforms: Rows
+    gains: list[float]
+    electrodes: list[Electrode]
+    offset: float = 0.0
+    columns: dict[str, Column] = field(default_factory=dict)
+
+
+@dataclass
+class Experiment:
+    """The contents of one NWB file.
+
+    `label` ends the file's name; the first experiment's is empty. `sources` are the files it is read from.
+    `settings` keeps the acquisition software's own files as text, by name. Names need not be unique or
+    legal in NWB: the writer makes them so.
+    """
+
+    label: str = ""
+    sources: set[Path] = field(default_factory=set)
+    series: list[Series] = field(default_factory=list)
+    events: list[Events] = field(default_factory=list)
+    spikes: list[Spikes] = field(default_factory=list)
+    settings: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Survey:
+    """What the headers and file sizes say, found without reading samples.
+
+    `starts` has an entry for each experiment that `load` gives, by label, in time order. `name` is what
+    to call the output if the path's own name would not do ("recording1"). `files` is given where the
+    recording is not simply everything at or below its path. `questions` hold up the writing; their fields
+    begin with "reader.", and the answers come back as the options of `survey` and `load`, less that prefix.
+    """
+
+    starts: dict[str, Start]
+    channel_count: int | None = None
+    sampling_rate_hz: float | None = None
+    duration_seconds: float | None = None
+    claims: list[Claim] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
+    name: str | None = None
+    files: list[Path] | None = None
+
+
+Options = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Format:
+    """A reader.
+
+    `find` gives the recordings that one folder is or directly holds; the scan does not go below them.
+    `widen` gives the recording that a path inside it belongs to, if any. `survey` and `load` raise
+    NwbtuiError for input they cannot use. `load` tells the ledger what it made of each file.
+    """
+
+    name: str
+    title: str
+    find: Callable[[Listing], list[Path]]
+    widen: Callable[[Path], Path | None]
+    survey: Callable[[Path, Options], Survey]
+    load: Callable[[Path, Options, Ledger], list[Experiment]]

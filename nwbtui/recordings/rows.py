@@ -1,0 +1,96 @@
+"""Ways to read rows of samples without holding a file in memory."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nwbtui.core.errors import FAILED, NwbtuiError, unreadable
+from nwbtui.recordings.model import Rows
+
+
+def read_into(path: Path, offset: int, target: np.ndarray) -> np.ndarray:
+    """Fill `target` from a file. Unlike a memory map, a read neither swells the process nor crashes it."""
+    view = target.reshape(-1).view(np.uint8).data
+    try:
+        with path.open("rb", buffering=0) as file:
+            file.seek(offset)
+            while len(view) and (got := file.readinto(view)):
+                view = view[got:]
+    except OSError as error:
+        raise unreadable(path, error) from None
+    if len(view):
+        raise source_changed(path)
+    return target
+
+
+def source_changed(path: Path) -> NwbtuiError:
+    return NwbtuiError(
+        "source_changed",
+        f"{path} changed while it was being read.",
+        ["Wait until the recording or the copy has finished.", "Then convert it again."],
+        FAILED,
+    )
+
+
+@dataclass(frozen=True)
+class FileRows:
+    """Rows that lie one after another in a file, from byte `offset`."""
+
+    path: Path
+    stored: np.dtype[Any]
+    shape: tuple[int, ...]
+    offset: int = 0
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.stored.newbyteorder("=")
+
+    def read(self, start: int, stop: int) -> np.ndarray:
+        row_bytes = self.stored.itemsize * math.prod(self.shape[1:])
+        rows = np.empty((stop - start, *self.shape[1:]), self.stored)
+        return read_into(self.path, self.offset + start * row_bytes, rows).astype(self.dtype, copy=False)
+
+
+@dataclass(frozen=True)
+class ComputedRows:
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+    compute: Callable[[int, int], np.ndarray]
+
+    def read(self, start: int, stop: int) -> np.ndarray:
+        return self.compute(start, stop)
+
+
+def array_rows(array: np.ndarray) -> Rows:
+    return ComputedRows(array.shape, array.dtype, lambda start, stop: array[start:stop])
+
+
+def columns_of(rows: Rows, columns: Sequence[int]) -> Rows:
+    """Some of the channels. A run of neighbours is a view, not a copy."""
+    first, number = columns[0], len(columns)
+    in_a_run = list(columns) == list(range(first, first + number))
+    which = slice(first, first + number) if in_a_run else list(columns)
+    return ComputedRows(
+        (rows.shape[0], number), rows.dtype, lambda start, stop: rows.read(start, stop)[:, which]
+    )
+
+
+def joined(parts: Sequence[Rows]) -> Rows:
+    """Parts with the same channels, end to end."""
+    if len(parts) == 1:
+        return parts[0]
+    edges = np.cumsum([0, *(part.shape[0] for part in parts)]).tolist()
+
+    def read(start: int, stop: int) -> np.ndarray:
+        pieces = [
+            part.read(max(start, low) - low, min(stop, high) - low)
+            for part, low, high in zip(parts, edges, edges[1:], strict=False)
+            if low < stop and start < high
+        ]
+        return pieces[0] if len(pieces) == 1 else np.concatenate(pieces or [parts[0].read(0, 0)])
+
+    return ComputedRows((edges[-1], *parts[0].shape[1:]), parts[0].dtype, read)
