@@ -1,0 +1,60 @@
+"""The evaluation agent: NWB Inspector with DANDI's configuration, and the report beside each file."""
+
+from pathlib import Path
+
+from nwbtui.agents.children import run_errand
+from nwbtui.agents.messages import Evaluate, ValidateFile
+from nwbtui.agents.meter import Meter
+from nwbtui.agents.registry import Handlers, in_thread
+from nwbtui.core.durable import write_whole
+from nwbtui.core.session import AgentName, SavedReport, Session, report_path_of
+from nwbtui.core.shapes import Report
+from nwbtui.store.store import Store
+
+
+class EvaluationAgent:
+    name: AgentName = "evaluation"
+
+    def __init__(self, store: Store, meter: Meter) -> None:
+        self._store = store
+        self._meter = meter
+
+    def handlers(self) -> Handlers:
+        return {
+            Evaluate: in_thread(self._evaluate),
+            ValidateFile: lambda request: validate_apart(request.path),
+        }
+
+    def _evaluate(self, request: Evaluate) -> Session:
+        from nwbtui.nwb.validate import validate
+
+        self._meter.enter("validating")
+        session = self._store.get(request.session_id)
+        reports = [validate(Path(output.path)) for output in session.outputs]
+        with self._store.edit(session.id) as session:
+            if not session.written or any(map(session.unapplied, session.outputs)):
+                return session
+            for output, report in zip(session.outputs, reports, strict=True):
+                output.status, output.summary = report.overall_status, report.summary
+            session.stage, session.finished_revision = "completed", session.revision
+            for report in reports:
+                save_report(report, session)
+            self._store.leases.release(session.id)
+            self._store.post(session.id, self.name, session.result().summary)
+        return session
+
+
+async def validate_apart(path: Path) -> Report:
+    return Report.model_validate(await run_errand("validate", path))
+
+
+def save_report(report: Report, session: Session) -> None:
+    saved = SavedReport(
+        **{**report.model_dump(), "session_id": session.id},
+        metadata=session.metadata,
+        timezone=session.timezone_used,
+        warnings=session.result().warnings,
+        receipt=session.receipt,
+        session=session,
+    )
+    write_whole(report_path_of(Path(report.nwb_file_path)), saved.to_json(indent=1).encode())

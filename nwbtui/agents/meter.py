@@ -1,0 +1,55 @@
+"""A worker's progress, and the way that a cancellation reaches it."""
+
+import threading
+import time
+from collections import deque
+
+from nwbtui.core.errors import FAILED, NwbtuiError
+from nwbtui.core.session import Phase, Progress
+
+# The speed shown is the average over about this long.
+WINDOW_SECONDS = 5
+
+
+def cancelled() -> NwbtuiError:
+    return NwbtuiError(
+        "cancelled",
+        "The conversion was cancelled. The source is untouched, and no unfinished file has an .nwb name.",
+        ["Convert it again when you are ready."],
+        FAILED,
+    )
+
+
+class Meter:
+    """`enter` and `advance` raise once the meter is stopped, so work ends at its next report."""
+
+    def __init__(self) -> None:
+        self.progress = Progress()
+        self.stopped = threading.Event()
+        self._lock = threading.Lock()
+        self._recent: deque[tuple[float, int]] = deque()
+
+    def enter(self, phase: Phase, total_bytes: int | None = None) -> None:
+        with self._lock:
+            if total_bytes is None:
+                self.progress = self.progress.model_copy(update={"phase": phase})
+            else:
+                self.progress = Progress(phase=phase, total_bytes=total_bytes)
+                self._recent.clear()
+        self.advance(0)
+
+    def advance(self, done_bytes: int) -> None:
+        if self.stopped.is_set():
+            raise cancelled()
+        with self._lock:
+            now, done = (
+                time.monotonic(),
+                min(self.progress.done_bytes + done_bytes, self.progress.total_bytes),
+            )
+            if done_bytes:
+                self._recent.append((now, done))
+            while len(self._recent) > 2 and now - self._recent[0][0] > WINDOW_SECONDS:
+                self._recent.popleft()
+            then, before = self._recent[0] if self._recent else (now, done)
+            speed = (done - before) / (now - then) if now - then > 0.2 else 0
+            self.progress = self.progress.model_copy(update={"done_bytes": done, "bytes_per_second": speed})

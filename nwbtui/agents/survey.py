@@ -1,0 +1,142 @@
+"""The conversation agent's first look: the format, the structure, the headers and the notes."""
+
+import os
+import re
+import uuid
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.evidence import Claim, Evidence
+from nwbtui.core.session import SavedReport, Session, report_path_of
+from nwbtui.core.shapes import Dataset
+from nwbtui.core.text import count, duration_text, printable, rate_text
+from nwbtui.metadata.notes import find_notes, read_notes
+from nwbtui.recordings.listing import fingerprint, is_litter
+from nwbtui.recordings.model import Survey
+from nwbtui.recordings.scan import Found, find_recordings
+from nwbtui.store.store import Store
+
+
+def scan(
+    path: Path,
+    on_unreadable: Callable[[NwbtuiError], None] = lambda error: None,
+    stop: Callable[[], bool] = lambda: False,
+) -> Iterator[Dataset]:
+    for found in find_recordings(path, on_unreadable, stop):
+        dataset = found.describe()
+        dataset.metadata_files = [str(note) for note in find_notes(found.path)]
+        yield dataset
+
+
+class Look:
+    """Everything that is read from the disk to open a session, so that the store is not held meanwhile."""
+
+    def __init__(self, found: Found, reader_options: dict[str, str]) -> None:
+        self.found = found
+        self.survey = found.format.survey(found.path, reader_options)
+        notes = find_notes(found.path)
+        self.dataset = found.dataset(self.survey)
+        self.dataset.metadata_files = [str(note) for note in notes]
+        self.fingerprint = source_fingerprint(found, self.survey, self.dataset, reader_options)
+        self.name = self.survey.name or (found.path.name if found.path.is_dir() else found.path.stem)
+        noted = read_notes(notes)
+        self.evidence = Evidence(
+            claims=[*noted.claims, *self.survey.claims, *self._defaults()],
+            starts=self.survey.starts,
+            warnings=noted.warnings,
+        )
+
+    def onto(self, session: Session) -> None:
+        session.dataset, session.evidence, session.fingerprint = self.dataset, self.evidence, self.fingerprint
+        session.reader_questions = self.survey.questions
+
+    def outline(self) -> str:
+        dataset = self.dataset
+        parts = [
+            self.found.format.title,
+            dataset.channel_count and count(dataset.channel_count, "channel"),
+            dataset.sampling_rate_hz and rate_text(dataset.sampling_rate_hz),
+            dataset.duration_seconds and duration_text(dataset.duration_seconds),
+            len(self.survey.starts) > 1 and count(len(self.survey.starts), "experiment"),
+        ]
+        return ", ".join(str(part) for part in parts if part)
+
+    def _defaults(self) -> list[Claim]:
+        """NWB cannot do without a description, nor DANDI without a session id; both come from the recording."""
+        return [
+            Claim(
+                field="description",
+                value=f"Recording: {self.outline()}.",
+                confidence="default",
+                source="header",
+            ),
+            Claim(
+                field="session_id",
+                value=_plain_name(self.name),
+                confidence="default",
+                source="the recording's name",
+                quote=self.name,
+            ),
+        ]
+
+
+def source_fingerprint(found: Found, survey: Survey, dataset: Dataset, reader_options: dict[str, str]) -> str:
+    """Notes and litter are left out: a change to them needs no new conversion."""
+    notes = set(dataset.metadata_files)
+    files = [path for path in found.files(survey) if str(path) not in notes and not is_litter(path.name)]
+    return fingerprint(files, found.path) + "".join(
+        f" {key}={value}" for key, value in sorted(reader_options.items())
+    )
+
+
+def check_output_folder(source: Path, output_dir: Path) -> None:
+    if output_dir.is_relative_to(source):
+        raise NwbtuiError(
+            "output_inside_source",
+            f"The output folder {output_dir} is inside the recording {source}, which nwbtui never writes to.",
+            ["Choose an output folder outside the recording with -o."],
+        )
+
+
+def new_session(store: Store, look: Look, output_dir: Path) -> Session:
+    """A session under a name that no other recording has in that folder, or the one that a report there records."""
+    session = Session(id=uuid.uuid4().hex[:12], dataset=look.dataset, output_dir=str(output_dir), name="")
+    for session.name in _names(look):  # noqa: B020
+        paths = [session.output_path(label) for label in look.survey.starts]
+        owner = store.owner_of(output_dir, session.name) or next(
+            filter(None, map(_saved_session, paths)), None
+        )
+        if owner is None:
+            break
+        moved = not Path(owner.dataset.dataset_path).exists() and owner.fingerprint == look.fingerprint
+        if moved or owner.dataset.dataset_path == look.dataset.dataset_path:
+            if owner.output_dir == session.output_dir:
+                return owner
+            # The output folder was moved or copied: the answers still hold, but the files are checked afresh.
+            session.given, session.timezone = owner.given, owner.timezone
+            break
+    return session
+
+
+def _names(look: Look) -> Iterator[str]:
+    name = _plain_name(look.name)
+    yield name
+    parents = [parent.name for parent in look.found.path.parents if parent.name not in ("", look.name)]
+    if parents:
+        yield f"{_plain_name(parents[0])}_{name}"
+    for number in range(2, 1_000_000):
+        yield f"{name}_{number}"
+
+
+def _plain_name(name: str) -> str:
+    """Legal on every file system, and short enough for the endings that are added to it."""
+    legal = re.sub(r'[<>:"/\\|?*\t\n]', "_", printable(name)).strip(". ")
+    return os.fsencode(legal)[:100].decode(errors="ignore") or "recording"
+
+
+def _saved_session(nwb_path: Path) -> Session | None:
+    try:
+        return SavedReport.from_json(report_path_of(nwb_path).read_bytes()).session
+    except (OSError, ValueError, RecursionError):
+        return None

@@ -1,0 +1,42 @@
+"""Changes to files that a crash or a power cut cannot leave half made."""
+
+import contextlib
+import os
+from pathlib import Path
+
+from nwbtui.core.errors import unwritable
+
+
+def beside(path: Path, ending: str) -> Path:
+    """A hidden working name, which never ends in .nwb."""
+    return path.with_name(f".{path.name}.{ending}")
+
+
+def sync_file(path: Path) -> None:
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
+
+
+def sync_folder(folder: Path) -> None:
+    # Windows and some network shares cannot open or sync a folder.
+    with contextlib.suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    partial = beside(path, "partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        with contextlib.suppress(OSError):
+            partial.unlink()
+        raise unwritable(path, error) from None
+    sync_folder(path.parent)

@@ -1,0 +1,219 @@
+"""A session: one recording's way to one output folder. The store keeps these."""
+
+from pathlib import Path
+from typing import Literal
+
+from nwbtui.core.evidence import Claim, Evidence
+from nwbtui.core.shapes import (
+    Dataset,
+    Failure,
+    NotConverted,
+    Question,
+    Receipt,
+    Report,
+    Result,
+    Shape,
+    Stage,
+    Status,
+    Value,
+)
+
+AgentName = Literal["conversation", "conversion", "evaluation"]
+Phase = Literal["starting", "waiting", "reading", "writing", "verifying", "applying", "validating"]
+Plain = str | list[str] | None
+
+
+class Progress(Shape):
+    phase: Phase = "starting"
+    done_bytes: int = 0
+    total_bytes: int = 0
+    bytes_per_second: float = 0
+
+    @property
+    def percent(self) -> float:
+        return 100 * self.done_bytes / self.total_bytes if self.total_bytes else 0
+
+    @property
+    def seconds_left(self) -> float | None:
+        return (self.total_bytes - self.done_bytes) / self.bytes_per_second if self.bytes_per_second else None
+
+
+class ChatMessage(Shape):
+    number: int
+    speaker: Literal["user"] | AgentName
+    text: str
+
+
+class Step(Shape):
+    """One request that an agent handled."""
+
+    at: str
+    agent: AgentName
+    action: str
+    outcome: str
+    seconds: float
+
+
+class Output(Shape):
+    """One NWB file. `applied` is the metadata last written to it, and `stamp` its size and time since."""
+
+    label: str
+    path: str
+    verified: bool
+    stamp: str = ""
+    applied: dict[str, Plain] = {}
+    status: Status | None = None
+    summary: str = ""
+
+    @property
+    def report_path(self) -> Path:
+        return report_path_of(Path(self.path))
+
+
+class Session(Shape):
+    """`revision` rises with each change that the files must follow; `finished_revision` is the one they show.
+
+    In the same way `fingerprint` is that of the source, and `written_fingerprint` that of what was written.
+    """
+
+    id: str
+    dataset: Dataset
+    output_dir: str
+    name: str
+    stage: Stage = "initialized"
+    revision: int = 0
+    finished_revision: int = -1
+    fingerprint: str = ""
+    written_fingerprint: str | None = None
+
+    timezone: str | None = None
+    overwrite: bool = False
+    use_model: bool = True
+    reader_options: dict[str, str] = {}
+    reader_questions: list[Question] = []
+
+    evidence: Evidence = Evidence()
+    given: dict[str, Claim] = {}
+    skipped: list[str] = []
+
+    metadata: dict[str, Value] = {}
+    questions: list[Question] = []
+    start_times: dict[str, str] = {}
+    timezone_used: str | None = None
+    metadata_warnings: list[str] = []
+
+    outputs: list[Output] = []
+    receipt: Receipt | None = None
+    data_warnings: list[str] = []
+    error: Failure | None = None
+
+    @property
+    def running(self) -> bool:
+        return self.stage in ("converting", "evaluating")
+
+    @property
+    def written(self) -> bool:
+        return self.written_fingerprint == self.fingerprint
+
+    @property
+    def can_write(self) -> bool:
+        return not self.reader_questions and self.start_times.keys() >= self.evidence.starts.keys()
+
+    @property
+    def next_question(self) -> Question | None:
+        """The one to ask now. Skipped questions stay open, but are not asked again."""
+        return next((each for each in self.questions if each.field not in self.skipped), None)
+
+    def output_path(self, label: str) -> Path:
+        return Path(self.output_dir) / f"{self.name}{'_' if label else ''}{label}.nwb"
+
+    def values_for(self, label: str) -> dict[str, Plain]:
+        """The metadata of one experiment's file."""
+        values = {field: value.value for field, value in self.metadata.items() if value.value is not None}
+        values.pop("session_start_time", None)
+        if label in self.start_times:
+            values["session_start_time"] = self.start_times[label]
+        if label and "session_id" in values:
+            values["session_id"] = f"{values['session_id']}-{label}"
+        return dict(values)
+
+    def unapplied(self, output: Output) -> dict[str, Plain]:
+        """What must change in a file. The rest is left alone, as the file may have been edited since."""
+        values = self.values_for(output.label)
+        fields = {**output.applied, **values}
+        return {
+            field: values.get(field) for field in fields if values.get(field) != output.applied.get(field)
+        }
+
+    def result(self, progress: Progress | None = None) -> Result:
+        first = self.outputs[0] if self.outputs else None
+        statuses = {output.status for output in self.outputs}
+        ranked: tuple[Status, ...] = ("failed", "passed_with_warnings", "passed")
+        worst = next((status for status in ranked if status in statuses), None)
+        # Writing is nearly all of the work; the rest is kept back so that 100 means done.
+        percent = {"completed": 100, "evaluating": 95}.get(
+            self.stage, progress.percent * 0.95 if progress else 0
+        )
+        entries = self.receipt.files if self.receipt else []
+        return Result(
+            session_id=self.id,
+            dataset_path=self.dataset.dataset_path,
+            workflow_stage=self.stage,
+            progress_percentage=round(percent, 1),
+            nwb_files=[output.path for output in self.outputs],
+            nwb_file_path=first.path if first else None,
+            verified=self.written and bool(first) and all(output.verified for output in self.outputs),
+            validation_report_path=str(first.report_path) if first and first.status else None,
+            overall_status=worst,
+            summary=self._summary(worst),
+            metadata=self.metadata,
+            questions=self.questions,
+            requires_clarification=bool(self.questions),
+            warnings=list(
+                dict.fromkeys([*(self.data_warnings or self.dataset.problems), *self.metadata_warnings])
+            ),
+            not_converted=[
+                NotConverted(path=entry.path, reason=entry.reason)
+                for entry in entries
+                if entry.fate == "not_converted"
+            ],
+            receipt=self.receipt,
+            timezone=self.timezone_used,
+            error=self.error,
+        )
+
+    def _summary(self, worst: Status | None) -> str:
+        if self.error:
+            return self.error.message
+        if self.stage == "completed":
+            lead = f"{len(self.outputs)} files were written. " if len(self.outputs) > 1 else ""
+            return lead + next(output.summary for output in self.outputs if output.status == worst)
+        if self.running:
+            return "The conversion is running."
+        return (
+            "Ready to convert." if self.can_write else "Nothing can be written until a question is answered."
+        )
+
+
+class SavedReport(Report):
+    """The JSON beside an NWB file: its Report, and enough to take the session up again without the store."""
+
+    format_version: Literal[1] = 1
+    metadata: dict[str, Value] = {}
+    timezone: str | None = None
+    warnings: list[str] = []
+    receipt: Receipt | None = None
+    session: Session | None = None
+
+
+def report_path_of(nwb_path: Path) -> Path:
+    return nwb_path.with_suffix(".report.json")
+
+
+def stamp_of(path: Path) -> str:
+    """Tells whether a file has changed since. A file that is not there has an empty stamp."""
+    try:
+        status = path.stat()
+    except OSError:
+        return ""
+    return f"{status.st_size}:{status.st_mtime_ns}"

@@ -1,0 +1,124 @@
+"""What the app and the commands can do with sessions. Both use this and nothing below it."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from nwbtui.agents.conversation import ConversationAgent
+from nwbtui.agents.conversion import ConversionAgent
+from nwbtui.agents.evaluation import EvaluationAgent
+from nwbtui.agents.messages import Cancel, Fail, Launch, Open, Say, SetValues, ValidateFile
+from nwbtui.agents.meter import Meter
+from nwbtui.agents.registry import Registry
+from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.session import ChatMessage, Progress, SavedReport, Session
+from nwbtui.core.shapes import Report, Result
+from nwbtui.store.store import Store
+
+POLL_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """`progress` is None unless a worker is running."""
+
+    session: Session
+    progress: Progress | None
+
+    def result(self) -> Result:
+        return self.session.result(self.progress)
+
+
+class Sessions:
+    """Async methods leave the event loop free. The others touch the disk, so an app calls them in a thread."""
+
+    def __init__(self, store: Store | None = None) -> None:
+        self.store = store or Store()
+        self.meter = Meter()
+        self._conversion = ConversionAgent(self.store, self.meter)
+        self.agents = Registry(
+            self.store,
+            ConversationAgent(self.store),
+            self._conversion,
+            EvaluationAgent(self.store, self.meter),
+        )
+
+    async def convert(self, request: Open) -> Session:
+        """Open the recording's session, and start whatever work it needs. Does not wait for that work."""
+        session = await self.agents.send(request)
+        return await self.agents.send(Launch(session_id=session.id))
+
+    async def resume(self, session_id: str, *, overwrite: bool = False) -> Session:
+        """Look at the recording again, and carry on with the answers given so far."""
+        session = await asyncio.to_thread(self.store.get, session_id)
+        request = Open(
+            path=Path(session.dataset.dataset_path),
+            output_dir=Path(session.output_dir),
+            overwrite=overwrite or session.overwrite,
+            use_model=session.use_model,
+        )
+        return await self.convert(request)
+
+    async def say(self, session_id: str, text: str) -> None:
+        """Take a line of chat. The replies go to the store's chat."""
+        heard = await self.agents.send(Say(session_id=session_id, text=text))
+        if heard.intent == "cancel":
+            await self.cancel(session_id)
+        elif heard.intent in ("retry", "overwrite"):
+            try:
+                await self.resume(session_id, overwrite=heard.intent == "overwrite")
+            except NwbtuiError as error:
+                if not await asyncio.to_thread(self.store.leases.held, session_id):
+                    await self.agents.send(Fail(session_id=session_id, failure=error.failure))
+        else:
+            await self._carry_on(session_id)
+
+    async def set_values(self, session_id: str, values: Mapping[str, str]) -> Session:
+        await self.agents.send(SetValues(session_id=session_id, values=dict(values)))
+        return await self._carry_on(session_id)
+
+    async def cancel(self, session_id: str) -> Session:
+        return await self.agents.send(Cancel(session_id=session_id))
+
+    async def validate(self, path: Path) -> Report:
+        return await self.agents.send(ValidateFile(path=path))
+
+    async def follow(self, session_id: str) -> AsyncIterator[Snapshot]:
+        """The session's state several times a second, until its worker has ended."""
+        while True:
+            snapshot = await asyncio.to_thread(self.snapshot, session_id)
+            yield snapshot
+            if not snapshot.session.running:
+                return
+            await asyncio.sleep(POLL_SECONDS)
+
+    def snapshot(self, session_id: str) -> Snapshot:
+        return self._snapshot(self.store.get(session_id))
+
+    def snapshots(self) -> list[Snapshot]:
+        """Every session, newest first."""
+        return [self._snapshot(session) for session in self.store.sessions()]
+
+    def chat(self, session_id: str, after: int = 0) -> list[ChatMessage]:
+        return self.store.chat(session_id, after)
+
+    def reports(self, session: Session) -> list[SavedReport]:
+        """The saved report of each of the session's files that has one."""
+        reports = []
+        for output in session.outputs:
+            try:
+                reports.append(SavedReport.from_json(output.report_path.read_bytes()))
+            except (OSError, ValueError):
+                continue
+        return reports
+
+    def _snapshot(self, session: Session) -> Snapshot:
+        session = self._conversion.current(session)
+        lease = self.store.leases.get(session.id) if session.running else None
+        return Snapshot(session, lease.progress if lease else None)
+
+    async def _carry_on(self, session_id: str) -> Session:
+        """Take a change to the files. A failed session waits for a retry instead of failing again."""
+        session = await asyncio.to_thread(self.store.get, session_id)
+        return session if session.error else await self.agents.send(Launch(session_id=session_id))

@@ -1,0 +1,88 @@
+"""Which process is working on a session, and how far it has come."""
+
+import socket
+import time
+from dataclasses import dataclass
+
+import psutil
+
+from nwbtui.core.session import Progress
+from nwbtui.store.database import Database
+
+# A worker on another host cannot be looked at, so it counts as dead after this long without a heartbeat.
+SILENCE_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Lease:
+    host: str
+    pid: int
+    born: float
+    heartbeat: float
+    cancel: bool
+    progress: Progress
+
+    def process(self) -> psutil.Process | None:
+        """The worker, if it runs on this host. Its time of birth tells it from a later owner of its id."""
+        try:
+            process = psutil.Process(self.pid)
+            same = self.host == socket.gethostname() and abs(_born(process) - self.born) < 2
+            return process if same and process.status() != psutil.STATUS_ZOMBIE else None
+        except psutil.Error:
+            return None
+
+    @property
+    def alive(self) -> bool:
+        if self.host == socket.gethostname():
+            return self.process() is not None
+        return time.time() - self.heartbeat < SILENCE_SECONDS
+
+
+def _born(process: psutil.Process) -> float:
+    # Linux derives the time of birth from the time of boot, which moves whenever the clock is set.
+    return float(process.create_time() - (psutil.boot_time() if psutil.LINUX else 0))
+
+
+class Leases:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def get(self, session_id: str) -> Lease | None:
+        rows = self._database.query(
+            "SELECT host, pid, born, heartbeat, cancel, progress FROM leases WHERE session_id = ?", session_id
+        )
+        if not rows:
+            return None
+        host, pid, born, heartbeat, cancel, progress = rows[0]
+        return Lease(host, pid, born, heartbeat, bool(cancel), Progress.from_json(progress))
+
+    def held(self, session_id: str) -> bool:
+        lease = self.get(session_id)
+        return lease is not None and lease.alive
+
+    def grant(self, session_id: str, pid: int) -> None:
+        self._database.query(
+            "INSERT OR REPLACE INTO leases (session_id, host, pid, born, heartbeat) VALUES (?, ?, ?, ?, ?)",
+            session_id,
+            socket.gethostname(),
+            pid,
+            _born(psutil.Process(pid)),
+            time.time(),
+        )
+
+    def beat(self, session_id: str, progress: Progress) -> bool:
+        """Report progress. The answer is whether to carry on."""
+        self._database.query(
+            "UPDATE leases SET heartbeat = ?, progress = ? WHERE session_id = ?",
+            time.time(),
+            progress.to_json(),
+            session_id,
+        )
+        lease = self.get(session_id)
+        return lease is not None and not lease.cancel
+
+    def ask_to_cancel(self, session_id: str) -> None:
+        self._database.query("UPDATE leases SET cancel = 1 WHERE session_id = ?", session_id)
+
+    def release(self, session_id: str) -> None:
+        self._database.query("DELETE FROM leases WHERE session_id = ?", session_id)

@@ -1,0 +1,38 @@
+"""The store's tables. Its version is the number of migrations that have run: add one, and never edit one."""
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (
+    (
+        """CREATE TABLE sessions (
+            id TEXT PRIMARY KEY,
+            place BLOB NOT NULL,
+            output BLOB NOT NULL,
+            changes INTEGER NOT NULL,
+            body TEXT NOT NULL
+        )""",
+        "CREATE INDEX sessions_by_place ON sessions (place)",
+        "CREATE INDEX sessions_by_output ON sessions (output)",
+        "CREATE INDEX sessions_by_change ON sessions (changes)",
+        """CREATE TABLE leases (
+            session_id TEXT PRIMARY KEY REFERENCES sessions (id),
+            host TEXT NOT NULL,
+            pid INTEGER NOT NULL,
+            born REAL NOT NULL,
+            heartbeat REAL NOT NULL,
+            cancel INTEGER NOT NULL DEFAULT 0,
+            progress TEXT NOT NULL DEFAULT '{}'
+        )""",
+        """CREATE TABLE chat (
+            number INTEGER PRIMARY KEY,
+            session_id TEXT NOT NULL REFERENCES sessions (id),
+            speaker TEXT NOT NULL,
+            text TEXT NOT NULL
+        )""",
+        "CREATE INDEX chat_by_session ON chat (session_id, number)",
+        """CREATE TABLE history (
+            number INTEGER PRIMARY KEY,
+            session_id TEXT NOT NULL REFERENCES sessions (id),
+            body TEXT NOT NULL
+        )""",
+        "CREATE INDEX history_by_session ON history (session_id, number)",
+    ),
+)
