@@ -1,0 +1,1 @@
+"""Recordings made by the Open Ephys GUI."""
