@@ -102,7 +102,7 @@ def check_output_folder(source: Path, output_dir: Path) -> None:
 def new_session(store: Store, look: Look, output_dir: Path) -> Session:
     """A session under a name that no other recording has in that folder, or the one that a report there records."""
     session = Session(id=uuid.uuid4().hex[:12], dataset=look.dataset, output_dir=str(output_dir), name="")
-    for session.name in _names(look):  # noqa: B020
+    for session.name in _names(look):
         paths = [session.output_path(label) for label in look.survey.starts]
         owner = store.owner_of(output_dir, session.name) or next(
             filter(None, map(_saved_session, paths)), None

@@ -9,6 +9,8 @@ from nwbtui.core.shapes import Failure
 
 FAILED = 1
 UNUSABLE = 2
+NEEDS_A_PERSON = 3
+INTERRUPTED = 130
 
 
 class NwbtuiError(Exception):

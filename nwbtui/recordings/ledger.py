@@ -7,6 +7,8 @@ from nwbtui.core.shapes import Receipt, ReceiptEntry
 from nwbtui.core.text import count
 from nwbtui.recordings.listing import is_litter, natural
 
+_NOTES = "notes: their values are in the file, their text is not"
+
 
 class Ledger:
     """A file that no reader mentions counts as left behind, so forgetting one cannot hide a loss."""
@@ -23,6 +25,11 @@ class Ledger:
     def read_for_metadata(self, *paths: Path) -> None:
         for path in paths:
             self._enter(ReceiptEntry(path=str(path), fate="metadata"))
+
+    def read_notes(self, *paths: Path) -> None:
+        """The lab's notes give their values, but their text may be private and stays out of the file."""
+        for path in paths:
+            self._enter(ReceiptEntry(path=str(path), fate="metadata", reason=_NOTES))
 
     def not_needed(self, path: Path, reason: str) -> None:
         """A file that holds nothing the NWB file lacks: it is empty, or repeats another."""
@@ -63,6 +70,8 @@ class Ledger:
         whole = not behind and not self.losses
         if whole:
             statement = f"The NWB output holds all of the data in {count(len(entries), 'source file')}."
+            if any(entry.reason == _NOTES for entry in entries):
+                statement += " Keep the notes: their text is not copied."
         else:
             reasons = ["some recorded data is missing or damaged at the source"] if self.losses else []
             reasons += [f"{count(behind, 'file')} could not be converted in full"] if behind else []

@@ -69,14 +69,38 @@ def array_rows(array: np.ndarray) -> Rows:
     return ComputedRows(array.shape, array.dtype, lambda start, stop: array[start:stop])
 
 
+@dataclass(frozen=True)
+class ColumnRows:
+    """Some channels of `whole`. The writer reads `whole` once for all the series that share it."""
+
+    whole: Rows
+    columns: tuple[int, ...]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (self.whole.shape[0], len(self.columns))
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.whole.dtype
+
+    def pick(self, rows: np.ndarray) -> np.ndarray:
+        """A run of neighbours is a view, not a copy."""
+        first, number = self.columns[0], len(self.columns)
+        in_a_run = self.columns == tuple(range(first, first + number))
+        return rows[:, first : first + number] if in_a_run else rows.take(self.columns, axis=1)
+
+    def read(self, start: int, stop: int) -> np.ndarray:
+        picked = np.empty((stop - start, len(self.columns)), self.dtype)
+        step = max(1, 2**22 // self.whole.shape[1])
+        for low in range(start, stop, step):
+            high = min(low + step, stop)
+            picked[low - start : high - start] = self.pick(self.whole.read(low, high))
+        return picked
+
+
 def columns_of(rows: Rows, columns: Sequence[int]) -> Rows:
-    """Some of the channels. A run of neighbours is a view, not a copy."""
-    first, number = columns[0], len(columns)
-    in_a_run = list(columns) == list(range(first, first + number))
-    which = slice(first, first + number) if in_a_run else list(columns)
-    return ComputedRows(
-        (rows.shape[0], number), rows.dtype, lambda start, stop: rows.read(start, stop)[:, which]
-    )
+    return rows if list(columns) == list(range(rows.shape[1])) else ColumnRows(rows, tuple(columns))
 
 
 def joined(parts: Sequence[Rows]) -> Rows:

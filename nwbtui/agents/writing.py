@@ -1,0 +1,188 @@
+"""The conversion agent's work inside the worker process."""
+
+import contextlib
+import hashlib
+import os
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from nwbtui.agents.meter import Meter
+from nwbtui.agents.survey import source_fingerprint
+from nwbtui.core.durable import beside
+from nwbtui.core.errors import FAILED, NwbtuiError, unwritable
+from nwbtui.core.session import Output, Plain, Session, stamp_of
+from nwbtui.core.text import size_text
+from nwbtui.nwb.edit import write_values
+from nwbtui.nwb.journal import editing
+from nwbtui.nwb.manifest import Manifest, read_manifest
+from nwbtui.nwb.opening import open_nwb
+from nwbtui.nwb.verify import verify
+from nwbtui.nwb.write import Draft, already_exists, check_space
+from nwbtui.recordings.ledger import Ledger
+from nwbtui.recordings.listing import fingerprint, size_of
+from nwbtui.recordings.rows import source_changed
+from nwbtui.recordings.scan import find_one
+from nwbtui.store.store import Store
+
+
+def write_session(store: Store, session_id: str, meter: Meter) -> Session:
+    session = store.get(session_id)
+    if not session.written:
+        with _alone(store, session, meter):
+            _Writing(store, session, meter).run()
+    meter.enter("applying")
+    session = store.get(session_id)
+    for output in session.outputs:
+        if changes := session.unapplied(output):
+            with editing(Path(output.path)) as file:
+                write_values(file, changes)
+            output.applied, output.stamp = session.values_for(output.label), stamp_of(Path(output.path))
+            _keep(store, session_id, output)
+    return store.get(session_id)
+
+
+class _Writing:
+    def __init__(self, store: Store, session: Session, meter: Meter) -> None:
+        self.store, self.session, self.meter = store, session, meter
+        meter.enter("reading")
+        self.found = find_one(Path(session.dataset.dataset_path))
+        self.survey = self.found.format.survey(self.found.path, session.reader_options)
+        self.ledger = Ledger()
+
+    def run(self) -> None:
+        session, found = self.session, self.found
+        self._check_source()
+        experiments = found.format.load(found.path, session.reader_options, self.ledger)
+        drafts = []
+        for experiment in experiments:
+            target = session.output_path(experiment.label)
+            # Whatever a killed run left: this process holds the lock, so nobody is writing it.
+            beside(target, "partial").unlink(missing_ok=True)
+            manifest = Manifest(
+                source=fingerprint(experiment.sources, found.path),
+                label=experiment.label,
+                options=session.reader_options,
+                losses=self.ledger.losses,
+            )
+            if session.overwrite or not os.path.lexists(target):
+                drafts.append(Draft(experiment, target, manifest))
+            else:
+                self._take_up(target, manifest)
+        check_space(Path(session.output_dir), drafts)
+        self.meter.enter("writing", sum(draft.source_bytes for draft in drafts))
+        for draft in drafts:
+            self._write(draft)
+        self._finish([experiment.label for experiment in experiments])
+
+    def _write(self, draft: Draft) -> None:
+        label = draft.experiment.label
+        applied: dict[str, Plain] = {}
+
+        def latest_values() -> dict[str, Plain]:
+            applied.update(self.store.get(self.session.id).values_for(label))
+            return applied
+
+        try:
+            draft.write(
+                datetime.fromisoformat(self.session.start_times[label]), self.meter.advance, latest_values
+            )
+            self._check_source()
+            self.meter.advance(0)
+            draft.publish(replace=self.session.overwrite)
+        finally:
+            draft.discard()
+        verified, stamp = not draft.manifest.unverified, stamp_of(draft.target)
+        output = Output(label=label, path=str(draft.target), verified=verified, stamp=stamp, applied=applied)
+        _keep(self.store, self.session.id, output)
+        done = "Wrote and verified" if verified else "Wrote, but could not fully verify,"
+        self.store.post(
+            self.session.id, "conversion", f"{done} {draft.target} ({size_text(size_of(draft.target))})."
+        )
+
+    def _take_up(self, target: Path, wanted: Manifest) -> None:
+        """Keep a file that was made from this same source, checking it again unless it is untouched."""
+        try:
+            with open_nwb(target) as file:
+                manifest = read_manifest(file)
+        except NwbtuiError as error:
+            raise error if error.failure.code == "file_locked" else already_exists(target) from None
+        if not manifest or (manifest.source, manifest.options) != (wanted.source, wanted.options):
+            raise already_exists(target)
+        known = next((each for each in self.session.outputs if each.path == str(target)), None)
+        if known and known.stamp == stamp_of(target):
+            return
+        checked = verify(target, None, lambda total: self.meter.enter("verifying", total), self.meter.advance)
+        if len(checked.problems) > len(manifest.unverified):
+            raise NwbtuiError(
+                "verification_failed",
+                f"{target} is no longer what was written. {checked.problems[-1]}",
+                ["Convert again with --overwrite.", "Check the disk that it lies on."],
+                FAILED,
+            )
+        output = Output(
+            label=wanted.label, path=str(target), verified=checked.verified, stamp=stamp_of(target)
+        )
+        output.applied = known.applied if known else {}
+        _keep(self.store, self.session.id, output)
+
+    def _check_source(self) -> None:
+        now = source_fingerprint(self.found, self.survey, self.session.dataset, self.session.reader_options)
+        if now != self.session.fingerprint:
+            raise source_changed(self.found.path)
+
+    def _finish(self, labels: list[str]) -> None:
+        with self.store.edit(self.session.id) as session:
+            sources = [claim.source or "" for claim in session.evidence.claims]
+            notes = map(Path, session.dataset.metadata_files)
+            self.ledger.read_notes(
+                *(note for note in notes if any(note.name in source for source in sources))
+            )
+            session.receipt = self.ledger.receipt(self.found.files(self.survey))
+            session.data_warnings = self.ledger.warnings
+            by_label = {output.label: output for output in session.outputs}
+            session.outputs = [by_label[label] for label in labels]
+            session.stage, session.overwrite = "evaluating", False
+            session.written_fingerprint = self.session.fingerprint
+            news = [warning for warning in self.ledger.warnings if warning not in session.dataset.problems]
+            self.store.post(session.id, "conversion", "\n".join([*news, session.receipt.statement]))
+
+
+def _keep(store: Store, session_id: str, output: Output) -> None:
+    with store.edit(session_id) as session:
+        labels = [each.label for each in session.outputs]
+        index = labels.index(output.label) if output.label in labels else len(labels)
+        session.outputs[index : index + 1] = [output]
+
+
+@contextlib.contextmanager
+def _alone(store: Store, session: Session, meter: Meter) -> Iterator[None]:
+    """One process at a time reads a recording, and one at a time writes under a name, whichever store it uses."""
+    recording = hashlib.sha256(os.fsencode(session.dataset.dataset_path)).hexdigest()[:32]
+    with (
+        _locked(store.folder / "locks" / f"{recording}.lock", meter),
+        _locked(Path(session.output_dir) / f".{session.name}.lock", meter),
+    ):
+        yield
+
+
+@contextlib.contextmanager
+def _locked(path: Path, meter: Meter) -> Iterator[None]:
+    lock = FileLock(path)
+    while not lock.is_locked:
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            lock.acquire(timeout=0.2)
+        except Timeout:
+            meter.enter("waiting")
+        except OSError as error:
+            raise unwritable(path.parent, error) from None
+    try:
+        yield
+    finally:
+        # Removed while it is held; filelock makes a waiter that wins the removed file try again.
+        with contextlib.suppress(OSError):
+            path.unlink()
+        lock.release()

@@ -1,0 +1,171 @@
+"""Commands that convert, or that act on conversions: the app, demo, convert and sessions."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from nwbtui.cli import options
+from nwbtui.cli.output import emit, say, show_table
+from nwbtui.core.errors import NwbtuiError, unreadable, unwritable
+from nwbtui.core.settings import load_settings, state_folder
+from nwbtui.core.shapes import Result
+
+DEMO_NAME = "demo_session"
+
+
+def _on_a_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def _open_app(folder: Path, output: Path | None, timezone: str | None, no_llm: bool) -> int:
+    from nwbtui.tui.app import NwbtuiApp
+
+    settings = load_settings()
+    screen = NwbtuiApp(
+        folder,
+        settings.output_folder(output),
+        timezone=timezone or settings.timezone,
+        use_model=not no_llm,
+        theme=settings.theme,
+    )
+    screen.run()
+    return screen.return_code or 0
+
+
+@click.command("[app]", hidden=True)
+@click.argument("folder", type=options.PATH, default=Path())
+@options.output
+@options.timezone
+@options.common
+def app(folder: Path, output: Path | None, timezone: str | None, as_json: bool, no_llm: bool) -> int:
+    """Open the app on FOLDER."""
+    try:
+        folder = folder.expanduser().resolve(strict=True)
+    except (OSError, RuntimeError) as error:
+        failure = unreadable(folder, error).failure
+        failure.remedies[1:] = ["If you meant a command, `nwbtui --help` lists them."]
+        raise NwbtuiError.of(failure) from None
+    if as_json or not _on_a_terminal():
+        remedies = ["Over SSH, connect with `ssh -t`.", "In a script, use `nwbtui convert` or `nwbtui scan`."]
+        raise NwbtuiError("no_terminal", "The app needs a terminal.", remedies)
+    return _open_app(folder, output, timezone, no_llm)
+
+
+@click.command()
+@options.output
+@options.values
+@options.timezone
+@options.common
+@click.pass_context
+def demo(
+    context: click.Context,
+    output: Path | None,
+    values: dict[str, str],
+    timezone: str | None,
+    as_json: bool,
+    no_llm: bool,
+) -> int:
+    """Make a small sample session, and open the app on it.
+
+    With no terminal, or with --json or --set, converts it instead.
+    """
+    import tempfile
+
+    from nwbtui.recordings.demo import write_demo
+
+    folder = (output.expanduser() if output else state_folder() / "demo").resolve()
+    session = folder / DEMO_NAME
+    try:
+        if not session.exists():
+            folder.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(prefix=".", dir=folder) as scratch:
+                write_demo(Path(scratch) / DEMO_NAME).rename(session)
+    except OSError as error:
+        raise unwritable(session, error) from None
+    if _on_a_terminal() and not as_json and not values:
+        return _open_app(session, folder, timezone, no_llm)
+    given = {"values": values, "timezone": timezone, "as_json": as_json, "no_llm": no_llm}
+    return int(context.invoke(convert, path=session, output=folder, **given))
+
+
+@click.command()
+@click.argument("path", type=options.PATH)
+@options.output
+@options.values
+@options.timezone
+@click.option("--overwrite", is_flag=True, help="Replace an existing file, once the new one is verified.")
+@options.common
+def convert(
+    path: Path,
+    output: Path | None,
+    values: dict[str, str],
+    timezone: str | None,
+    overwrite: bool,
+    as_json: bool,
+    no_llm: bool,
+) -> int:
+    """Convert, verify and validate the recording at PATH."""
+    from nwbtui.agents.messages import Open
+    from nwbtui.cli.following import see_through
+
+    settings = load_settings()
+    request = Open(
+        path=path,
+        output_dir=settings.output_folder(output),
+        values=values,
+        timezone=timezone or settings.timezone,
+        overwrite=overwrite,
+        use_model=not no_llm,
+    )
+    return see_through(lambda sessions: sessions.convert(request), as_json)
+
+
+@click.command()
+@click.argument("action", type=click.Choice(["cancel", "resume", "history"]), required=False)
+@click.argument("session_id", metavar="[ID]", required=False)
+@options.common
+def sessions(action: str | None, session_id: str | None, as_json: bool, no_llm: bool) -> int:
+    """List conversions, running and past, or act on one."""
+    import asyncio
+
+    from nwbtui.cli.following import see_through
+    from nwbtui.sessions.sessions import Sessions
+
+    if action and not session_id:
+        raise click.UsageError(f"`sessions {action}` needs a session's ID, which `nwbtui sessions` lists.")
+    if action == "resume" and session_id:
+        return see_through(lambda sessions: sessions.resume(session_id), as_json, listed=True)
+    known = Sessions()
+    if action == "history" and session_id:
+        steps = known.store.history(known.store.get(session_id).id)
+        if as_json:
+            emit({"history": [step.model_dump() for step in steps]})
+        else:
+            rows = ((step.at, step.agent, step.action, step.outcome, f"{step.seconds:.2f}") for step in steps)
+            show_table(("at", "agent", "step", "outcome", "seconds"), rows)
+        return 0
+    if session_id:
+        results = [asyncio.run(known.cancel(session_id)).result()]
+    else:
+        results = [snapshot.result() for snapshot in known.snapshots()]
+    if as_json:
+        emit({"sessions": [result.model_dump() for result in results]})
+    elif results:
+        show_table(("id", "stage", "outcome", "recording"), map(_session_row, results))
+    else:
+        say("There are no sessions yet. `nwbtui convert` starts one.")
+    return 0
+
+
+def _session_row(result: Result) -> tuple[str, ...]:
+    if result.error:
+        outcome = result.error.code
+    elif result.workflow_stage in ("converting", "evaluating"):
+        outcome = f"{result.progress_percentage:.0f}%"
+    else:
+        outcome = "needs you" if result.exit_status else "done"
+    return (result.session_id, result.workflow_stage, outcome, result.dataset_path)
+
+
+COMMANDS = (app, demo, convert, sessions)

@@ -1,0 +1,75 @@
+"""The `nwbtui` command: finds the subcommand, and turns every failure into a message and an exit status."""
+
+import logging
+import sys
+from typing import NoReturn
+
+import click
+
+from nwbtui import __version__
+from nwbtui.cli import converting, reading
+from nwbtui.cli.output import emit, show_failure
+from nwbtui.core.errors import INTERRUPTED, UNUSABLE, NwbtuiError, unexpected
+from nwbtui.core.shapes import Failure
+
+# These may come before the subcommand as well as after it.
+EVERYWHERE = ("--json", "--no-llm")
+
+
+class Commands(click.Group):
+    """Arguments that do not begin with a subcommand are for the app."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        leading = next((index for index, each in enumerate(args) if each not in EVERYWHERE), len(args))
+        first = args[leading] if leading < len(args) else ""
+        if first in self.commands and not self.commands[first].hidden:
+            args = [first, *args[:leading], *args[leading + 1 :]]
+        elif first not in ("--help", "-h", "--version") and not ctx.resilient_parsing:
+            args = [converting.app.name or "", *args]
+        return super().parse_args(ctx, args)
+
+
+@click.group(
+    cls=Commands,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    options_metavar="[FOLDER] [-o DIR]",
+    subcommand_metavar="| COMMAND …",
+)
+@click.version_option(__version__, prog_name="nwbtui")
+def nwbtui() -> None:
+    """From a recording to a verified, DANDI-ready NWB file.
+
+    With no command, opens the app on FOLDER, or on the working folder.
+    """
+
+
+for command in (*converting.COMMANDS, *reading.COMMANDS):
+    nwbtui.add_command(command)
+
+
+def run(arguments: list[str]) -> int:
+    try:
+        status = nwbtui.main(arguments, "nwbtui", standalone_mode=False)
+        return int(status or 0)
+    except NwbtuiError as error:
+        failure = error.failure
+    except click.ClickException as error:
+        remedy = "Run `nwbtui --help`, or the command with --help."
+        failure = Failure(
+            code="usage", message=error.format_message(), remedies=[remedy], exit_status=UNUSABLE
+        )
+    except (click.Abort, KeyboardInterrupt):
+        failure = Failure(code="cancelled", message="Stopped by Ctrl+C.", exit_status=INTERRUPTED)
+    except Exception as error:
+        failure = unexpected(" ".join(["`nwbtui", *arguments]) + "`", error).failure
+    if "--json" in arguments:
+        emit({"error": failure.model_dump()})
+    else:
+        show_failure(failure)
+    return failure.exit_status
+
+
+def main() -> NoReturn:
+    # With no handler at all, logging would print tracebacks to the terminal.
+    logging.getLogger().addHandler(logging.NullHandler())
+    sys.exit(run(sys.argv[1:]))

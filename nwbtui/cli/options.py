@@ -1,0 +1,41 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from nwbtui.core.settings import time_zone
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+PATH = click.Path(path_type=Path, readable=False)
+
+
+def _pairs(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    values = {}
+    for pair in given:
+        field, equals, value = pair.partition("=")
+        if not equals or not field.strip():
+            raise click.BadParameter(f"{pair!r} is not FIELD=VALUE, such as species=mouse.")
+        values[field.strip()] = value
+    return values
+
+
+def _zone(context: click.Context, option: click.Parameter, name: str | None) -> str | None:
+    return name and time_zone(name).key
+
+
+_as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+_no_llm = click.option("--no-llm", is_flag=True, help="Never call a language model.")
+output = click.option("-o", "--output", type=PATH, metavar="DIR", help="The folder for NWB files.")
+timezone = click.option(
+    "--timezone", metavar="ZONE", callback=_zone, help="The rig's zone, as in Europe/Berlin."
+)
+values = click.option(
+    "--set", "values", multiple=True, metavar="FIELD=VALUE", callback=_pairs, help="Give a metadata value."
+)
+
+
+def common(command: Command) -> Command:
+    return _as_json(_no_llm(command))

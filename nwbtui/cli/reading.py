@@ -1,0 +1,105 @@
+"""Commands that change nothing: scan, notes, verify and validate."""
+
+from pathlib import Path
+
+import click
+
+from nwbtui.cli import options, output
+from nwbtui.cli.progress import progress_bar
+from nwbtui.core.errors import FAILED, NEEDS_A_PERSON, NwbtuiError
+from nwbtui.core.settings import load_settings
+
+
+@click.command()
+@click.argument("path", type=options.PATH)
+@options.common
+def scan(path: Path, as_json: bool, no_llm: bool) -> None:
+    """List the recordings at or below PATH."""
+    from nwbtui.agents import survey
+
+    unread: list[NwbtuiError] = []
+    datasets = list(survey.scan(path, unread.append))
+    warnings = [str(error) for error in unread]
+    if as_json:
+        output.emit({"datasets": [dataset.model_dump() for dataset in datasets], "warnings": warnings})
+        return
+    if datasets:
+        output.show_datasets(datasets)
+    else:
+        output.say(f"There is no recording that nwbtui can read in {path}.")
+    output.show_list("Not searched", warnings)
+
+
+@click.command()
+@click.argument("files", type=options.PATH, nargs=-1, required=True, metavar="FILE...")
+@options.timezone
+@options.common
+def notes(files: tuple[Path, ...], timezone: str | None, as_json: bool, no_llm: bool) -> None:
+    """Show the metadata that notes give, and what they leave open."""
+    from nwbtui.metadata.notes import read_notes
+    from nwbtui.metadata.resolve import resolve
+
+    evidence = read_notes(files, strict=True)
+    resolution = resolve(evidence, {}, timezone=timezone or load_settings().timezone)
+    warnings = list(dict.fromkeys([*evidence.warnings, *resolution.warnings]))
+    if as_json:
+        output.emit(
+            {
+                "metadata": {field: value.model_dump() for field, value in resolution.metadata.items()},
+                "questions": [question.model_dump() for question in resolution.questions],
+                "warnings": warnings,
+            }
+        )
+        return
+    output.show_metadata(resolution.metadata)
+    output.show_list("Warnings", warnings)
+    output.show_questions(resolution.questions)
+
+
+@click.command()
+@click.argument("file", type=options.PATH, metavar="FILE.nwb")
+@click.option("--source", type=options.PATH, metavar="PATH", help="Compare with this recording too.")
+@options.common
+def verify(file: Path, source: Path | None, as_json: bool, no_llm: bool) -> int:
+    """Check a file against its checksums, and against its source."""
+    from nwbtui.agents.meter import Meter
+    from nwbtui.nwb import verify as verifying
+
+    meter = Meter()
+    with progress_bar() as show:
+
+        def advance(done_bytes: int) -> None:
+            meter.advance(done_bytes)
+            show(meter.progress)
+
+        verification = verifying.verify(file, source, lambda total: meter.enter("verifying", total), advance)
+    if as_json:
+        output.emit(verification.model_dump())
+    elif verification.verified:
+        output.say(f"Verified: {file} matches its checksums{f' and {source}' if source else ''}.")
+    else:
+        output.say(
+            f"Not verified: {file}. Keep the original; converting it with --overwrite makes a new file."
+        )
+        output.show_list("Problems", verification.problems)
+    return 0 if verification.verified else FAILED
+
+
+@click.command()
+@click.argument("file", type=options.PATH, metavar="FILE.nwb")
+@options.common
+def validate(file: Path, as_json: bool, no_llm: bool) -> int:
+    """Run NWB Inspector on any NWB file, as DANDI does."""
+    import asyncio
+
+    from nwbtui.agents.evaluation import validate_apart
+
+    report = asyncio.run(validate_apart(file))
+    if as_json:
+        output.emit(report.model_dump())
+    else:
+        output.show_report(report)
+    return NEEDS_A_PERSON if report.overall_status == "failed" else 0
+
+
+COMMANDS = (scan, notes, verify, validate)

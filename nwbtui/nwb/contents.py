@@ -1,0 +1,97 @@
+"""Where each of an experiment's arrays lies in its NWB file, and what it must hold."""
+
+import re
+from collections.abc import Container, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from nwbtui.core.text import printable
+from nwbtui.recordings.model import Column, Events, Experiment, Regular, Rows, Series, Spikes
+from nwbtui.recordings.rows import array_rows
+
+Scales = dict[str, float]
+
+
+@dataclass
+class Contents:
+    """`streamed` arrays go through the chunk writer. `tables` are small, and pynwb writes them."""
+
+    series: dict[str, Series] = field(default_factory=dict)
+    spikes: dict[str, Spikes] = field(default_factory=dict)
+    events: dict[str, Events] = field(default_factory=dict)
+    streamed: dict[str, Rows] = field(default_factory=dict)
+    tables: dict[str, Rows] = field(default_factory=dict)
+    scales: dict[str, Scales] = field(default_factory=dict)
+
+    @property
+    def arrays(self) -> dict[str, Rows]:
+        return self.streamed | self.tables
+
+
+def legal_name(name: str) -> str:
+    return re.sub(r"[/\\:\s]+", "_", printable(name)).strip("_.") or "unnamed"
+
+
+def unique(name: str, taken: Container[str]) -> str:
+    candidates = (name if number == 1 else f"{name}_{number}" for number in range(1, 1_000_000))
+    return next(candidate for candidate in candidates if candidate not in taken)
+
+
+def contents_of(experiment: Experiment) -> Contents:
+    contents = Contents()
+    for series in experiment.series:
+        parent = "stimulus/presentation" if series.stimulus else "acquisition"
+        path = unique(f"{parent}/{legal_name(series.name)}", contents.scales)
+        contents.series[path] = series
+        _add_signal(contents, path, series.samples, series.times, series.gains, series.offset)
+    for spikes in experiment.spikes:
+        path = unique(f"acquisition/{legal_name(spikes.name)}", contents.scales)
+        contents.spikes[path] = spikes
+        times = array_rows(np.asarray(spikes.times, np.float64))
+        _add_signal(contents, path, spikes.waveforms, times, spikes.gains, spikes.offset)
+    for events in _event_tables(experiment):
+        path = unique(f"events/{legal_name(events.name)}", contents.events)
+        columns: dict[str, Column] = {}
+        for name, column in events.columns.items():
+            reserved = {"id", "timestamp", "name", "description", "columns", "colnames", *columns}
+            columns[unique(legal_name(name), reserved)] = Column(column.description, _storable(column.values))
+        contents.events[path] = Events(
+            events.name, events.description, np.asarray(events.times, float), columns
+        )
+        contents.tables[f"{path}/timestamp"] = array_rows(contents.events[path].times)
+        contents.tables |= {f"{path}/{name}": array_rows(column.values) for name, column in columns.items()}
+    return contents
+
+
+def _add_signal(
+    contents: Contents, path: str, samples: Rows, times: Regular | Rows, gains: list[float], offset: float
+) -> None:
+    contents.streamed[f"{path}/data"] = samples
+    one_gain = len(set(gains)) == 1
+    contents.scales[path] = {"conversion": float(gains[0]) if one_gain else 1.0, "offset": float(offset)}
+    if not one_gain:
+        contents.tables[f"{path}/channel_conversion"] = array_rows(np.asarray(gains, np.float64))
+    if isinstance(times, Regular):
+        contents.scales[path] |= {"starting_time": float(times.start), "rate": float(times.rate)}
+    else:
+        contents.streamed[f"{path}/timestamps"] = times
+
+
+def _event_tables(experiment: Experiment) -> Iterator[Events]:
+    yield from experiment.events
+    for spikes in experiment.spikes:
+        if spikes.columns:
+            description = f"One row for each waveform in {legal_name(spikes.name)}."
+            yield Events(f"{spikes.name}_details", description, spikes.times, spikes.columns)
+
+
+def _storable(values: np.ndarray) -> np.ndarray:
+    """HDF5 text is UTF-8 and ends at the first NUL. All else in it is kept as it was typed."""
+    if values.dtype.kind not in "OUS":
+        return values
+    texts = (
+        value.decode(errors="replace") if isinstance(value, bytes) else str(value) for value in values.flat
+    )
+    cleaned = [re.sub("[\x00\ud800-\udfff]", "\ufffd", text) for text in texts]
+    return np.array(cleaned, dtype=object).reshape(values.shape)

@@ -1,0 +1,34 @@
+"""Short jobs on one NWB file, each in a process of its own: JSON on standard input, JSON on standard output."""
+
+import contextlib
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from nwbtui.core.errors import NwbtuiError, unexpected
+from nwbtui.core.shapes import Shape
+
+
+def _validate(path: Path) -> Shape:
+    from nwbtui.nwb.validate import validate
+
+    return validate(path)
+
+
+ERRANDS: dict[str, Callable[..., Shape]] = {"validate": _validate}
+
+
+def main() -> None:
+    name, path, arguments = json.load(sys.stdin)
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            reply = {"reply": ERRANDS[name](Path(path), **arguments).model_dump()}
+    except Exception as error:
+        failure = error if isinstance(error, NwbtuiError) else unexpected(path, error)
+        reply = {"error": failure.failure.model_dump()}
+    json.dump(reply, sys.stdout)
+
+
+if __name__ == "__main__":
+    main()

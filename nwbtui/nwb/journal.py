@@ -1,0 +1,178 @@
+"""Edits to a large HDF5 file that cost only what they change, and that a crash cannot leave half made.
+
+HDF5 edits a view of the file that keeps its writes in memory. The changed pages go to a journal beside the
+file, and only then into the file. A journal that is found later is played again.
+"""
+
+import contextlib
+import io
+import os
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import h5py
+import numpy as np
+
+from nwbtui.core.durable import beside, sync_folder, write_whole
+from nwbtui.core.errors import NwbtuiError, unwritable
+
+PAGE = 4096
+MAGIC = b"nwbtui journal 1"
+LOCK_SECONDS = 5
+_ENTRY = np.dtype([("page", "<u8"), ("old", "u1", PAGE), ("new", "u1", PAGE)])
+_SIZES = np.dtype([("old", "<u8"), ("new", "<u8")])
+
+
+class _Overlay(io.RawIOBase):
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._position = 0
+        self.old_size = self.size = file.seek(0, os.SEEK_END)
+        self.pages: dict[int, bytearray] = {}
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._position = offset + (0, self._position, self.size)[whence]
+        return self._position
+
+    def tell(self) -> int:
+        return self._position
+
+    def truncate(self, size: int | None = None) -> int:
+        # Never shorter: spare bytes at the end are harmless, and growth alone is simple to undo.
+        self.size = max(self.size, size or 0)
+        return self.size
+
+    def readinto(self, buffer: Any) -> int:
+        view = memoryview(buffer).cast("B")
+        for number, inside, outside in self._spans(len(view)):
+            view[outside] = (self.pages.get(number) or _read_page(self._file, number))[inside]
+        return len(view)
+
+    def write(self, buffer: Any) -> int:
+        view = memoryview(buffer).cast("B")
+        for number, inside, outside in self._spans(len(view)):
+            if number not in self.pages:
+                self.pages[number] = _read_page(self._file, number)
+            self.pages[number][inside] = view[outside]
+        self.size = max(self.size, self._position)
+        return len(view)
+
+    def _spans(self, length: int) -> Iterator[tuple[int, slice, slice]]:
+        done = 0
+        while done < length:
+            number, within = divmod(self._position, PAGE)
+            taken = min(PAGE - within, length - done)
+            yield number, slice(within, within + taken), slice(done, done + taken)
+            done += taken
+            self._position += taken
+
+
+@contextlib.contextmanager
+def editing(path: Path) -> Iterator[h5py.File]:
+    """The file, open for changes. They all reach the disk when the block ends, or none if it raises."""
+    path = path.resolve()
+    with _exclusive(path) as file:
+        _replay(path, file)
+        overlay = _Overlay(file)
+        with h5py.File(overlay, "r+") as hdf5:
+            yield hdf5
+        entries = np.zeros(len(overlay.pages), _ENTRY)
+        for index, (number, new) in enumerate(sorted(overlay.pages.items())):
+            entries[index] = (number, _read_page(file, number), new)
+        sizes = np.array((overlay.old_size, overlay.size), _SIZES)
+        write_whole(beside(path, "journal"), MAGIC + sizes.tobytes() + entries.tobytes())
+        _replay(path, file)
+
+
+def recover(path: Path) -> None:
+    """Finish an edit that a crash cut short, if there was one."""
+    path = path.resolve()
+    if beside(path, "journal").exists():
+        with _exclusive(path) as file:
+            _replay(path, file)
+
+
+def in_use(path: Path) -> NwbtuiError:
+    remedy = "Close it in the other program (a notebook, MATLAB, a viewer), then try again."
+    return NwbtuiError("file_locked", f"{path} is open in another program, which has locked it.", [remedy])
+
+
+def _replay(path: Path, file: BinaryIO) -> None:
+    journal = beside(path, "journal")
+    if not journal.exists():
+        return
+    content = journal.read_bytes()
+    head = len(MAGIC) + _SIZES.itemsize
+    if not content.startswith(MAGIC) or len(content) < head or (len(content) - head) % _ENTRY.itemsize:
+        remedies = ["Upgrade nwbtui.", "Or remove it, and check the NWB file with `nwbtui verify`."]
+        raise NwbtuiError("bad_journal", f"Cannot finish the edit that {journal} records.", remedies)
+    old_size, new_size = np.frombuffer(content, _SIZES, 1, len(MAGIC))[0].tolist()
+    entries = np.frombuffer(content, _ENTRY, offset=head)
+    if _belongs(file, entries, old_size, new_size):
+        _apply(path, file, entries, old_size, new_size)
+    journal.unlink()
+    sync_folder(path.parent)
+
+
+def _belongs(file: BinaryIO, entries: np.ndarray, old_size: int, new_size: int) -> bool:
+    """Each byte is from before or after the edit, unless the file has since been replaced or changed."""
+    for entry in entries:
+        now = np.frombuffer(_read_page(file, int(entry["page"])), np.uint8)
+        if not ((now == entry["old"]) | (now == entry["new"])).all():
+            return False
+    return old_size <= file.seek(0, os.SEEK_END) <= new_size
+
+
+def _apply(path: Path, file: BinaryIO, entries: np.ndarray, old_size: int, new_size: int) -> None:
+    try:
+        # Last page first: the file grows before any of it is changed, so a full disk finds it intact.
+        _write_pages(file, entries[::-1], "new", new_size)
+    except OSError as error:
+        with contextlib.suppress(OSError):
+            _write_pages(file, entries, "old", old_size)
+            beside(path, "journal").unlink()
+        raise unwritable(path, error) from None
+
+
+def _write_pages(file: BinaryIO, entries: np.ndarray, which: str, size: int) -> None:
+    for entry in entries:
+        start = file.seek(int(entry["page"]) * PAGE)
+        content = entry[which][: max(0, size - start)].data
+        while len(content):
+            content = content[file.write(content) :]
+    file.truncate(size)
+    os.fsync(file.fileno())
+
+
+def _read_page(file: BinaryIO, number: int) -> bytearray:
+    file.seek(number * PAGE)
+    return bytearray(file.read(PAGE).ljust(PAGE, b"\0"))
+
+
+@contextlib.contextmanager
+def _exclusive(path: Path) -> Iterator[BinaryIO]:
+    """Takes the lock that HDF5 itself takes. Windows enforces HDF5's lock by refusing the writes."""
+    try:
+        file = path.open("r+b", buffering=0)
+    except OSError as error:
+        raise unwritable(path, error) from None
+    with file:
+        if sys.platform != "win32":
+            import fcntl
+
+            deadline = time.monotonic() + LOCK_SECONDS
+            while True:
+                try:
+                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    if time.monotonic() > deadline:
+                        raise in_use(path) from None
+                    time.sleep(0.1)
+                    continue
+                except OSError:
+                    pass  # Some network file systems have no locks; HDF5 carries on there too.
+                break
+        yield file

@@ -1,0 +1,62 @@
+"""The checksums that an NWB file carries with it. They cover the data, never the metadata."""
+
+from typing import Literal
+
+import h5py
+import numpy as np
+import xxhash
+
+from nwbtui.core.shapes import Shape
+
+NAME = "nwbtui_checksums"
+PATH = f"scratch/{NAME}"
+
+
+class ArraySums(Shape):
+    """One checksum for each `block_rows` rows, so that a difference can be placed."""
+
+    shape: list[int]
+    dtype: str
+    block_rows: int
+    blocks: list[str]
+
+
+class Manifest(Shape):
+    """`source` is the fingerprint of the files it came from, and `losses` what they had already lost.
+
+    `unverified` names whatever could not be compared with the source when the file was written.
+    """
+
+    format_version: Literal[1] = 1
+    algorithm: Literal["xxh3_64"] = "xxh3_64"
+    source: str
+    label: str
+    options: dict[str, str] = {}
+    losses: list[str] = []
+    unverified: list[str] = []
+    arrays: dict[str, ArraySums] = {}
+    scales: dict[str, dict[str, float]] = {}
+
+
+def checksum(rows: np.ndarray) -> str:
+    """Of the rows' little-endian bytes in C order; text is UTF-8, with a NUL after each value."""
+    if rows.dtype.kind in "OUS":
+        texts = (value if isinstance(value, bytes) else str(value).encode() for value in rows.flat)
+        return xxhash.xxh3_64_hexdigest(b"".join(text + b"\0" for text in texts))
+    little = np.ascontiguousarray(rows, rows.dtype.newbyteorder("<"))
+    return xxhash.xxh3_64_hexdigest(little.reshape(-1).view(np.uint8).data)
+
+
+def dtype_name(dtype: np.dtype) -> str:
+    return "text" if dtype.kind in "OUS" else dtype.name
+
+
+def read_manifest(file: h5py.File) -> Manifest | None:
+    try:
+        return Manifest.from_json(file[PATH][()])
+    except (KeyError, OSError, ValueError, TypeError):
+        return None
+
+
+def write_manifest(file: h5py.File, manifest: Manifest) -> None:
+    file[PATH][()] = manifest.to_json()

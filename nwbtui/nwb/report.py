@@ -1,0 +1,46 @@
+"""The verdict, the scores and the summary, all worked out from the issues."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from nwbtui.core.shapes import CORE_FIELDS, SEVERITIES, Issue, Report, Severity, Status
+from nwbtui.core.text import clip_words, count
+
+PENALTIES: dict[Severity, float] = {"critical": 0.1, "warning": 0.05, "info": 0.01}
+
+
+def make_report(path: Path, issues: Iterable[Issue], filled: Collection[str]) -> Report:
+    ordered = sorted(
+        issues, key=lambda issue: (SEVERITIES.index(issue.severity), issue.check_name, issue.location)
+    )
+    tally = Counter(issue.severity for issue in ordered)
+    status: Status = (
+        "failed" if tally["critical"] else "passed_with_warnings" if tally["warning"] else "passed"
+    )
+    return Report(
+        nwb_file_path=str(path),
+        overall_status=status,
+        issue_count={severity: tally[severity] for severity in SEVERITIES},
+        issues=ordered,
+        metadata_completeness_score=sum(field in filled for field in CORE_FIELDS) / len(CORE_FIELDS),
+        best_practices_score=max(0, round(1 - sum(PENALTIES[each] * tally[each] for each in tally), 2)),
+        summary=_summary(path, ordered, tally),
+    )
+
+
+def _summary(path: Path, issues: list[Issue], tally: Counter[Severity]) -> str:
+    """Under 150 words: the verdict, the counts, and the first three kinds of issue that matter."""
+    verdict = "is not ready for DANDI" if tally["critical"] else "passes DANDI's checks"
+    counts = [count(tally["critical"], "critical issue"), count(tally["warning"], "warning")]
+    sentences = [
+        f"{clip_words(path.name, 15)} {verdict}: {', '.join(counts)}, {count(tally['info'], 'suggestion')}."
+    ]
+    kinds: dict[str, Issue] = {}
+    for issue in issues:
+        if issue.severity == issues[0].severity != "info":
+            kinds.setdefault(issue.check_name, issue)
+    for issue in list(kinds.values())[:3]:
+        first_sentence = " ".join(issue.message.split()).split(". ")[0].rstrip(".")
+        sentences.append(f"{clip_words(first_sentence, 30)}.")
+    return " ".join(sentences)
