@@ -1,0 +1,98 @@
+"""Ages as people write them, as ISO 8601 durations."""
+
+import re
+from decimal import Decimal
+
+from nwbtui.metadata.reading import Impossible, Reading, Unusable
+
+_NUMBER = r"\d{1,5}(?:[.,]\d{1,2})?"
+_UNITS = {
+    "Y": r"years?|yrs?|yo|y",
+    "M": r"months?|mons?|mths?|mos?|m",
+    "W": r"weeks?|wks?|w",
+    "D": r"days?|dpf|dph|d",
+    "H": r"hours?|hrs?|hpf|h",
+}
+_UNIT = "|".join(_UNITS.values())
+_POSTNATAL = r"(?:postnatal day|pnd|pn|pd|p)[ -]?"
+_SPAN = rf"{_NUMBER}[ -]?(?:{_UNIT})(?![a-z])"
+_TO = r"\s*(?:-|\u2013|\u2014|to|/)\s*"
+_ONE = rf"(?:p(?:\d+[ymwd])+|{_POSTNATAL}\d+|{_SPAN}(?:\s*(?:and )?{_SPAN})*)"
+AGE_PATTERN = rf"(?:(?:{_ONE}|{_NUMBER}){_TO})?{_ONE}(?:{_TO}\d+)?"
+_ISO = re.compile(
+    "P(?!$){}{}{}{}(?:T(?=\\d){}{}{})?".format(*(rf"(?:(\d{{1,6}}(?:\.\d+)?){u})?" for u in "YMWDHMS")),
+    re.ASCII,
+)
+_DAYS = (365.25, 30.44, 7, 1, 1 / 24, 1 / 1440, 1 / 86400)
+_SPELLED = "one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+_OLDEST = 130 * 365
+
+
+def spelled_as_digits(text: str) -> str:
+    """ "eight weeks" as "8 weeks"."""
+    pattern = rf"(?<![\w-])({'|'.join(_SPELLED)})(?=[ -](?:day|week|month|year))"
+    return re.sub(pattern, lambda word: str(_SPELLED.index(word[1].lower()) + 1), text, flags=re.I | re.A)
+
+
+def read_age(text: str) -> Reading:
+    text = re.sub(r"^(?:~|≈|about|around|roughly|approx\.?|approximately|ca\.?|aged?)\s*", "", text.lower())
+    text = re.sub(r"[ -]*(?:old|of age)$", "", spelled_as_digits(text).rstrip("."))
+    if re.fullmatch(_NUMBER, text):
+        raise Unusable("it needs a unit", f"{text} days, {text} weeks or {text} months")
+    if re.fullmatch(r"e ?\d+(\.\d)?", text):
+        raise Unusable("it is an embryonic day, and NWB counts an age from birth")
+    if single := _duration(text):
+        return Reading(single)
+    if (least := re.fullmatch(r"(?:>=?|≥|over|at least) ?(.+)|(.+?) ?(?:\+|/|or older)", text)) and (
+        lower := _duration(least[1] or least[2])
+    ):
+        return Reading(f"{lower}/")
+    if (most := re.fullmatch(r"(?:<=?|≤|under|/) ?(.+)", text)) and (upper := _duration(most[1])):
+        return Reading(f"/{upper}")
+    if ends := re.fullmatch(rf"(.+?){_TO}(.+)", text):
+        first, last = ends.groups()
+        if re.fullmatch(_NUMBER, first):
+            first += re.sub(rf"^{_NUMBER}", "", last)
+        elif last.isdigit() and re.fullmatch(rf"{_POSTNATAL}\d+", first):
+            last = f"p{last}"
+        lower, upper = _duration(first), _duration(last)
+        if lower and upper:
+            if _days(lower) >= _days(upper):
+                raise Unusable("a range goes from the younger age to the older")
+            return Reading(f"{lower}/{upper}")
+    raise Unusable("it is not a number of days, weeks, months or years")
+
+
+def _duration(text: str) -> str | None:
+    if day := re.fullmatch(rf"{_POSTNATAL}(\d{{1,5}})", text, re.ASCII):
+        duration = f"P{int(day[1])}D"
+    elif _ISO.fullmatch(text.upper()):
+        duration = text.upper()
+    elif re.fullmatch(rf"{_SPAN}(?:,?\s*(?:and )?{_SPAN})*", text, re.ASCII):
+        amounts: dict[str, Decimal] = {}
+        for number, word in re.findall(rf"({_NUMBER})[ -]?([a-z]+)", text):
+            unit = next(unit for unit, names in _UNITS.items() if re.fullmatch(names, word))
+            if unit in amounts:
+                return None
+            amounts[unit] = Decimal(number.replace(",", "."))
+        if "W" in amounts:
+            amounts["D"] = amounts.get("D", 0) + amounts.pop("W") * 7
+        parts = (f"{'T' * (u == 'H')}{amounts[u].normalize():f}{u}" for u in "YMDH" if u in amounts)
+        duration = "P" + "".join(parts)
+    else:
+        return None
+    if _days(duration) > _OLDEST:
+        raise Impossible("it is over 130 years")
+    return duration
+
+
+def _days(duration: str) -> float:
+    found = _ISO.fullmatch(duration)
+    return sum(float(n or 0) * days for n, days in zip(found.groups(), _DAYS, strict=True)) if found else 0
+
+
+def age_fits(age: str, days: int) -> bool:
+    """Whether a stated age can be an exact one in days, given that people round."""
+    lower, upper = age.split("/", 1) if "/" in age else (age, age)
+    slack = 366 if "Y" in age else 31 if "M" in age else 7
+    return _days(lower) - slack <= days and (not upper or days <= _days(upper) + slack)

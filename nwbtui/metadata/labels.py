@@ -1,0 +1,119 @@
+"""What fields are called: on the screen, and in people's notes."""
+
+import re
+from typing import NamedTuple
+
+from nwbtui.core.shapes import FIELDS, Confidence
+
+START = "session_start_time"
+
+# field: (label on the screen, examples, other names). A name after "~" may well mean something else.
+_FIELDS = {
+    "subject_id": (
+        "subject id",
+        "m12 or 4471",
+        "subject, subject name, subject number, subject code, subj, subj id, animal, animal id, animal name,"
+        " animal number, participant, participant id, ~id, ~ear tag",
+    ),
+    "species": ("species", "mouse, rat or Macaca mulatta", "organism, animal species, subject species"),
+    "age": (
+        "age",
+        "P60, 8 weeks, 5 months or 8-10 weeks",
+        "subject age, animal age, age at recording, age at session, age at experiment, postnatal day",
+    ),
+    "sex": ("sex", "female, male, unknown or other", "gender, subject sex, animal sex"),
+    START: (
+        "start time",
+        "2024-03-05 14:30 or 5 Mar 2024 2:30 pm",
+        "start, session start, recording start, recording start time, session date, recording date,"
+        " date of recording, experiment date, recorded, recorded on, date time, date and time, ~date, ~time",
+    ),
+    "experimenter": (
+        "experimenter",
+        "Curie, Marie",
+        "experimenters, experimentor, experimenter name, experimentalist, recorded by, performed by,"
+        " operator, researcher, researchers, ~investigator",
+    ),
+    "device_name": (
+        "device",
+        "Neuropixels 1.0",
+        "recording device, recording system, acquisition system, ~probe, ~probe type",
+    ),
+    "manufacturer": ("manufacturer", "IMEC", "device manufacturer, probe manufacturer, ~vendor"),
+    "recording_location": (
+        "brain area",
+        "CA1 or VISp",
+        "brain region, brain regions, brain areas, region, recording site, recording area, recording region,"
+        " target region, target area, electrode location, probe location, ~location, ~area, ~target",
+    ),
+    "description": ("description", "Running on a linear track", "session description, ~summary"),
+    "date_of_birth": (
+        "birth date",
+        "2023-12-03 or 3 Dec 2023",
+        "dob, born, born on, birthday, birth, subject dob, animal dob, subject date of birth",
+    ),
+    "weight": ("weight", "24.5 g or 7 kg", "body weight, subject weight, animal weight, body mass, ~bw"),
+    "strain": ("strain", "C57BL/6J", "subject strain, background strain"),
+    "genotype": ("genotype", "Pvalb-IRES-Cre/wt", "subject genotype"),
+    "subject_description": ("subject description", "Implanted over left V1", "animal description"),
+    "institution": ("institution", "University of Paris", "university, institute, ~affiliation"),
+    "lab": ("lab", "Curie Lab", "laboratory, lab name"),
+    "session_id": ("session id", "2024-03-05-a", "session name, recording id, ~session, ~session number"),
+    "experiment_description": (
+        "experiment description",
+        "Place cells in a new environment",
+        "project description, study description, ~experiment",
+    ),
+    "keywords": ("keywords", "hippocampus, place cells", "keyword, ~tags"),
+    "related_publications": (
+        "publications",
+        "10.7554/eLife.78362",
+        "publication, related publication, doi, dois, ~paper",
+    ),
+}
+_ANIMAL = re.compile(r"(mouse|rat|monkey|marmoset|ferret|zebrafish|fish|bird|fly|worm|bat)\b ?(.*)")
+_UNIT = re.compile(r"(.*(?:age|weight|mass|bw)) (?:in )?(days?|d|weeks?|wks?|months?|years?|g|grams|kg|mg)")
+
+
+class Label(NamedTuple):
+    """`animal` is the "mouse" of "Mouse ID", and `unit` the "g" of "Weight (g)"."""
+
+    field: str
+    confidence: Confidence = "high"
+    animal: str | None = None
+    unit: str | None = None
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", text.casefold().replace("#", " number ").replace("(s)", "")))
+
+
+_NAMES = {
+    _words(name).replace(" ", ""): Label(field, "low" if name.startswith("~") else "high")
+    for field in FIELDS
+    for name in (field, _FIELDS[field][0], *_FIELDS[field][2].split(", "))
+}
+
+
+def label_of(field: str) -> str:
+    name, _, experiment = field.partition(".")
+    label = _FIELDS[name][0] if name in _FIELDS else name.replace("_", " ")
+    return f"{label} of {experiment}" if experiment else label
+
+
+def examples_of(field: str) -> str:
+    return _FIELDS[field.partition(".")[0]][1]
+
+
+def read_label(text: str) -> Label | None:
+    """The field that a label such as "Animal ID", "DOB" or "Weight (g)" stands for."""
+    words = re.sub(r" (no|nr|num)$", " number", _words(re.sub(r"(?<=[a-z])(?=ID\b)", " ", text)))
+    words = words.removesuffix(" m f")
+    unit = "days" if words == "postnatal day" else None
+    if measured := _UNIT.fullmatch(words):
+        words, unit = measured.groups()
+    animal = None
+    if named := _ANIMAL.fullmatch(words):
+        animal, words = named[1], f"subject {named[2]}"
+    label = _NAMES.get(words.replace(" ", ""))
+    return label and label._replace(animal=animal, unit=unit)

@@ -1,0 +1,126 @@
+"""`Key: value` lines in plain text, Markdown and simple YAML."""
+
+import re
+from collections.abc import Iterator
+
+from nwbtui.core.shapes import LIST_FIELDS
+from nwbtui.metadata.dates import DATE_PATTERN
+from nwbtui.metadata.labels import read_label
+from nwbtui.metadata.notes.statements import Statement
+from nwbtui.metadata.values import FREE_TEXT, unquoted
+
+_LONGEST_LINE = 5000
+_BULLET = re.compile(r"(?:(?:[-*+•>]|\d{1,2}[.)]|\[[ xX]\])\s+)+")
+_HEADING = re.compile(r"(#{1,6})\s+(.*?)[\s#]*")
+_EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3}|_{1,3}|`)(?=\S)(.{1,300}?)(?<=\S)\1(?![^\W_])")
+_PAIR = re.compile(r"([^:=\t]{1,40}?) *(?:[:=\uff1a]|\t| [-\u2013\u2014] )\s*(.*)")
+_BIRTH = re.compile(rf"(?i)(?:^|[,;(] ?)(dob|d\.o\.b\.?|born(?: on)?|date of birth) +({DATE_PATTERN})(?!\w)")
+_BREAK = re.compile(r"\s*[,;|]\s*|\.\s+|\s{2,}|\t")
+
+
+def read_lines(text: str) -> Iterator[Statement]:
+    # What is struck out or commented out is withdrawn. Its line breaks stay, to keep the numbering.
+    shown = re.sub(r"(?s)<!--.*?(?:-->|\Z)|~~[^~\n]+~~", lambda gone: "\n" * gone[0].count("\n"), text)
+    quotes = text.split("\n")
+    lines = [line if len(line) <= _LONGEST_LINE else "" for line in shown.replace("\xa0", " ").split("\n")]
+    headings: dict[int, str] = {}
+    parents: dict[int, str] = {}
+    resume = 0
+    for at, line in enumerate(lines):
+        if at < resume or not line.strip():
+            if not line.strip() and at and lines[at - 1].strip():
+                parents = {indent: name for indent, name in parents.items() if indent >= 0}
+            continue
+        body = _bare(line)
+        indent = _indent(line)
+        parents = {depth: name for depth, name in parents.items() if depth < indent}
+        if heading := _HEADING.fullmatch(body):
+            level, body, parents = len(heading[1]), _bare(heading[2]), {}
+            headings = {depth: name for depth, name in headings.items() if depth < level}
+        under = (*headings.values(), *parents.values())
+        if heading:
+            headings[level] = body
+        pair = _PAIR.fullmatch(body)
+        label = read_label(pair[1]) if pair else None
+        if pair and re.fullmatch(r"([|>][+-]?)?", pair[2]):
+            value, count = _value_below(lines, at, label.field if label else None, block=bool(pair[2]))
+            resume = at + 1 + count
+            if value:
+                quote = " ".join(part.strip() for part in quotes[at:resume])
+                yield Statement(pair[1], value, at + 1, quote, under)
+            elif not count and not heading:
+                # A title such as "Surgery:" also governs the unindented lines up to the next empty one.
+                flush = not label and at + 1 < len(lines) and _indent(lines[at + 1]) == indent == 0
+                parents[-1 if flush else indent] = pair[1]
+        elif pair and label:
+            for name, value in _pairs(pair[1], pair[2]):
+                yield Statement(name, _unbracketed(name, value), at + 1, quotes[at].strip(), under)
+        elif pair and not re.search(r"\d$", pair[1]):
+            if not heading:
+                parents[indent] = pair[1]
+        elif born := _BIRTH.search(body):
+            yield Statement(born[1], born[2], at + 1, quotes[at].strip(), under)
+
+
+def _indent(line: str) -> int:
+    """A list item counts as deeper than a plain line that starts in the same column."""
+    return 2 * (len(line) - len(line.lstrip())) + bool(_BULLET.match(line.lstrip()))
+
+
+def _bare(line: str) -> str:
+    text = line.strip()
+    if bullet := _BULLET.match(text):
+        text = text[bullet.end() :]
+    text = re.sub(r"\*\*+", "**", text) if text.count("*") > 20 else text
+    for _ in range(3):
+        text = _EMPHASIS.sub(r"\2", text)
+    # Bold and italics that close together, as in **ID: *7***, leave a pair behind.
+    text = re.sub(r"(?<!\S)\*+([^*]+)\*+$", r"\1", text)
+    return re.sub(r"\[([^\[\]]+)\]\([^()\s]+\)", r"\1", text).replace("\\_", "_").removesuffix("\\").strip()
+
+
+def _value_below(lines: list[str], at: int, field: str | None, block: bool) -> tuple[str, int]:
+    """The list or paragraph that is indented under a label, and how many lines it takes."""
+    if not (block or field):
+        return "", 0
+    below = []
+    for index in range(at + 1, len(lines)):
+        line = lines[index]
+        if (_indent(line) <= _indent(lines[at])) if line.strip() else not block:
+            break
+        below.append(_bare(line))
+    if not block and any(
+        (pair := _PAIR.fullmatch(part)) and not re.match("(?i)doi|http", pair[1]) for part in below
+    ):
+        return "", 0
+    parts = [unquoted(part) for part in below if part]
+    return ("; " if field in LIST_FIELDS and not block else " ").join(parts), len(below)
+
+
+def _pairs(name: str, rest: str) -> Iterator[tuple[str, str]]:
+    """Splits "Sex: F, Age: P60" at each further label. A description keeps its whole line."""
+    label = read_label(name)
+    start = 0
+    if label and label.field not in (*FREE_TEXT, "related_publications"):
+        for gap in _BREAK.finditer(rest):
+            pair = re.compile(r"([^\W\d][^:=,;|\t]{0,30}?) ?[:=](?!//)\s*").match(rest, gap.end())
+            if pair and gap.start() >= start and not re.search(r"\d$|\. |  ", pair[1]):
+                yield name, rest[start : gap.start()]
+                name, start = pair[1], pair.end()
+    value = rest[start:]
+    if born := _BIRTH.search(value) if label and label.field not in FREE_TEXT else None:
+        yield born[1], born[2]
+        value = value[: born.start()].strip()
+    # A sheet's row of column names has a label where the value would be.
+    if "\t" not in value and not (len(value) > 2 and (other := read_label(value)) and not other.animal):
+        yield name, value
+
+
+def _unbracketed(name: str, value: str) -> str:
+    label = read_label(name)
+    if label and label.field not in FREE_TEXT:
+        value = re.sub(r"\s+# .*", "", value)
+    if label and label.field in LIST_FIELDS and (listed := re.fullmatch(r"\[(.*)\]", value)):
+        items = re.findall(r"\"[^\"]*\"|'[^']*'|[^,\s][^,]*", listed[1])
+        return "; ".join(unquoted(item.strip()) for item in items)
+    return value

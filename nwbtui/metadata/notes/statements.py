@@ -1,0 +1,134 @@
+"""Turns labelled values, from any kind of file, into claims."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from nwbtui.core.evidence import Claim, Evidence
+from nwbtui.core.text import printable
+from nwbtui.metadata.dates import Order, is_time_of_day
+from nwbtui.metadata.labels import START, Label, read_label
+from nwbtui.metadata.reading import Impossible, Reading, Unusable
+from nwbtui.metadata.species import SPECIES_PATTERN, latin_name
+from nwbtui.metadata.values import claim_of, read_value, unquoted
+
+_MOST_STATEMENTS = 500
+_EXACT = ("subject_id", "species", "sex", "age", "date_of_birth", "weight", START)
+# Under these headings a date, an age or a maker is not the recording's.
+_OTHER_EVENT = re.compile(
+    r"\b(surger(y|ies)|injections?|implant(ation)?|craniotomy|perfusion|histology|training|weaning)\b"
+)
+_LIFELONG = ("subject_id", "species", "sex", "date_of_birth", "strain", "genotype")
+# Under these, nothing is about the subject.
+_BYSTANDER = re.compile(
+    r"\b(virus(es)?|antibod(y|ies)|drugs?|reagents?|camera|laser|mother|father|dam|sire|parents?"
+    r"|litter ?mates?|cage ?mates?|intruder|stimulus animal|example|template)\b"
+)
+
+
+class Statement(NamedTuple):
+    """A label and its value. `under` holds the headings or parent keys above it, the nearest last."""
+
+    label: str
+    text: str
+    line: int
+    quote: str
+    under: tuple[str, ...] = ()
+
+
+def evidence_of(statements: Iterable[Statement], file_name: str, order: Order | None) -> Evidence:
+    evidence = Evidence()
+    implied: list[Claim] = []
+    labelled = [(label, each) for each in statements if (label := _label(each))]
+    if len(labelled) > _MOST_STATEMENTS:
+        warning = (
+            f"{file_name} is not used: with over {_MOST_STATEMENTS} values it cannot be about one recording."
+        )
+        return Evidence(warnings=[warning])
+    for label, statement in _with_date_and_time_joined(labelled):
+        source, quote = f"{file_name}:{statement.line}", statement.quote
+        field, text, animal = label.field, unquoted(statement.text), label.animal
+        if field == "subject_id" and (
+            named := re.fullmatch(rf"(?i)({SPECIES_PATTERN})(?: +#?(\S*\d\S*))?", text)
+        ):
+            field, text, animal = (field, named[2], named[1]) if named[2] else ("species", text, None)
+        try:
+            reading = _read(label._replace(field=field), text, order)
+        except Unusable as error:
+            if label.confidence == "high":
+                problem = f"{error}; try {error.suggestion}" if error.suggestion else str(error)
+                claim = Claim(field=field, source=source, quote=printable(quote), problem=problem)
+                claim.confidence = "high" if isinstance(error, Impossible) and field != "weight" else "low"
+                evidence.claims.append(claim)
+            continue
+        if not (reading.value or reading.choices):
+            continue
+        claim = claim_of(field, reading, source, quote)
+        claim.confidence = label.confidence
+        evidence.claims.append(claim)
+        if reading.warning:
+            evidence.warnings.append(f"{source}: {reading.warning}")
+        if latin := animal and latin_name(animal):
+            implied.append(
+                Claim(field="species", value=latin, confidence="medium", source=source, quote=claim.quote)
+            )
+    if not any(claim.field == "species" for claim in evidence.claims):
+        evidence.claims += implied
+    return evidence
+
+
+def _label(statement: Statement) -> Label | None:
+    label = read_label(statement.label)
+    # A long heading is a title, which may name anything.
+    headings = [heading.lower().replace("_", " ") for heading in statement.under if len(heading.split()) <= 3]
+    if any(_BYSTANDER.search(heading) for heading in headings):
+        return None
+    if headings and (parent := read_label(headings[-1])):
+        if parent.field == "subject_id":
+            label = read_label(f"subject {statement.label}") or label
+        elif parent.field in ("device_name", "experimenter"):
+            if statement.label.lower() in ("name", "model"):
+                return parent
+            if statement.label.lower() in ("description", "id"):
+                return None
+    if label and label.field not in _LIFELONG and any(_OTHER_EVENT.search(heading) for heading in headings):
+        return label if "record" in f"{statement.label} {headings[-1]}".lower() else None
+    return label
+
+
+def _with_date_and_time_joined(labelled: list[tuple[Label, Statement]]) -> list[tuple[Label, Statement]]:
+    starts = [each for label, each in labelled if label.field == START]
+    times = [each for each in starts if is_time_of_day(unquoted(each.text))]
+    days = [each for each in starts if each not in times]
+    joined = [(label, each) for label, each in labelled if each not in times]
+    if len(times) == len(days) == 1 and ":" not in days[0].text:
+        day, clock = days[0], times[0]
+        quote = day.quote if day.line == clock.line else f"{day.quote} {clock.quote}"
+        whole = day._replace(text=f"{unquoted(day.text)} {unquoted(clock.text)}", quote=quote)
+        return [(Label(START, "medium"), whole) if each == day else (label, each) for label, each in joined]
+    return joined
+
+
+def _read(label: Label, text: str, order: Order | None) -> Reading:
+    field = label.field
+    if field not in _EXACT:
+        return read_value(field, text)
+    text = unquoted(re.sub(r"(?<=\S)\s+#(?!\d).*", "", text)).rstrip(",;")
+    if aside := re.fullmatch(r"([^()]+?) ?\(([^()]*)\)\.?", text):
+        if re.search(r"(?i)\?|\b(or|not?|maybe|unsure|check|surgery|injection|implant\w*)\b", aside[2]):
+            raise Unusable("the remark in brackets puts it in doubt")
+        unit = re.fullmatch(r"[\d.,]+", aside[1]) and field != "subject_id"
+        zone = field == START and re.fullmatch(r"[A-Z]{2,4}T|UTC.*|GMT.*|\w+/\w+", aside[2])
+        text = f"{aside[1]} {aside[2]}" if unit or zone else aside[1]
+    if label.unit and re.fullmatch(r"[\d.,~ -]*\d", text):
+        text = f"{text} {label.unit}"
+    if field == START and not re.search(r"\d[:h]\d|\d ?[ap]\.?m|[_T]\d\d-", text, re.IGNORECASE):
+        # A day alone cannot be the start, but it can show that the notes are about another recording.
+        return read_value("date_of_birth", text, order)
+    reading = read_value(field, text, order)
+    if field == "subject_id" and reading.value:
+        name = str(reading.value).lstrip("#").rstrip(".")
+        if len(name.split()) > 2 or re.search(r"(?i)[,;?:]|^(not?|see|same|the)\b ", name):
+            raise Unusable("it does not look like one id")
+        return Reading(name)
+    return reading

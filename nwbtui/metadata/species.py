@@ -1,0 +1,94 @@
+"""Species by their common and Latin names."""
+
+import re
+from difflib import get_close_matches
+
+from nwbtui.metadata.reading import Reading, Unusable
+
+C_ELEGANS = "Caenorhabditis elegans"
+
+_COMMON = {
+    "Mus musculus": "mouse, mice, house mouse, lab mouse, laboratory mouse",
+    "Rattus norvegicus": "rat, rats, norway rat, brown rat, lab rat, laboratory rat",
+    "Homo sapiens": "human, humans",
+    "Macaca mulatta": "rhesus, rhesus macaque, rhesus monkey",
+    "Macaca fascicularis": "cynomolgus, cynomolgus macaque, cynomolgus monkey, crab-eating macaque",
+    "Macaca nemestrina": "pig-tailed macaque, pigtail macaque",
+    "Macaca fuscata": "japanese macaque",
+    "Callithrix jacchus": "marmoset, common marmoset",
+    "Danio rerio": "zebrafish, zebra fish",
+    "Drosophila melanogaster": "fruit fly, drosophila",
+    C_ELEGANS: "c elegans",
+    "Mustela putorius": "ferret",
+    "Meriones unguiculatus": "gerbil, mongolian gerbil",
+    "Cavia porcellus": "guinea pig",
+    "Mesocricetus auratus": "syrian hamster, golden hamster",
+    "Microtus ochrogaster": "prairie vole",
+    "Peromyscus maniculatus": "deer mouse",
+    "Heterocephalus glaber": "naked mole rat",
+    "Oryctolagus cuniculus": "rabbit",
+    "Felis catus": "cat",
+    "Canis familiaris": "dog",
+    "Sus scrofa": "pig, minipig",
+    "Ovis aries": "sheep",
+    "Taeniopygia guttata": "zebra finch",
+    "Gallus gallus": "chicken",
+    "Columba livia": "pigeon",
+    "Tyto alba": "barn owl",
+    "Xenopus laevis": "african clawed frog",
+    "Rousettus aegyptiacus": "egyptian fruit bat",
+    "Eptesicus fuscus": "big brown bat",
+    "Apis mellifera": "honey bee, honeybee",
+}
+_MACAQUES = ("Macaca mulatta", "Macaca fascicularis", "Macaca nemestrina")
+_BROAD = {
+    "macaque": _MACAQUES,
+    "monkey": (*_MACAQUES, "Callithrix jacchus"),
+    "rodent": ("Mus musculus", "Rattus norvegicus"),
+}
+STRAIN_PATTERN = r"c57\S*|balb\S*|cd-?1|long[ -]evans|sprague[ -]dawley|wistar|lister[ -]hooded"
+_QUALIFIER = rf"\b(?:{STRAIN_PATTERN}|adult|juvenile|larval|transgenic|wild[ -]?type)(?!\w)"
+# Two English words can have the shape of a Latin name.
+_ENGLISH = re.compile(
+    r"\b(?:not?|an?|the|it|is|was|my|our|see|ask|as|in|to|of|same|some|one|two|just|good|thank|you|me|yet"
+    r"|please|hello|what|wild|type|animal|species|male|female|unknown|know|sure|later|check|go|try|that|this"
+    r"|fish|bird|bat|fly|worm|frog|shrew|squirrel|vole|hamster|finch|owl|primate|dragon|turtle|lizard)\b"
+)
+
+
+def _key(name: str) -> str:
+    return " ".join(re.sub(r"[._-]", " ", name.lower()).split())
+
+
+_LATIN = {
+    _key(name): latin
+    for latin, common in _COMMON.items()
+    for name in (latin, f"{latin[0]} {latin.split()[1]}", *common.split(", "))
+}
+SPECIES_PATTERN = "|".join(
+    name.replace(" ", r"(?:\.? |[.-])") for name in sorted([*_LATIN, *_BROAD], key=len, reverse=True)
+)
+
+
+def latin_name(name: str) -> str | None:
+    return _LATIN.get(_key(name))
+
+
+def read_species(text: str) -> Reading:
+    taxon = r"(?:https?://purl\.obolibrary\.org/obo/)?ncbi ?(?:taxon|:txid)[_:]?([0-9]+)"
+    if number := re.fullmatch(taxon, text.lower()):
+        return Reading(f"http://purl.obolibrary.org/obo/NCBITaxon_{number[1]}")
+    name = _key(re.sub(_QUALIFIER, "", text.lower())).strip(" ,")
+    if name in _LATIN:
+        return Reading(_LATIN[name])
+    if name in _BROAD:
+        return Reading(choices=_BROAD[name])
+    near = next((_LATIN[match] for match in get_close_matches(name, _LATIN, 1, 0.8)), None)
+    latin = re.fullmatch(r"([A-Z][a-z]+ [a-z]{2,})( [a-z]{3,})?", text)
+    common = any(word in _LATIN or word in _BROAD for word in name.split()[1:] or [name])
+    if not latin or _ENGLISH.search(name) or (common and name.split()[0] != "drosophila"):
+        raise Unusable("it is neither a common name that nwbtui knows nor a Latin genus and species", near)
+    if latin[2]:
+        return Reading(latin[1], warning=f"NWB takes a genus and species, so {text} is given as {latin[1]}.")
+    advice = f"Did you mean {near}?" if near else "Check its spelling."
+    return Reading(text, warning=f"{text} is not in nwbtui's list of species, and is kept as typed. {advice}")

@@ -1,0 +1,113 @@
+"""Which of the claims on one field to believe."""
+
+import re
+from typing import NamedTuple
+
+from nwbtui.core.evidence import Claim
+from nwbtui.core.shapes import Value
+from nwbtui.core.text import clip_words
+from nwbtui.metadata.labels import label_of
+
+# A header that names another animal than the notes do is a question. On other fields the notes know better.
+_IDENTITY = ("subject_id", "species", "sex", "age", "date_of_birth")
+_STANDING = {"high": 2, "medium": 2, "low": 1, "default": 0, "empty": 0}
+_HEADER = re.compile(r"(\.(xml|meta|oebin|continuous|openephys|events)|sync_messages\.txt):\d+$")
+_MOST_LINES = 6
+_SEX_WORDS = {"M": "male", "F": "female", "U": "unknown", "O": "other"}
+
+
+class Doubt(NamedTuple):
+    """Why a field is left empty, and the answers that would settle it."""
+
+    reason: str
+    choices: tuple[str, ...] = ()
+
+
+class Verdict(NamedTuple):
+    value: Value | None = None
+    doubt: Doubt | None = None
+    warnings: tuple[str, ...] = ()
+
+
+def plain(claim: Value) -> Value:
+    return Value(value=claim.value, confidence=claim.confidence, source=claim.source, quote=claim.quote)
+
+
+def cited(claim: Value) -> str:
+    quote = clip_words((claim.quote or claim.text)[:200], 20)
+    return (
+        f'you said "{quote}"'
+        if claim.source == "user"
+        else f'{claim.source or "the recording"} says "{quote}"'
+    )
+
+
+def sentence(text: str) -> str:
+    """Ends a citation, and starts it with a capital unless it starts with a file's name."""
+    return re.sub(r"^(you|the) (?=said|recording)", lambda word: word[0].capitalize(), text) + "."
+
+
+def weigh(field: str, claims: list[Claim], given: Claim | None) -> Verdict:
+    if given is not None:
+        return _judge(field, [given]) if given.value or given.choices or given.problem else Verdict()
+    unusable = [claim for claim in claims if claim.problem and _STANDING[claim.confidence] < 2]
+    warnings = tuple(sentence(f"{cited(claim)}, which is not used: {claim.problem}") for claim in unusable)
+    stated = [c for c in claims if (c.value or c.choices or c.problem) and c not in unusable]
+    if not stated:
+        return Verdict(warnings=warnings)
+    best = max(map(_rank, stated))
+    leading = [claim for claim in stated if _rank(claim) == best]
+    verdict = _judge(field, leading[:1] if best[0] == 0 else leading)
+    if verdict.doubt and best[0] < 2 and field not in _IDENTITY:
+        return Verdict(warnings=(*warnings, f"The {label_of(field)} is left empty. {verdict.doubt.reason}"))
+    return verdict._replace(warnings=warnings)
+
+
+def _rank(claim: Claim) -> tuple[int, bool]:
+    source = claim.source or ""
+    noted = bool(re.search(r":\d+$", source)) and not _HEADER.search(source)
+    # An ambiguous claim has no value, and so may have no confidence either.
+    standing = 2 if claim.choices and claim.confidence == "empty" else _STANDING[claim.confidence]
+    return standing, noted and claim.field not in _IDENTITY
+
+
+def _judge(field: str, claims: list[Claim]) -> Verdict:
+    firm = [claim for claim in claims if claim.value and not claim.problem]
+    if firm and len(firm) == len(claims) and (merged := _merged(field, firm)):
+        return Verdict(merged)
+    if firm and all(not claim.problem and _allows(claim, firm[0].text) for claim in claims):
+        return Verdict(plain(max(firm, key=lambda claim: claim.confidence == "high")))
+    readings = (text for c in claims if not c.problem for text in ([c.text] if c.value else c.choices))
+    choices = tuple(
+        dict.fromkeys(_SEX_WORDS.get(text, text) if field == "sex" else text for text in readings)
+    )
+    distinct = {(claim.text, *claim.choices, claim.problem): claim for claim in reversed(claims)}
+    lines = [_line(claim) for claim in reversed(distinct.values())][:_MOST_LINES]
+    if len(lines) == 1:
+        return Verdict(doubt=Doubt(sentence(lines[0]), choices))
+    return Verdict(doubt=Doubt(f"The sources differ: {'; '.join(lines)}.", choices[: 2 * _MOST_LINES]))
+
+
+def _allows(claim: Claim, text: str) -> bool:
+    return text.casefold() == claim.text.casefold() or text in claim.choices
+
+
+def _merged(field: str, claims: list[Claim]) -> Value | None:
+    """Lists add up, except where two files each name an experimenter that the other lacks."""
+    lists = [claim.value for claim in claims if isinstance(claim.value, list)]
+    if len(lists) < max(2, len(claims)):
+        return None
+    items = list(dict.fromkeys(item for entries in lists for item in entries))
+    if whole := next((claim for claim in claims if set(claim.value or ()) == set(items)), None):
+        return plain(whole)
+    if field == "experimenter" and len({(claim.source or "").rpartition(":")[0] for claim in claims}) > 1:
+        return None
+    sources = ", ".join(claim.source or "" for claim in claims)
+    quotes = "\n".join(claim.quote or "" for claim in claims)
+    return Value(value=items, confidence=claims[0].confidence, source=sources, quote=quotes)
+
+
+def _line(claim: Claim) -> str:
+    if claim.problem:
+        return f"{cited(claim)}, but {claim.problem.rstrip('.')}"
+    return f"{cited(claim)}, which could be {' or '.join(claim.choices)}" if claim.choices else cited(claim)
