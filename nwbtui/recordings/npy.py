@@ -17,7 +17,7 @@ MOST_ROW_BYTES = 1 << 24
 
 @dataclass(frozen=True)
 class Npy(FileRows):
-    """`shape` counts the whole rows on disk, `declared` those in the header. `cut` means half a row ends it."""
+    """`shape` counts the whole rows on disk, `declared` those in the header. `cut`: it ends in mid-row."""
 
     declared: int = 0
     cut: bool = False

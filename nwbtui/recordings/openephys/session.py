@@ -77,6 +77,10 @@ class Recording:
         return any(stream.frames for stream in self.streams) or any(table.length for table in self.tables)
 
     @property
+    def had_data(self) -> bool:
+        return any(each.recorded for each in self.streams) or any(each.recorded for each in self.tables)
+
+    @property
     def first_second(self) -> float | None:
         """When it began, counted from Play."""
         streams = [stream for stream in self.streams if stream.recorded] or self.streams
@@ -117,7 +121,7 @@ def open_session(path: Path, ledger: Ledger) -> Session:
             session.experiments.setdefault(place.experiment, []).append(recording)
             if not place.settings:
                 ledger.warn(f"There is no settings.xml for {session.show(place.path.parent)}.")
-        elif not any(each.recorded for each in [*recording.streams, *recording.tables]):
+        elif not recording.had_data:
             ledger.warn(f"{session.show(place.path)} is empty, and is left out.")
             for file in (place.path / STRUCTURE, place.path / "sync_messages.txt", place.settings):
                 if file and os.path.isfile(file):  # noqa: PTH113
@@ -216,8 +220,12 @@ def _open_stream(session: Session, header: StreamHeader, sync: Sync) -> Stream:
     elif frames < recorded:
         ledger.lost(
             f"{session.show(path)} is cut short: it holds {frames:,} of at least {recorded:,} samples a "
-            f"channel. The last {recorded - frames:,} ({(recorded - frames) / header.rate:.6g} s) are missing."
+            f"channel, so {(recorded - frames) / header.rate:.6g} s are missing from its end."
         )
+    elif not arrays:
+        # The GUI writes the times with the samples, so an empty file with no times is not an empty stream.
+        report = ledger.warn if frames else ledger.lost
+        report(f"{session.show(path)} has no times beside it, so nothing shows whether it is whole.")
     if spare:
         ledger.left_behind(path, f"ends with {count(spare, 'byte')} of an unfinished sample")
     numbers, stamps = (arrays.get(name) for name in ("sample_numbers", "timestamps"))
@@ -243,4 +251,15 @@ def _open_table(session: Session, header: TableHeader, sites: list[SpikeSite] | 
             f"{shown} is incomplete: only {table.length:,} of its "
             f"{count(table.recorded, 'entry', 'entries')} still have a time."
         )
+    for name, array in table.arrays.items():
+        if array.length < table.length and not name.endswith(("sample_numbers", "timestamps")):
+            session.ledger.lost(
+                f"{session.show(array.path)} is cut short: it has {array.length:,} of "
+                f"{count(table.length, 'entry', 'entries')}."
+            )
+    if table.length and sites is not None and "clusters" not in table.arrays:
+        session.ledger.lost(f"The clusters of the spikes in {shown} are missing.")
+    # Not a loss, since the GUI can be told not to save them.
+    if table.length and "states" in table.arrays and "full_words" not in table.arrays:
+        session.ledger.warn(f"{shown} has no full_words.npy, so its edges have no full word.")
     return table

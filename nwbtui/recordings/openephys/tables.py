@@ -201,8 +201,7 @@ def _read(
         if array.length > len(times):
             ledger.left_behind(array.path, f"only {len(times):,} of its {array.length:,} entries are whole")
         elif array.length < len(times) and name not in ("sample_numbers", "timestamps"):
-            ledger.lost(f"{session.show(array.path)} is cut short, so its column is left out.")
-            ledger.left_behind(array.path, "is shorter than the other files of its table")
+            ledger.left_behind(array.path, "is cut short, so its column is left out")
         ledger.converted(array.path)
         if name == "timestamps":
             note_copy_of(session, array)
@@ -248,6 +247,9 @@ def _warn_if_outside(
         return
     first = min(clock.first - 1 / clock.rate for clock in clocks) - timeline.zero
     last = max(clock.last + 1 / clock.rate for clock in clocks) - timeline.zero
+    unchecked = all(not stream.numbers and not stream.stamps for stream in recording.streams)
+    if unchecked and (times > last).any():
+        session.ledger.lost(f"The samples of {session.show(recording.place.path)} end before its events do.")
     for outside, where in (
         (times < first, "before the first sample"),
         (times > last, "past the last sample"),
