@@ -11,7 +11,6 @@ from nwbtui.metadata.labels import label_of
 # A header that names another animal than the notes do is a question. On other fields the notes know better.
 _IDENTITY = ("subject_id", "species", "sex", "age", "date_of_birth")
 _STANDING = {"high": 2, "medium": 2, "low": 1, "default": 0, "empty": 0}
-_HEADER = re.compile(r"(\.(xml|meta|oebin|continuous|openephys|events)|sync_messages\.txt):\d+$")
 _MOST_LINES = 6
 _SEX_WORDS = {"M": "male", "F": "female", "U": "unknown", "O": "other"}
 
@@ -65,7 +64,7 @@ def weigh(field: str, claims: list[Claim], given: Claim | None) -> Verdict:
 
 def _rank(claim: Claim) -> tuple[int, bool]:
     source = claim.source or ""
-    noted = bool(re.search(r":\d+$", source)) and not _HEADER.search(source)
+    noted = bool(re.search(r":\d+$", source)) and not source.startswith("header")
     # An ambiguous claim has no value, and so may have no confidence either.
     standing = 2 if claim.choices and claim.confidence == "empty" else _STANDING[claim.confidence]
     return standing, noted and claim.field not in _IDENTITY
