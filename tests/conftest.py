@@ -24,3 +24,24 @@ def real_data():
     if not REAL_DATA.is_dir():
         pytest.skip("the real recordings are not in ../shared/data")
     return REAL_DATA
+
+
+@pytest.fixture
+def demo(tmp_path):
+    """A small session whose notes lack only the age."""
+    from nwbtui.recordings.demo import write_demo
+
+    return write_demo(tmp_path / "rig" / "day1", channels=4, seconds=2)
+
+
+@pytest.fixture(scope="session")
+def long_recording(tmp_path_factory):
+    """Long enough to be caught in mid-write. Shared, so never change it."""
+    from nwbtui.recordings.demo import write_demo
+
+    return write_demo(tmp_path_factory.mktemp("rig") / "long", channels=384, seconds=15)
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"

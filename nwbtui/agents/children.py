@@ -20,10 +20,9 @@ def _command(module: str, *arguments: str) -> list[str]:
 
 def start_detached(module: str, arguments: list[str], home: Path, log: Path) -> int:
     """Start a process that outlives this one and its terminal, and give its id."""
+    apart: dict[str, Any]
     if sys.platform == "win32":
-        apart: dict[str, Any] = {
-            "creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
-        }
+        apart = {"creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP}
     else:
         apart = {"start_new_session": True}
     try:

@@ -30,7 +30,7 @@ class NwbtuiError(Exception):
 
 def cause_of(error: BaseException) -> str:
     """An exception as a short phrase, with no errno or traceback."""
-    if isinstance(error, OSError) and error.strerror and error.errno in errno.errorcode:
+    if isinstance(error, OSError) and error.errno and error.errno in errno.errorcode:
         return os.strerror(error.errno).lower()
     lines = str(error).strip().splitlines()
     return lines[0][:300] if lines else type(error).__name__

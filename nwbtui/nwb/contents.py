@@ -8,7 +8,7 @@ import numpy as np
 
 from nwbtui.core.text import printable
 from nwbtui.recordings.model import Column, Events, Experiment, Regular, Rows, Series, Spikes
-from nwbtui.recordings.rows import array_rows
+from nwbtui.recordings.rows import ComputedRows, array_rows
 
 Scales = dict[str, float]
 
@@ -49,7 +49,8 @@ def contents_of(experiment: Experiment) -> Contents:
         path = unique(f"acquisition/{legal_name(spikes.name)}", contents.scales)
         contents.spikes[path] = spikes
         times = array_rows(np.asarray(spikes.times, np.float64))
-        _add_signal(contents, path, spikes.waveforms, times, spikes.gains, spikes.offset)
+        waveforms, gains = _with_one_gain(spikes)
+        _add_signal(contents, path, waveforms, times, gains, spikes.offset)
     for events in _event_tables(experiment):
         path = unique(f"events/{legal_name(events.name)}", contents.events)
         columns: dict[str, Column] = {}
@@ -76,6 +77,16 @@ def _add_signal(
         contents.scales[path] |= {"starting_time": float(times.start), "rate": float(times.rate)}
     else:
         contents.streamed[f"{path}/timestamps"] = times
+
+
+def _with_one_gain(spikes: Spikes) -> tuple[Rows, list[float]]:
+    """pynwb drops a SpikeEventSeries' channel gains when it reads one, so unequal ones are multiplied in."""
+    if len(set(spikes.gains)) == 1:
+        return spikes.waveforms, spikes.gains
+    stored, gains = spikes.waveforms, np.array(spikes.gains)[:, None]
+    return ComputedRows(stored.shape, gains.dtype, lambda start, stop: stored.read(start, stop) * gains), [
+        1.0
+    ]
 
 
 def _event_tables(experiment: Experiment) -> Iterator[Events]:

@@ -1,5 +1,6 @@
 """Opening a file that is said to be NWB, with a plain message where it is not."""
 
+import re
 from pathlib import Path
 
 import h5py
@@ -21,7 +22,7 @@ def open_nwb(path: Path) -> h5py.File:
     try:
         file = h5py.File(path, "r")
     except OSError as error:
-        if isinstance(error, BlockingIOError) or "lock" in str(error).replace("superblock", ""):
+        if isinstance(error, BlockingIOError) or re.search("unable to lock|already open", str(error)):
             raise in_use(path) from None
         if "signature not found" in str(error):
             raise _not_nwb(path, "it is not an HDF5 file") from None

@@ -22,7 +22,7 @@ from nwbtui.nwb import manifest
 from nwbtui.nwb.chunks import Layout
 from nwbtui.nwb.contents import Contents, legal_name, unique
 from nwbtui.nwb.edit import SYSTEM_DESCRIPTION, SYSTEM_NAME, UNKNOWN_LOCATION
-from nwbtui.recordings.model import Electrode, Events, Experiment
+from nwbtui.recordings.model import Electrode, Events, Experiment, Series, Spikes
 
 # Below this size, a chunk index costs more than compression saves.
 COMPRESS_FROM_BYTES = 8192
@@ -47,7 +47,7 @@ def build_structure(
         }
     )
     nwbfile.create_device(name=SYSTEM_NAME, description=SYSTEM_DESCRIPTION)
-    with_electrodes = [*contents.series.values(), *contents.spikes.values()]
+    with_electrodes: list[Series | Spikes] = [*contents.series.values(), *contents.spikes.values()]
     rows = _add_electrodes(nwbfile, (each for signal in with_electrodes for each in signal.electrodes or ()))
 
     def arguments(path: str, description: str, electrodes: list[Electrode] | None) -> dict[str, Any]:

@@ -1,0 +1,41 @@
+"""Timing whole processes, with the memory of everything that they start."""
+
+import contextlib
+import os
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+
+@dataclass
+class Measured:
+    seconds: float
+    peak_megabytes: float
+    status: int
+
+
+def measure(command: list[str], environment: dict[str, str] | None = None) -> Measured:
+    """Memory is the sum of the resident sizes, sampled 20 times a second, so shared pages count twice."""
+    began, peak = time.monotonic(), 0
+    process = psutil.Popen(
+        command, env=os.environ | (environment or {}), stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL
+    )
+    while (status := process.poll()) is None:
+        with contextlib.suppress(psutil.Error):
+            peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(True)]))
+        time.sleep(0.05)
+    return Measured(time.monotonic() - began, peak / 1e6, status)
+
+
+def forget(folder: Path) -> None:
+    """Drop a folder's files from the page cache, where the system allows it, so that each run reads the disk."""
+    if not hasattr(os, "posix_fadvise"):
+        return
+    os.sync()
+    for path in folder.rglob("*"):
+        if path.is_file():
+            with path.open("rb") as file:
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
