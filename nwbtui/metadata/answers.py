@@ -150,11 +150,16 @@ class _Heard:
         asked, lower = self.asked, text.lower()
         negated = _NEGATION.search(lower)
         spoken = _SPOKEN.fullmatch(text)
+        if spoken and not re.search(r"[A-Z\d]", spoken[2]):
+            # "The area is CA1" gives a value, and "the area is wrong" does not.
+            spoken = None
         if spoken and not negated and (label := read_label(spoken[1])) and label.field not in _PATTERNED:
             self.labelled(label.field, spoken[2].rstrip("."))
             return
         if asked == "subject_id" and _is_id(text.rstrip("."), named=text[0].isupper()):
             self.take(asked, text.rstrip("."))
+            if _value_of("age", text):
+                self.warnings.append(f'I took "{text}" as the id. If it is the age, type "age: {text}".')
             return
         if asked and asked.startswith(START):
             moment = re.sub(r"(?i)^(?:it (?:was|started) )?(?:on |at )?", "", text)

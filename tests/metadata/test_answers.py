@@ -39,7 +39,19 @@ def test_answers(text, field, values):
 
 
 @pytest.mark.parametrize(
-    "text", ["help", "Retry", "what?", "yes", "Thanks!", "not m12", "not the male", "is it m12?", ""]
+    "text",
+    [
+        "help",
+        "Retry",
+        "what?",
+        "yes",
+        "Thanks!",
+        "not m12",
+        "the area is wrong",
+        "not the male",
+        "is it m12?",
+        "",
+    ],
 )
 def test_chatter_sets_nothing(text):
     understood = answer(text, "subject_id")

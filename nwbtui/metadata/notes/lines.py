@@ -6,16 +6,18 @@ from collections.abc import Iterator
 from nwbtui.core.shapes import LIST_FIELDS
 from nwbtui.metadata.dates import DATE_PATTERN
 from nwbtui.metadata.labels import read_label
-from nwbtui.metadata.notes.statements import Statement
+from nwbtui.metadata.notes.statements import LIFELONG, Statement, is_bystander
 from nwbtui.metadata.values import FREE_TEXT, unquoted
 
 _LONGEST_LINE = 5000
 _BULLET = re.compile(r"(?:(?:[-*+•>]|\d{1,2}[.)]|\[[ xX]\])\s+)+")
 _HEADING = re.compile(r"(#{1,6})\s+(.*?)[\s#]*")
 _EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3}|_{1,3}|`)(?=\S)(.{1,300}?)(?<=\S)\1(?![^\W_])")
-_PAIR = re.compile(r"([^:=\t]{1,40}?) *(?:[:=\uff1a]|\t| [-\u2013\u2014] )\s*(.*)")
+_PAIR = re.compile(r"([^:=\t]{1,40}?) *(?:[:=\uff1a]|;(?=[^\s;][^;:]*$)|\t| [-\u2013\u2014] )\s*(.*)")
 _BIRTH = re.compile(rf"(?i)(?:^|[,;(] ?)(dob|d\.o\.b\.?|born(?: on)?|date of birth) +({DATE_PATTERN})(?!\w)")
-_BREAK = re.compile(r"\s*[,;|]\s*|\.\s+|\s{2,}|\t")
+_BREAK = re.compile(r"\s*[,;|]\s*|\.\s+|\s+")
+_NEXT_LABEL = re.compile(r"([^\W\d][^:=,;|\t]{0,30}?) ?[:=](?!//)\s*")
+_SHORT_VALUE = re.compile(r"[^\s,;]+|[\d.,]+ [a-z]+")
 
 
 def read_lines(text: str) -> Iterator[Statement]:
@@ -58,7 +60,7 @@ def read_lines(text: str) -> Iterator[Statement]:
         elif pair and not re.search(r"\d$", pair[1]):
             if not heading:
                 parents[indent] = pair[1]
-        elif born := _BIRTH.search(body):
+        elif (born := _BIRTH.search(body)) and not is_bystander(body[: born.start()]):
             yield Statement(born[1], born[2], at + 1, quotes[at].strip(), under)
 
 
@@ -100,15 +102,27 @@ def _value_below(lines: list[str], at: int, field: str | None, block: bool) -> t
 def _pairs(name: str, rest: str) -> Iterator[tuple[str, str]]:
     """Splits "Sex: F, Age: P60" at each further label. A description keeps its whole line."""
     label = read_label(name)
+    if label and label.field in (*FREE_TEXT, "related_publications"):
+        yield name, rest
+        return
     start = 0
-    if label and label.field not in (*FREE_TEXT, "related_publications"):
-        for gap in _BREAK.finditer(rest):
-            pair = re.compile(r"([^\W\d][^:=,;|\t]{0,30}?) ?[:=](?!//)\s*").match(rest, gap.end())
-            if pair and gap.start() >= start and not re.search(r"\d$|\. |  ", pair[1]):
-                yield name, rest[start : gap.start()]
-                name, start = pair[1], pair.end()
-    value = rest[start:]
-    if born := _BIRTH.search(value) if label and label.field not in FREE_TEXT else None:
+    for gap in _BREAK.finditer(rest):
+        pair = _NEXT_LABEL.match(rest, gap.end())
+        if not pair or gap.start() < start or re.search(r"\d$|\. |  ", pair[1]):
+            continue
+        # After a mere space, only a known label that follows a one-word or measured value starts a pair.
+        if gap[0] == " " and not (read_label(pair[1]) and _SHORT_VALUE.fullmatch(rest, start, gap.start())):
+            continue
+        yield from _with_asides(name, rest[start : gap.start()])
+        name, start = pair[1], pair.end()
+        if is_bystander(name):
+            return
+    yield from _with_asides(name, rest[start:])
+
+
+def _with_asides(name: str, value: str) -> Iterator[tuple[str, str]]:
+    label = read_label(name)
+    if label and label.field in LIFELONG and (born := _BIRTH.search(value)):
         yield born[1], born[2]
         value = value[: born.start()].strip()
     # A sheet's row of column names has a label where the value would be.

@@ -18,7 +18,7 @@ _EXACT = ("subject_id", "species", "sex", "age", "date_of_birth", "weight", STAR
 _OTHER_EVENT = re.compile(
     r"\b(surger(y|ies)|injections?|implant(ation)?|craniotomy|perfusion|histology|training|weaning)\b"
 )
-_LIFELONG = ("subject_id", "species", "sex", "date_of_birth", "strain", "genotype")
+LIFELONG = ("subject_id", "species", "sex", "date_of_birth", "strain", "genotype")
 # Under these, nothing is about the subject.
 _BYSTANDER = re.compile(
     r"\b(virus(es)?|antibod(y|ies)|drugs?|reagents?|camera|laser|mother|father|dam|sire|parents?"
@@ -77,11 +77,15 @@ def evidence_of(statements: Iterable[Statement], file_name: str, order: Order | 
     return evidence
 
 
+def is_bystander(words: str) -> bool:
+    return _BYSTANDER.search(words.lower()) is not None
+
+
 def _label(statement: Statement) -> Label | None:
     label = read_label(statement.label)
     # A long heading is a title, which may name anything.
     headings = [heading.lower().replace("_", " ") for heading in statement.under if len(heading.split()) <= 3]
-    if any(_BYSTANDER.search(heading) for heading in headings):
+    if any(map(is_bystander, headings)):
         return None
     if headings and (parent := read_label(headings[-1])):
         if parent.field == "subject_id":
@@ -91,7 +95,7 @@ def _label(statement: Statement) -> Label | None:
                 return parent
             if statement.label.lower() in ("description", "id"):
                 return None
-    if label and label.field not in _LIFELONG and any(_OTHER_EVENT.search(heading) for heading in headings):
+    if label and label.field not in LIFELONG and any(_OTHER_EVENT.search(heading) for heading in headings):
         return label if "record" in f"{statement.label} {headings[-1]}".lower() else None
     return label
 
@@ -128,7 +132,7 @@ def _read(label: Label, text: str, order: Order | None) -> Reading:
     reading = read_value(field, text, order)
     if field == "subject_id" and reading.value:
         name = str(reading.value).lstrip("#").rstrip(".")
-        if len(name.split()) > 2 or re.search(r"(?i)[,;?:]|^(not?|see|same|the)\b ", name):
+        if len(name.split()) > 2 or re.search(r"(?i)[,;?:]|\d\S* \D+\d|^(not?|see|same|the)\b ", name):
             raise Unusable("it does not look like one id")
         return Reading(name)
     return reading
