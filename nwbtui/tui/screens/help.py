@@ -1,0 +1,51 @@
+"""The help page, made from the keys and states themselves so that it cannot fall behind them."""
+
+from collections.abc import Iterable
+
+from textual.binding import Binding
+from textual.content import Content
+
+from nwbtui.tui import keys
+from nwbtui.tui.recording import State
+from nwbtui.tui.wording import BUSY, lines, plain
+
+STEPS = (
+    "1. Choose a recording with ↑ and ↓, and press Enter to convert it.",
+    "2. Answer the questions in the chat while it is being written.",
+    "3. Read Validation and the Receipt. The recording is never changed.",
+)
+IN_CHAT = {
+    "female, 8 weeks": "Answer in plain words, or with the number of a choice",
+    "location: CA1": "Set any field",
+    "skip": "Leave the question for later",
+    "cancel, retry": "Stop the conversion, or start it again",
+    "PgUp, PgDn": "Scroll through the chat",
+}
+
+
+def help_text() -> Content:
+    return lines(
+        [
+            *map(plain, STEPS),
+            _heading("Actions (in the chat, use the second key)"),
+            *_keys([*keys.ACTIONS, keys.PALETTE]),
+            _heading("Panes"),
+            *_keys([*keys.MOVES, *keys.PANES.values()]),
+            _heading("In the chat"),
+            *(_entry(words, meaning) for words, meaning in IN_CHAT.items()),
+            _heading("States"),
+            *(_entry(state.label, state.meaning, state.tone, 14) for state in State),
+        ]
+    )
+
+
+def _heading(text: str) -> Content:
+    return plain(f"\n{text}", "bold")
+
+
+def _keys(bindings: Iterable[Binding]) -> list[Content]:
+    return [_entry(", ".join(keys.key_names(binding)), binding.tooltip) for binding in bindings]
+
+
+def _entry(term: str, meaning: str, tone: str = BUSY, width: int = 17) -> Content:
+    return plain(term.ljust(width), tone) + plain(meaning)

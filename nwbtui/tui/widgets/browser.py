@@ -1,0 +1,97 @@
+"""The recordings below the folder, one a row."""
+
+from collections.abc import Iterable
+
+from textual.app import ComposeResult
+from textual.content import Content
+from textual.message import Message
+
+from nwbtui.core.text import count, duration_text, rate_text, size_text
+from nwbtui.tui import keys
+from nwbtui.tui.desk import Desk
+from nwbtui.tui.recording import Recording, State
+from nwbtui.tui.widgets.pane import Caption, Pane
+from nwbtui.tui.widgets.table import Column, Row, Table
+from nwbtui.tui.wording import QUIET, WARNING, failure_text, lines, one_line, plain, short_paths
+
+COLUMNS = (
+    Column("State".ljust(max(len(state.label) for state in State))),
+    Column("Recording", least=10, stretch=True, keep="end"),
+    Column("Format", least=11),
+    Column("Ch", align="right"),
+    Column("Rate", align="right"),
+    Column("Length", align="right"),
+    Column("Size", align="right"),
+)
+
+
+class Browser(Pane):
+    BINDINGS = keys.BROWSER
+
+    class Moved(Message):
+        """Another recording is highlighted."""
+
+    def __init__(self) -> None:
+        self.table = Table(*COLUMNS)
+        super().__init__("recordings", self.table)
+        self._recordings: list[Recording] = []
+        self._rows: dict[Recording, Row] = {}
+        self._empty, self._notice = Caption("waiting"), Caption("notice")
+
+    def compose(self) -> ComposeResult:
+        yield from (self._empty, self.table, self._notice)
+
+    @property
+    def highlighted(self) -> Recording | None:
+        return self._recordings[self.table.cursor] if self._recordings else None
+
+    def show(self, desk: Desk, changed: Iterable[Recording]) -> None:
+        if rows := {recording: _row(recording) for recording in changed}:
+            highlighted, known = self.highlighted, self._rows | rows
+            self._recordings = list(desk.recordings.values())
+            self._rows = {each: known.get(each) or _row(each) for each in self._recordings}
+            cursor = self._recordings.index(highlighted) if highlighted in self._rows else None
+            self.table.fill(list(self._rows.values()), cursor)
+        empty = "Looking for recordings…" if desk.scanning else "No recordings here."
+        self._empty.show(plain("" if self._recordings else empty))
+        self._notice.show(self._notice_text(desk))
+        found = count(len(self._recordings), "recording")
+        self.remark(f"scanning… {found}" if desk.scanning else f"{found} · r rescans")
+
+    def _notice_text(self, desk: Desk) -> Content:
+        recording = self.highlighted
+        problems = [
+            *(each.message for each in desk.failures),
+            *(recording.dataset.problems if recording else ()),
+        ]
+        if not problems:
+            return Content()
+        lead = f"! {count(len(problems), 'problem')} (p shows all): "
+        return plain(lead + one_line(short_paths(problems[0])), WARNING)
+
+    def on_table_moved(self) -> None:
+        self.post_message(self.Moved())
+
+
+def _row(recording: Recording) -> Row:
+    dataset, state = recording.dataset, recording.state
+    return Row(
+        (state.label, state.tone),
+        (f"{recording.name} !", WARNING)
+        if dataset.problems and state is not State.PROBLEM
+        else recording.name,
+        (recording.format_title, QUIET),
+        f"{dataset.channel_count:,}" if dataset.channel_count else "–",
+        rate_text(dataset.sampling_rate_hz) if dataset.sampling_rate_hz else "–",
+        duration_text(dataset.duration_seconds) if dataset.duration_seconds else "–",
+        size_text(dataset.total_size_bytes),
+    )
+
+
+def problems_text(desk: Desk) -> Content:
+    """Every folder that could not be read, and every recording's problems, in full."""
+    blocks = [failure_text(failure) for failure in desk.failures]
+    for recording in desk.recordings.values():
+        if problems := [plain(f"! {short_paths(each)}", WARNING) for each in recording.dataset.problems]:
+            blocks.append(lines([plain(recording.name, "bold"), *problems]))
+    return Content("\n\n").join(blocks) or plain("No problems were found in this folder.")

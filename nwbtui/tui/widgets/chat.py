@@ -1,0 +1,166 @@
+"""The conversation about one recording, with the open question pinned above the input."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal, VerticalScroll
+from textual.content import Content
+from textual.widgets import Input, Static
+
+from nwbtui.core.session import ChatMessage, Session
+from nwbtui.core.text import count, duration_text, rate_text, size_text
+from nwbtui.metadata.labels import label_of
+from nwbtui.tui import keys
+from nwbtui.tui.desk import Desk
+from nwbtui.tui.recording import Recording
+from nwbtui.tui.widgets.pane import Caption, SessionPane
+from nwbtui.tui.wording import BUSY, QUIET, WARNING, failure_text, lines, plain, short_paths
+
+
+class Said(NamedTuple):
+    """`kind` is a style class: the speaker, or `failure`."""
+
+    kind: str
+    text: Content
+
+
+class Transcript(VerticalScroll, can_focus=False):
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown: list[tuple[Said, Static]] = []
+
+    def show(self, transcript: list[Said]) -> None:
+        """Messages that are already there stay, so that a new one costs the same in a long chat."""
+        kept = 0
+        for (old, _), new in zip(self._shown, transcript, strict=False):
+            if old != new:
+                break
+            kept += 1
+        gone, added = (
+            self._shown[kept:],
+            [(each, Static(each.text, classes=each.kind)) for each in transcript[kept:]],
+        )
+        if gone or added:
+            self._shown[kept:] = added
+            self.remove_children([widget for _, widget in gone])
+            self.mount_all(widget for _, widget in added)
+            self.scroll_end(animate=False)
+
+    def on_resize(self) -> None:
+        self.scroll_end(animate=False)
+
+
+class Chat(SessionPane):
+    BINDINGS = keys.CHAT
+
+    def __init__(self) -> None:
+        self.input = Input(compact=True, select_on_focus=False)
+        super().__init__("chat", self.input)
+        self._transcript, self._question = Transcript(), Caption("question")
+        self._recording: Recording | None = None
+
+    def compose(self) -> ComposeResult:
+        yield from (self._transcript, self._question)
+        yield Horizontal(Static("›", classes="prompt"), self.input, classes="line")
+
+    def subject(self, recording: Recording) -> object:
+        return (
+            recording.dataset,
+            recording.session,
+            recording.details.chat,
+            recording.failure,
+            recording.opening,
+        )
+
+    def draw(self, recording: Recording | None) -> None:
+        if recording is not self._recording:
+            # Half an answer about one animal must not be sent about the next.
+            self._recording = recording
+            self.input.clear()
+        session = recording.session if recording else None
+        self._question.show(_question_text(session) if session else Content())
+        self.input.placeholder = _placeholder(recording)
+        self.remark(recording.name if recording else "")
+        if recording:
+            said = _messages(session, recording.details.chat) if session else _outline(recording)
+            failures = [Said("failure", failure_text(recording.failure))] if recording.failure else []
+            self._transcript.show([*said, *failures])
+
+    def show_folder(self, desk: Desk) -> None:
+        """With no recording to talk about, say why there is none."""
+        if self._recording is None:
+            advice = (
+                f"nwbtui found no recording that it can read in {short_paths(desk.folder)} or below it.\n"
+                "• Press r to look again.\n"
+                "• Or quit, and run `nwbtui FOLDER` on the folder that holds your recordings.\n"
+                "• `nwbtui demo` opens a sample recording."
+            )
+            failures = [Said("failure", failure_text(failure)) for failure in desk.failures[:20]]
+            text = "Recordings are listed as they are found." if desk.scanning else advice
+            self._transcript.show([Said("conversation", plain(text)), *failures])
+
+    def action_turn(self, pages: int) -> None:
+        self._transcript.scroll_relative(y=pages * max(1, self._transcript.size.height - 1), animate=False)
+
+
+def _messages(session: Session, chat: list[ChatMessage]) -> list[Said]:
+    question = session.next_question
+    # The open question is pinned below, and joins the transcript once it has been dealt with.
+    asking = [
+        each for each in chat if question and each.speaker != "user" and each.text.startswith(question.prompt)
+    ]
+    return [
+        Said(each.speaker, plain(each.text if each.speaker == "user" else short_paths(each.text)))
+        for each in chat
+        if each not in asking[-1:]
+    ]
+
+
+def _outline(recording: Recording) -> list[Said]:
+    dataset = recording.dataset
+    facts = [
+        recording.format_title,
+        dataset.channel_count and count(dataset.channel_count, "channel"),
+        dataset.sampling_rate_hz and rate_text(dataset.sampling_rate_hz),
+        dataset.duration_seconds and duration_text(dataset.duration_seconds),
+        f"{size_text(dataset.total_size_bytes)} in {count(dataset.file_count, 'file')}",
+    ]
+    notes = ", ".join(Path(note).name for note in dataset.metadata_files)
+    outline = [
+        plain(recording.name, "bold"),
+        plain(", ".join(str(fact) for fact in facts if fact) + "."),
+        plain(f"Notes: {notes}." if notes else "There are no notes beside it."),
+        *(plain(f"! {short_paths(problem)}", WARNING) for problem in dataset.problems),
+    ]
+    if recording.opening:
+        step = plain("Reading its headers and notes…", QUIET)
+    else:
+        step = plain("Enter converts", f"bold {BUSY}") + plain(" it. The recording itself is never changed.")
+    return [Said("conversation", lines(outline)), Said("conversation", step)]
+
+
+def _question_text(session: Session) -> Content:
+    if question := session.next_question:
+        choices = (
+            plain(f"{n} ", f"bold {WARNING}") + plain(each) for n, each in enumerate(question.choices, 1)
+        )
+        prompt = plain(f"? {short_paths(question.prompt)}", "bold")
+        if not question.choices:
+            return prompt
+        brief = sum(len(choice) + 5 for choice in question.choices) <= 50
+        return lines([prompt, Content("   " if brief else "\n").join(choices)])
+    skipped = ", ".join(label_of(each.field) for each in session.questions if each.field)
+    return plain(f"? Skipped, and still open: {skipped}" if skipped else "")
+
+
+def _placeholder(recording: Recording | None) -> str:
+    if recording is None:
+        return ""
+    if (session := recording.session) is None:
+        return "Enter converts this recording"
+    if session.error:
+        return 'Type "retry" to start again'
+    if question := session.next_question:
+        return f'Type {"a number, " if question.choices else ""}your answer, or "skip"'
+    return 'Add or correct anything ("location: CA1")'

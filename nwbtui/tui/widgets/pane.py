@@ -1,0 +1,72 @@
+"""What the panes have in common."""
+
+from textual.containers import Vertical
+from textual.content import Content
+from textual.widget import Widget
+from textual.widgets import Static
+
+from nwbtui.tui import keys
+from nwbtui.tui.recording import Recording
+from nwbtui.tui.wording import one_line, plain
+
+
+class Caption(Static):
+    """Takes no room while it is empty, and is drawn again only when its text changes."""
+
+    def __init__(self, classes: str = "") -> None:
+        super().__init__(classes=classes, markup=False)
+        self._text = Content()
+        self.display = False
+
+    def show(self, text: Content) -> None:
+        if not text.is_same(self._text):
+            self._text, self.display = text, bool(text)
+            self.update(text)
+
+
+class Pane(Vertical):
+    """A framed part of the screen, with one widget that takes the keys. Its id names it in `keys.PANES`."""
+
+    def __init__(self, name: str, target: Widget) -> None:
+        super().__init__(id=name)
+        self.target = target
+        self.border_title = keys.PANES[name].description
+        self._remark = ""
+
+    def remark(self, text: str) -> None:
+        """A few words in the frame."""
+        if text != self._remark:
+            self._remark = text
+            self.border_subtitle = plain(one_line(text)) if text else None
+
+
+class SessionPane(Pane):
+    """Shows one side of the highlighted recording."""
+
+    _drawn: object = ()
+
+    def show(self, recording: Recording | None) -> None:
+        subject = (recording, self.subject(recording) if recording else None)
+        if subject != self._drawn:
+            self._drawn = subject
+            self.draw(recording)
+
+    def subject(self, recording: Recording) -> object:
+        """All that `draw` depends on. While it stays the same, the pane and its cursor are left alone."""
+        raise NotImplementedError
+
+    def draw(self, recording: Recording | None) -> None:
+        raise NotImplementedError
+
+
+def waiting_text(recording: Recording | None, what: str) -> str:
+    """Why a pane is empty, and what to do about it. `what` says what will be in it."""
+    if recording is None:
+        step = f"Choose a recording first ({keys.key_of('pane.recordings')})."
+    elif recording.running or recording.opening:
+        step = "The conversion is under way."
+    elif recording.session and recording.session.questions and not recording.session.error:
+        step = f"Answer the question in the chat first ({keys.key_of('pane.chat')})."
+    else:
+        step = "Press c to convert this recording."
+    return f"{what}\n{step}"
