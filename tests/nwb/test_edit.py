@@ -50,7 +50,7 @@ def test_every_field_can_be_set_and_cleared_and_the_file_stays_valid(written):
         assert nwb.timestamps_reference_time == nwb.session_start_time
     report = validate(written)
     assert (report.overall_status, report.metadata_completeness_score) == ("passed", 1)
-    assert all(issue.location.startswith("/events") for issue in report.issues)
+    assert {issue.check_name for issue in report.issues} <= {"check_column_binary_capability"}
 
     with editing(written) as file:
         write_values(file, dict.fromkeys(EVERY_FIELD))
