@@ -69,8 +69,8 @@ class MainScreen(Screen[None]):
         self._show({*await self.desk.refresh(self.shown), *also})
 
     def _show(self, changed: Iterable[Recording] = ()) -> None:
-        # The store may answer while the screen is being taken down.
-        if not self.app.is_running or not self.is_attached:
+        # The store may answer while the screen is being taken down, and a quick quit leaves it half built.
+        if not self.app.is_running or not all(self.query(kind) for kind in (Chat, StatusLine, PaneTabs)):
             return
         browser = self.query_one(Browser)
         browser.show(self.desk, changed)
@@ -88,7 +88,7 @@ class MainScreen(Screen[None]):
             if recording.failure and recording is self.shown:
                 self.panes.reveal("chat")
 
-        self.run_worker(send, group=REQUESTS)
+        self.run_worker(send(), group=REQUESTS)
 
     def on_browser_moved(self) -> None:
         self._show()

@@ -163,4 +163,6 @@ def _placeholder(recording: Recording | None) -> str:
         return 'Type "retry" to start again'
     if question := session.next_question:
         return f'Type {"a number, " if question.choices else ""}your answer, or "skip"'
+    if session.questions:
+        return "Type your answer when you have it"
     return 'Add or correct anything ("location: CA1")'

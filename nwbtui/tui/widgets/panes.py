@@ -27,12 +27,13 @@ class Panes(Vertical):
         super().__init__()
         self.active = "recordings"
         self._detail, self._review = "chat", "validation"
+        self._side = Vertical(id="side")
 
     def compose(self) -> ComposeResult:
         yield Browser()
         with Horizontal(id="details"):
             yield Chat()
-            with Vertical(id="side"):
+            with self._side:
                 yield from (Metadata(), Validation(), Receipt(), History())
 
     def on_mount(self) -> None:
@@ -83,4 +84,4 @@ class Panes(Vertical):
         in_view = {"recordings", "chat", "metadata", self._review} if roomy else {self.active, self._detail}
         for pane in self.query(Pane):
             pane.display = pane.id in in_view
-        self.query_one("#side").display = bool(in_view - {"recordings", "chat"})
+        self._side.display = bool(in_view - {"recordings", "chat"})

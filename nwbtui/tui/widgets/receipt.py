@@ -1,6 +1,7 @@
 """Whether the NWB file holds everything, and what became of each source file."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from textual.app import ComposeResult
 from textual.containers import VerticalScroll
@@ -71,6 +72,12 @@ def _receipt_lines(session: Session) -> Iterator[Content]:
             )
             yield (
                 plain(*mark)
-                + plain(short_paths(entry.path))
+                + plain(_within(session, entry.path))
                 + plain(entry.reason and f": {entry.reason}", QUIET)
             )
+
+
+def _within(session: Session, path: str) -> str:
+    """A file's path from the recording's folder, where it lies in that folder."""
+    folder, file = Path(session.dataset.dataset_path), Path(path)
+    return file.relative_to(folder).as_posix() if folder in file.parents else short_paths(path)

@@ -69,7 +69,7 @@ class IssueTree(Tree[Branch]):
             style += self.get_component_rich_style(f"issues--{node.data.severity}", partial=True)
         label = super().render_label(node, base_style, style)
         if not node.allow_expand:
-            label = Text("· ", base_style) + label
+            label = Text("• ", base_style) + label
         depth, ancestor = 0, node.parent
         while ancestor and ancestor is not self.root:
             depth, ancestor = depth + 1, ancestor.parent

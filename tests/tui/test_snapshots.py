@@ -1,0 +1,133 @@
+"""The main states at both sizes. Sessions are put in the store ready-made, so no time or speed varies."""
+
+import os
+
+import pytest
+
+from nwbtui.agents.survey import scan
+from nwbtui.core.session import Output, Progress, SavedReport, Session, Step
+from nwbtui.core.shapes import Failure, Issue, Question, Receipt, ReceiptEntry, Value
+
+AGE = Question(field="age", prompt="How old was m12? An age or a birth date will do.")
+SEX = Question(field="sex", prompt="What sex was m12?", choices=["female", "male", "unknown"])
+METADATA = {
+    "subject_id": Value(value="m12", confidence="high", source="notes.md:2", quote="Animal: [b]m12"),
+    "species": Value(value="Mus musculus", confidence="high", source="notes.md:3", quote="Species: mouse"),
+    "session_start_time": Value(value="2024-03-05T14:30:00+01:00", confidence="high", source="header"),
+    "experimenter": Value(value=["Lastname, Firstname"], confidence="medium", source="user"),
+}
+PLACE = (
+    "[/] is not a name in the Allen atlas. Use a full name or an acronym, such as VISp, for each electrode."
+)
+ISSUES = [
+    Issue(severity="critical", message="Subject has no age.", location="/subject", check_name="check_age"),
+    *(
+        Issue(severity="warning", message=PLACE, location=f"/shank{n}", check_name="check_place")
+        for n in range(3)
+    ),
+    Issue(severity="info", message="There are no keywords.", location="/", check_name="check_keywords"),
+]
+RECEIPT = Receipt(
+    holds_all_data=False,
+    statement="The NWB file does not hold all of the data. Keep the original.",
+    losses=["The last 2 s of continuous.dat are missing."],
+    files=[
+        ReceiptEntry(path="recording1/continuous.dat", fate="converted"),
+        ReceiptEntry(path="notes.md", fate="metadata"),
+        ReceiptEntry(path="video.avi", fate="not_converted", reason="video is not read", left_behind=True),
+    ],
+)
+
+
+def opened(rig, **state):
+    dataset = next(scan(rig.folder))
+    session = Session(
+        id="one", dataset=dataset, output_dir=str(rig.output), name="m12", metadata=METADATA, **state
+    )
+    rig.store.save(session)
+    rig.store.post("one", "conversation", "Open Ephys, 4 channels.\nFrom notes.md: subject id m12.")
+    return session
+
+
+def converting(rig):
+    rig.store.leases.grant("one", os.getpid())
+    progress = Progress(
+        phase="writing", done_bytes=26 * 10**9, total_bytes=42 * 10**9, bytes_per_second=310e6
+    )
+    rig.store.leases.beat("one", progress)
+    opened(rig, stage="converting", questions=[SEX])
+    rig.store.post("one", "conversation", AGE.prompt)
+    rig.store.post("one", "user", "8 weeks")
+    rig.store.post("one", "conversation", "Understood: age P8W.")
+    rig.store.post("one", "conversation", SEX.prompt)
+
+
+def finished(rig, labels=("",)):
+    rig.output.mkdir()
+    outputs = [
+        Output(label=label, path=str(rig.output / f"m12{label}.nwb"), verified=True, status="failed")
+        for label in labels
+    ]
+    for output in outputs:
+        report = SavedReport(
+            nwb_file_path=output.path,
+            overall_status="failed",
+            issue_count={"critical": 1, "warning": 3, "info": 1},
+            issues=ISSUES,
+            metadata_completeness_score=0.4,
+            best_practices_score=0.74,
+            summary="One issue is critical.",
+        )
+        output.report_path.write_text(report.to_json())
+    opened(
+        rig, stage="completed", outputs=outputs, receipt=RECEIPT, finished_revision=0, written_fingerprint=""
+    )
+    rig.store.post("one", "evaluation", "The file is verified. One issue is critical.")
+    for agent, action in (("conversation", "Open"), ("conversion", "Write"), ("evaluation", "Evaluate")):
+        rig.store.record(
+            "one", Step(at="2024-03-05T15:00:00", agent=agent, action=action, outcome="done", seconds=2)
+        )
+
+
+def two_files(rig):
+    finished(rig, ("_experiment1", "_experiment2"))
+
+
+def failed(rig):
+    failure = Failure(code="disk_full", message="Cannot write ~/NWB/m12.nwb: the disk is full.")
+    opened(rig, stage="failed", error=failure)
+    rig.store.post("one", "conversion", f"{failure.message}\n• Free some space on that disk.")
+
+
+STATES = {
+    "browser": (None, []),
+    "help": (None, ["f1"]),
+    "question": (converting, ["f3"]),
+    "metadata": (converting, ["f4"]),
+    "validation": (finished, ["f5", "down", "down", "down", "enter", "down"]),
+    "two_files": (two_files, ["f5"]),
+    "receipt_light": (finished, ["f6", "t"]),
+    "history": (finished, ["f7"]),
+    "failed": (failed, []),
+}
+
+
+@pytest.mark.parametrize("size", [(80, 24), (120, 36)], ids=["80x24", "120x36"])
+@pytest.mark.parametrize("state", STATES)
+def test_screen(snap_compare, rig, state, size):
+    prepare, presses = STATES[state]
+    rig.record("m12")
+    rig.record("m14 [red]")
+    if prepare:
+        prepare(rig)
+
+    async def settle(pilot):
+        await pilot.pause()
+        await rig.see(pilot.app, "2 recordings · ", *(["From notes.md"] if prepare else []))
+        pilot.app.screen.query_one("Input").cursor_blink = False
+        await pilot.pause()
+        for key in presses:
+            await pilot.press(key)
+            await pilot.pause()
+
+    assert snap_compare(rig.app(), terminal_size=size, run_before=settle)
