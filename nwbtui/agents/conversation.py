@@ -46,7 +46,7 @@ class ConversationAgent:
 
     def _open(self, request: Open) -> Session:
         claims, warnings = _typed(request.values)
-        found = find_one(request.path)
+        found = find_one(request.path, {})
         output_dir = request.output_dir.expanduser().resolve()
         check_output_folder(found.path, output_dir)
         known = self._store.find(found.path, output_dir)

@@ -34,7 +34,7 @@ class Look:
 
     def __init__(self, found: Found, reader_options: dict[str, str]) -> None:
         self.found = found
-        self.survey = found.format.survey(found.path, reader_options)
+        self.survey = found.survey(reader_options)
         notes = find_notes(found.path)
         self.dataset = found.dataset(self.survey)
         self.dataset.metadata_files = [str(note) for note in notes]

@@ -48,14 +48,14 @@ class _Writing:
     def __init__(self, store: Store, session: Session, meter: Meter) -> None:
         self.store, self.session, self.meter = store, session, meter
         meter.enter("reading")
-        self.found = find_one(Path(session.dataset.dataset_path))
-        self.survey = self.found.format.survey(self.found.path, session.reader_options)
+        self.found = find_one(Path(session.dataset.dataset_path), session.reader_options)
+        self.survey = self.found.survey(session.reader_options)
         self.ledger = Ledger()
 
     def run(self) -> None:
         session, found = self.session, self.found
         self._check_source()
-        experiments = found.format.load(found.path, session.reader_options, self.ledger)
+        experiments = found.load(session.reader_options, self.ledger)
         drafts = []
         for experiment in experiments:
             target = session.output_path(experiment.label)

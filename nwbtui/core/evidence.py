@@ -1,6 +1,6 @@
 """What headers and notes say, before it is weighed."""
 
-from nwbtui.core.shapes import Shape, Value
+from nwbtui.core.shapes import Question, Shape, Value
 
 
 class Start(Shape):
@@ -36,3 +36,15 @@ class Evidence(Shape):
     claims: list[Claim] = []
     starts: dict[str, Start] = {}
     warnings: list[str] = []
+
+
+class Examination(Shape):
+    """What NeuroConv's interfaces make of a recording's headers. `questions` are for arguments that they lack."""
+
+    start: Start = Start()
+    channel_count: int | None = None
+    sampling_rate_hz: float | None = None
+    duration_seconds: float | None = None
+    claims: list[Claim] = []
+    problems: list[str] = []
+    questions: list[Question] = []

@@ -82,6 +82,14 @@ class Dataset(Shape):
     problems: list[str] = []
 
 
+class Offer(Shape):
+    """Something beside a recording that could go into the same NWB file: a sorting, poses, a trials table."""
+
+    path: str
+    title: str
+    included: bool = False
+
+
 class Failure(Shape):
     code: str
     message: str
@@ -152,6 +160,7 @@ class Result(Shape):
     warnings: list[str] = []
     not_converted: list[NotConverted] = []
     receipt: Receipt | None = None
+    offers: list[Offer] = []
     timezone: str | None = None
     error: Failure | None = Field(default=None, exclude_if=lambda failure: failure is None)
 

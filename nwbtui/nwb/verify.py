@@ -150,6 +150,6 @@ def _bytes_in(sums: ArraySums) -> int:
 
 
 def _source_contents(source: Path, manifest: Manifest) -> Contents | None:
-    found = find_one(source)
-    experiments = found.format.load(found.path, manifest.options, Ledger())
+    found = find_one(source, manifest.options)
+    experiments = found.load(manifest.options, Ledger())
     return next((contents_of(each) for each in experiments if each.label == manifest.label), None)

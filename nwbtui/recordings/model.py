@@ -11,7 +11,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from nwbtui.core.evidence import Claim, Start
-from nwbtui.core.shapes import Question
+from nwbtui.core.shapes import Offer, Question
 from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.listing import Listing
 
@@ -106,6 +106,22 @@ class Spikes:
     columns: dict[str, Column] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Part:
+    """Data that one of NeuroConv's interfaces reads, where nwbtui has no reader of its own.
+
+    `interface` is the class's name, and `arguments` what the files themselves settle, as JSON values.
+    `answers` are the user's, as typed, for whatever else the interface needs. `files` are those it reads.
+    A `companion` joins a recording that has its own start time.
+    """
+
+    interface: str
+    arguments: Mapping[str, Any]
+    files: tuple[Path, ...]
+    answers: Mapping[str, str] = field(default_factory=dict)
+    companion: bool = False
+
+
 @dataclass
 class Experiment:
     """The contents of one NWB file.
@@ -121,6 +137,7 @@ class Experiment:
     events: list[Events] = field(default_factory=list)
     spikes: list[Spikes] = field(default_factory=list)
     settings: dict[str, str] = field(default_factory=dict)
+    parts: list[Part] = field(default_factory=list)
 
 
 @dataclass
@@ -131,6 +148,7 @@ class Survey:
     to call the output if the path's own name would not do ("recording1"). `files` is given where the
     recording is not simply everything at or below its path. `questions` hold up the writing; their fields
     begin with "reader.", and the answers come back as the options of `survey` and `load`, less that prefix.
+    `parts` have headers that only NeuroConv can read, in a child process. `offers` could join the same file.
     """
 
     starts: dict[str, Start]
@@ -142,6 +160,8 @@ class Survey:
     questions: list[Question] = field(default_factory=list)
     name: str | None = None
     files: list[Path] | None = None
+    parts: list[Part] = field(default_factory=list)
+    offers: list[Offer] = field(default_factory=list)
 
 
 Options = Mapping[str, str]

@@ -8,14 +8,21 @@ from pathlib import Path
 from nwbtui.core.errors import NwbtuiError, unreadable
 from nwbtui.core.shapes import Dataset
 from nwbtui.recordings.formats import FORMATS
+from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.listing import Listing, files_below, size_of
-from nwbtui.recordings.model import Format, Survey
+from nwbtui.recordings.model import Experiment, Format, Options, Survey
 
 
 @dataclass(frozen=True)
 class Found:
     path: Path
     format: Format
+
+    def survey(self, options: Options) -> Survey:
+        return self.format.survey(self.path, options)
+
+    def load(self, options: Options, ledger: Ledger) -> list[Experiment]:
+        return self.format.load(self.path, options, ledger)
 
     def files(self, survey: Survey | None) -> list[Path]:
         return survey.files if survey and survey.files is not None else list(files_below(self.path))
@@ -38,7 +45,7 @@ class Found:
     def describe(self) -> Dataset:
         """A recording that cannot be read is still listed, with the reason."""
         try:
-            return self.dataset(self.format.survey(self.path, {}))
+            return self.dataset(self.survey({}))
         except NwbtuiError as error:
             return self.dataset(None).model_copy(update={"problems": [str(error)]})
 
@@ -62,7 +69,7 @@ def find_recordings(
                 return
 
 
-def find_one(path: Path) -> Found:
+def find_one(path: Path, options: Options | None = None) -> Found:
     unread: list[NwbtuiError] = []
     found = list(find_recordings(path, unread.append))
     if len(found) == 1:
