@@ -1,6 +1,5 @@
 """Child processes. NeuroConv, pynwb and HDF5 run only in these, so a native crash costs one job."""
 
-import asyncio
 import json
 import os
 import subprocess
@@ -43,27 +42,21 @@ def start_detached(module: str, arguments: list[str], home: Path, log: Path) -> 
     return process.pid
 
 
-async def run_errand(name: str, path: Path, **arguments: object) -> Any:
-    """Run one of `nwbtui.nwb.errands` on a file, and give its JSON reply."""
-    process = await asyncio.create_subprocess_exec(
-        *_command("nwbtui.nwb.errands"),
-        stdin=subprocess.PIPE,
+def run_errand(name: str, path: Path, **arguments: object) -> Any:
+    """Run one of `nwbtui.nwb.errands` on a file, wait for it, and give its JSON reply."""
+    output = subprocess.run(
+        _command("nwbtui.nwb.errands"),
+        input=json.dumps([name, str(path), arguments], default=str).encode(),
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
-    )
-    try:
-        output, _ = await process.communicate(json.dumps([name, str(path), arguments]).encode())
-    finally:
-        if process.returncode is None:
-            process.kill()
-            await process.wait()
+    ).stdout
     try:
         reply = json.loads(output)
     except ValueError:
         raise NwbtuiError(
             "reader_crashed",
-            f"The NWB library stopped while it was reading {path}, which suggests that the file is damaged.",
-            ["Copy the file again, or convert the recording again with --overwrite."],
+            f"A library stopped while it was reading {path}, which suggests that the file is damaged.",
+            ["Copy it again from the rig or from a backup."],
             FAILED,
         ) from None
     if "error" in reply:

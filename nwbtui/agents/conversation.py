@@ -7,16 +7,17 @@ from nwbtui.agents.messages import Heard, Open, Say, SetValues
 from nwbtui.agents.registry import Handlers, in_thread
 from nwbtui.agents.survey import Look, check_output_folder, new_session
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.core.evidence import Claim
 from nwbtui.core.session import AgentName, Session, stamp_of
-from nwbtui.core.shapes import Value
+from nwbtui.core.shapes import Question, Value
 from nwbtui.metadata.answers import understand
 from nwbtui.metadata.labels import label_of
 from nwbtui.metadata.resolve import resolve
-from nwbtui.metadata.values import parse_value
+from nwbtui.metadata.values import Parsed, parse_value
 from nwbtui.recordings.scan import find_one
 from nwbtui.store.store import Store
 
+# Answers on how to read the recording, as against metadata, have fields that begin so.
+READER = "reader."
 HELP = (
     'Answer in plain words ("female, 8 weeks"), or set any field ("location: CA1"). '
     '"skip" leaves a question for later, "cancel" stops the conversion, and "retry" starts it again. '
@@ -45,12 +46,23 @@ class ConversationAgent:
         }
 
     def _open(self, request: Open) -> Session:
-        claims, warnings = _typed(request.values)
-        found = find_one(request.path, {})
+        typed = _typed(
+            {field: text for field, text in request.values.items() if not field.startswith(READER)}
+        )
+        options = {
+            field.removeprefix(READER): text
+            for field, text in request.values.items()
+            if field.startswith(READER)
+        }
         output_dir = request.output_dir.expanduser().resolve()
+        known = self._store.find(request.path.expanduser().resolve(), output_dir)
+        found = find_one(request.path, (known.reader_options if known else {}) | options)
         check_output_folder(found.path, output_dir)
         known = self._store.find(found.path, output_dir)
-        look = Look(found, known.reader_options if known else {})
+        options = {
+            key: text for key, text in ((known.reader_options if known else {}) | options).items() if text
+        }
+        look = Look(find_one(found.path, options), options, known)
         with self._store.database.transaction():
             session = self._store.find(found.path, output_dir) or new_session(self._store, look, output_dir)
             asked = session.next_question
@@ -62,19 +74,19 @@ class ConversationAgent:
                 changed = any(stamp_of(Path(output.path)) != output.stamp for output in session.outputs)
                 if changed or request.overwrite:
                     session.written_fingerprint = None
-            _weigh(session, claims, warnings)
+            _weigh(session, typed)
             self._store.save(session)
             if not self._store.chat(session.id):
                 self._post(session, _introduction(look, session))
                 self._ask(session)
-            elif session.next_question != asked:
+            elif session.next_question != asked or session.reader_questions:
                 self._ask(session)
         return session
 
     def _set_values(self, request: SetValues) -> Session:
-        claims, warnings = _typed(request.values)
+        typed = _typed(request.values)
         with self._store.edit(request.session_id) as session:
-            self._accept(session, claims, warnings)
+            self._accept(session, typed)
         return session
 
     def _say(self, request: Say) -> Heard:
@@ -88,6 +100,14 @@ class ConversationAgent:
                 self._post(session, HELP)
             elif word.startswith("output ") and session.error and not session.outputs:
                 return self._redirect(session, Path(text.split(maxsplit=1)[1].strip("'\"")))
+            elif word.split()[:1] == ["include"] and session.offers:
+                return self._include(session, word.removeprefix("include").strip())
+            elif (
+                (question := session.next_question)
+                and question in session.reader_questions
+                and word != "skip"
+            ):
+                return _reader_answer(question, text)
             else:
                 self._answer(session, text)
         return Heard()
@@ -96,7 +116,7 @@ class ConversationAgent:
         question = session.next_question
         understood = understand(text, question or next(iter(session.questions), None))
         if understood.claims:
-            self._accept(session, understood.claims, understood.warnings)
+            self._accept(session, [Parsed(claim) for claim in understood.claims], understood.warnings)
         elif understood.skip and question and question.field:
             session.skipped.append(question.field)
             _weigh(session)
@@ -105,8 +125,21 @@ class ConversationAgent:
         else:
             self._post(session, understood.problem or "There is no question to skip.")
 
-    def _accept(self, session: Session, claims: list[Claim], warnings: list[str]) -> None:
-        _weigh(session, claims, warnings)
+    def _include(self, session: Session, which: str) -> Heard:
+        wanted = [offer for offer in session.offers if which in ("", "all", Path(offer.path).name.casefold())]
+        if not any(not offer.included for offer in wanted):
+            self._post(session, _offers(session) or "Everything on offer is included already.")
+            return Heard()
+        self._post(
+            session, f"The file will be written with {', '.join(Path(each.path).name for each in wanted)}."
+        )
+        paths = (offer.path for offer in session.offers if offer.included or offer in wanted)
+        return Heard(intent="reread", values={f"{READER}include": "\n".join(paths)})
+
+    def _accept(self, session: Session, typed: list[Parsed], warnings: Iterable[str] = ()) -> None:
+        _weigh(session, typed)
+        claims = [each.claim for each in typed]
+        warnings = [*warnings, *(each.warning for each in typed if each.warning)]
         taken = {
             claim.field: claim for claim in claims if claim.value and not _is_asked(session, claim.field)
         }
@@ -144,15 +177,35 @@ class ConversationAgent:
         self._store.post(session.id, self.name, text)
 
 
-def _typed(values: Mapping[str, str]) -> tuple[list[Claim], list[str]]:
-    parsed = [parse_value(field, text, "user") for field, text in values.items()]
-    return [each.claim for each in parsed], [each.warning for each in parsed if each.warning]
+def _typed(values: Mapping[str, str]) -> list[Parsed]:
+    return [parse_value(field, text, "user") for field, text in values.items()]
 
 
-def _weigh(session: Session, claims: Iterable[Claim] = (), warnings: Iterable[str] = ()) -> None:
+def _reader_answer(question: Question, text: str) -> Heard:
+    """A choice by its number or its name, or else the text as it is: the reader asks again if it will not do."""
+    choices = question.choices
+    by_number = {str(number): choice for number, choice in enumerate(choices, 1)}
+    answer = (by_number | {choice.casefold(): choice for choice in choices}).get(text.casefold(), text)
+    return Heard(intent="reread", values={str(question.field): answer})
+
+
+def _offers(session: Session) -> str:
+    names = [f"{Path(offer.path).name} ({offer.title})" for offer in session.offers if not offer.included]
+    how = (
+        'Type "include" to put it in the same NWB file'
+        if len(names) == 1
+        else 'Type "include" for all, or "include NAME"'
+    )
+    return f"With the recording lies: {', '.join(names)}. {how}." if names else ""
+
+
+def _weigh(session: Session, typed: Iterable[Parsed] = ()) -> None:
     """Take the user's claims in, and work the metadata and the questions out again."""
     before = (session.metadata, session.start_times)
-    for claim in claims:
+    for claim, warning in typed:
+        session.given_warnings.pop(claim.field, None)
+        if warning:
+            session.given_warnings[claim.field] = warning
         # Moved to the end, so that the order of `given` is the order in which things were said.
         session.given.pop(claim.field, None)
         session.given[claim.field] = claim
@@ -161,9 +214,7 @@ def _weigh(session: Session, claims: Iterable[Claim] = (), warnings: Iterable[st
     session.metadata, session.start_times = resolution.metadata, resolution.start_times
     session.questions = [*session.reader_questions, *resolution.questions]
     session.timezone_used = resolution.timezone
-    session.metadata_warnings = list(
-        dict.fromkeys([*session.evidence.warnings, *resolution.warnings, *warnings])
-    )
+    session.metadata_warnings = [*resolution.warnings, *session.given_warnings.values()]
     if (session.metadata, session.start_times) != before:
         session.revision += 1
     if session.stage == "initialized":
@@ -186,7 +237,9 @@ def _introduction(look: Look, session: Session) -> str:
         lines.append(f"From {', '.join(note.name for note in notes)}: {_listed(noted)}.")
     elif not notes:
         lines.append("There are no notes beside it.")
-    return "\n".join([*lines, *session.dataset.problems, *session.metadata_warnings])
+    return "\n".join(
+        [*lines, *session.dataset.problems, *session.metadata_warnings, _offers(session)]
+    ).strip()
 
 
 def _listed(values: Mapping[str, Value]) -> str:

@@ -22,7 +22,7 @@ class EvaluationAgent:
     def handlers(self) -> Handlers:
         return {
             Evaluate: in_thread(self._evaluate),
-            ValidateFile: lambda request: validate_apart(request.path),
+            ValidateFile: in_thread(lambda request: validate_apart(request.path)),
         }
 
     def _evaluate(self, request: Evaluate) -> Session:
@@ -44,8 +44,8 @@ class EvaluationAgent:
         return session
 
 
-async def validate_apart(path: Path) -> Report:
-    return Report.model_validate(await run_errand("validate", path))
+def validate_apart(path: Path) -> Report:
+    return Report.model_validate(run_errand("validate", path))
 
 
 def save_report(report: Report, session: Session) -> None:

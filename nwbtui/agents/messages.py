@@ -31,9 +31,13 @@ class Open(Request[Session]):
 
 
 class Heard(BaseModel):
-    """`intent` is what the user asked for that is not the conversation's to do."""
+    """`intent` is what the user asked for that is not the conversation's to do.
 
-    intent: Literal["none", "retry", "overwrite", "cancel"] = "none"
+    "reread" comes with `values` that change how the recording is read.
+    """
+
+    intent: Literal["none", "retry", "overwrite", "cancel", "reread"] = "none"
+    values: dict[str, str] = {}
 
 
 class Say(SessionRequest[Heard]):

@@ -38,6 +38,12 @@ class Meter:
                 self._recent.clear()
         self.advance(0)
 
+    def reach(self, done_bytes: int, total_bytes: int) -> None:
+        """For work that counts its own progress."""
+        if total_bytes != self.progress.total_bytes or not done_bytes:
+            self.enter(self.progress.phase, total_bytes)
+        self.advance(max(0, done_bytes - self.progress.done_bytes))
+
     def advance(self, done_bytes: int) -> None:
         if self.stopped.is_set():
             raise cancelled()

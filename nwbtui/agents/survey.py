@@ -4,10 +4,12 @@ import os
 import re
 import uuid
 from collections.abc import Callable, Iterator
+from dataclasses import asdict
 from pathlib import Path
 
+from nwbtui.agents.children import run_errand
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.core.evidence import Claim, Evidence
+from nwbtui.core.evidence import Claim, Evidence, Examination
 from nwbtui.core.session import SavedReport, Session, report_path_of
 from nwbtui.core.shapes import Dataset
 from nwbtui.core.text import count, duration_text, printable, rate_text
@@ -32,24 +34,48 @@ def scan(
 class Look:
     """Everything that is read from the disk to open a session, so that the store is not held meanwhile."""
 
-    def __init__(self, found: Found, reader_options: dict[str, str]) -> None:
-        self.found = found
-        self.survey = found.survey(reader_options)
-        notes = find_notes(found.path)
-        self.dataset = found.dataset(self.survey)
+    def __init__(self, found: Found, reader_options: dict[str, str], known: Session | None) -> None:
+        self.found, self.reader_options = found, reader_options
+        self.survey = survey = found.survey(reader_options)
+        taken = {offer.path for offer in survey.offers} | {
+            str(file) for part in survey.parts for file in part.files
+        }
+        notes = [note for note in find_notes(found.path) if str(note) not in taken]
+        self.dataset = found.dataset(survey)
         self.dataset.metadata_files = [str(note) for note in notes]
-        self.fingerprint = source_fingerprint(found, self.survey, self.dataset, reader_options)
-        self.name = self.survey.name or (found.path.name if found.path.is_dir() else found.path.stem)
+        self.fingerprint = source_fingerprint(found, survey, self.dataset, reader_options)
+        self.name = survey.name or (found.path.name if found.path.is_dir() else found.path.stem)
+        self.examination = known.examination if known and known.fingerprint == self.fingerprint else None
+        if survey.parts and not survey.questions:
+            self._examine()
         noted = read_notes(notes)
         self.evidence = Evidence(
-            claims=[*noted.claims, *self.survey.claims, *self._defaults()],
-            starts=self.survey.starts,
+            claims=[*noted.claims, *survey.claims, *self._defaults()],
+            starts=survey.starts,
             warnings=noted.warnings,
         )
 
     def onto(self, session: Session) -> None:
         session.dataset, session.evidence, session.fingerprint = self.dataset, self.evidence, self.fingerprint
-        session.reader_questions = self.survey.questions
+        session.reader_options, session.reader_questions = self.reader_options, self.survey.questions
+        session.examination, session.offers = self.examination, self.survey.offers
+
+    def _examine(self) -> None:
+        """Have NeuroConv read the headers that only it can, which takes seconds and so is done once."""
+        survey, dataset = self.survey, self.dataset
+        if self.examination is None:
+            parts = [asdict(part) for part in survey.parts]
+            self.examination = Examination.model_validate(run_errand("examine", self.found.path, parts=parts))
+        examined = self.examination
+        survey.questions += examined.questions
+        dataset.problems += examined.problems
+        if not all(part.companion for part in survey.parts):
+            survey.claims += examined.claims
+            survey.starts |= {
+                label: examined.start for label, start in survey.starts.items() if not start.moment
+            }
+            for fact in ("channel_count", "sampling_rate_hz", "duration_seconds"):
+                setattr(dataset, fact, getattr(dataset, fact) or getattr(examined, fact))
 
     def outline(self) -> str:
         dataset = self.dataset

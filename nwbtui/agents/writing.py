@@ -50,7 +50,7 @@ class _Writing:
         meter.enter("reading")
         self.found = find_one(Path(session.dataset.dataset_path), session.reader_options)
         self.survey = self.found.survey(session.reader_options)
-        self.ledger = Ledger()
+        self.ledger = Ledger(meter.reach)
 
     def run(self) -> None:
         session, found = self.session, self.found

@@ -94,6 +94,14 @@ def demo(
 @options.output
 @options.values
 @options.timezone
+@click.option("--format", "format_name", metavar="NAME", help="Read it as this one of `nwbtui formats`.")
+@click.option(
+    "--include",
+    type=options.PATH,
+    multiple=True,
+    metavar="PATH",
+    help="Add a sorting, poses or a trials table.",
+)
 @click.option("--overwrite", is_flag=True, help="Replace an existing file, once the new one is verified.")
 @options.common
 def convert(
@@ -101,6 +109,8 @@ def convert(
     output: Path | None,
     values: dict[str, str],
     timezone: str | None,
+    format_name: str | None,
+    include: tuple[Path, ...],
     overwrite: bool,
     as_json: bool,
     no_llm: bool,
@@ -109,6 +119,10 @@ def convert(
     from nwbtui.agents.messages import Open
     from nwbtui.cli.following import see_through
 
+    if format_name:
+        values["reader.format"] = format_name
+    if include:
+        values["reader.include"] = "\n".join(str(each.expanduser().resolve()) for each in include)
     settings = load_settings()
     request = Open(
         path=path,

@@ -101,4 +101,6 @@ def show_result(result: Result) -> None:
     say(result.summary, *([result.receipt.statement] if result.receipt else []))
     show_list("Warnings", result.warnings)
     show_list("Not converted", [f"{each.path}: {each.reason}" for each in result.not_converted])
+    offers = [offer for offer in result.offers if not offer.included]
+    show_list("Could join the same file", [f"{offer.title}  (--include {offer.path})" for offer in offers])
     show_questions(result.questions)

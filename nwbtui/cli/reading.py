@@ -90,11 +90,9 @@ def verify(file: Path, source: Path | None, as_json: bool, no_llm: bool) -> int:
 @options.common
 def validate(file: Path, as_json: bool, no_llm: bool) -> int:
     """Run NWB Inspector on any NWB file, as DANDI does."""
-    import asyncio
-
     from nwbtui.agents.evaluation import validate_apart
 
-    report = asyncio.run(validate_apart(file))
+    report = validate_apart(file)
     if as_json:
         output.emit(report.model_dump())
     else:

@@ -3,11 +3,12 @@
 from pathlib import Path
 from typing import Literal
 
-from nwbtui.core.evidence import Claim, Evidence
+from nwbtui.core.evidence import Claim, Evidence, Examination
 from nwbtui.core.shapes import (
     Dataset,
     Failure,
     NotConverted,
+    Offer,
     Question,
     Receipt,
     Report,
@@ -91,9 +92,12 @@ class Session(Shape):
     use_model: bool = True
     reader_options: dict[str, str] = {}
     reader_questions: list[Question] = []
+    examination: Examination | None = None
+    offers: list[Offer] = []
 
     evidence: Evidence = Evidence()
     given: dict[str, Claim] = {}
+    given_warnings: dict[str, str] = {}
     skipped: list[str] = []
 
     metadata: dict[str, Value] = {}
@@ -178,6 +182,7 @@ class Session(Shape):
                 if entry.fate == "not_converted"
             ],
             receipt=self.receipt,
+            offers=self.offers,
             timezone=self.timezone_used,
             error=self.error,
         )

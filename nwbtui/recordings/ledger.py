@@ -1,6 +1,6 @@
 """The running account of a conversion, from which the receipt is made."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from nwbtui.core.shapes import Receipt, ReceiptEntry
@@ -13,7 +13,9 @@ _NOTES = "notes: their values are in the file, their text is not"
 class Ledger:
     """A file that no reader mentions counts as left behind, so forgetting one cannot hide a loss."""
 
-    def __init__(self) -> None:
+    def __init__(self, working: Callable[[int, int], None] = lambda done_bytes, total_bytes: None) -> None:
+        """A reader calls `working` during a long pass over its source. It raises if the work is cancelled."""
+        self.working = working
         self.warnings: list[str] = []
         self.losses: list[str] = []
         self._entries: dict[Path, ReceiptEntry] = {}

@@ -49,12 +49,15 @@ class Sessions:
         session = await self.agents.send(request)
         return await self.agents.send(Launch(session_id=session.id))
 
-    async def resume(self, session_id: str, *, overwrite: bool = False) -> Session:
+    async def resume(
+        self, session_id: str, *, overwrite: bool = False, values: Mapping[str, str] | None = None
+    ) -> Session:
         """Look at the recording again, and carry on with the answers given so far."""
         session = await asyncio.to_thread(self.store.get, session_id)
         request = Open(
             path=Path(session.dataset.dataset_path),
             output_dir=Path(session.output_dir),
+            values=dict(values or {}),
             overwrite=overwrite or session.overwrite,
             use_model=session.use_model,
         )
@@ -65,9 +68,16 @@ class Sessions:
         heard = await self.agents.send(Say(session_id=session_id, text=text))
         if heard.intent == "cancel":
             await self.cancel(session_id)
-        elif heard.intent in ("retry", "overwrite"):
+        elif heard.intent != "none":
+            overwrite = heard.intent == "overwrite"
+            if heard.intent == "reread":
+                # What is being written is already out of date, and what was written is this session's own.
+                session = await asyncio.to_thread(self.store.get, session_id)
+                if session.running:
+                    session = await self.cancel(session_id)
+                overwrite = bool(session.outputs)
             try:
-                await self.resume(session_id, overwrite=heard.intent == "overwrite")
+                await self.resume(session_id, overwrite=overwrite, values=heard.values)
             except NwbtuiError as error:
                 if not await asyncio.to_thread(self.store.leases.held, session_id):
                     await self.agents.send(Fail(session_id=session_id, failure=error.failure))
