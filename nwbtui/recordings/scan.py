@@ -7,6 +7,16 @@ from pathlib import Path
 
 from nwbtui.core.errors import NwbtuiError, unreadable
 from nwbtui.core.shapes import Dataset
+from nwbtui.recordings.catalogue.entry import COMPANION_KINDS, Entry
+from nwbtui.recordings.catalogue.matching import (
+    Match,
+    forced,
+    known_entry,
+    match_around,
+    match_at,
+    matches_in,
+)
+from nwbtui.recordings.companions import Companions
 from nwbtui.recordings.formats import FORMATS
 from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.listing import Listing, files_below, size_of
@@ -15,14 +25,33 @@ from nwbtui.recordings.model import Experiment, Format, Options, Survey
 
 @dataclass(frozen=True)
 class Found:
+    """A recording. `entries` are those of the catalogue that fit it; a first-class format has none."""
+
     path: Path
     format: Format
+    entries: tuple[Entry, ...] = ()
+
+    @classmethod
+    def of(cls, match: Match) -> "Found":
+        return cls(match.path, match.format, match.entries)
+
+    @property
+    def is_companion(self) -> bool:
+        """A sorting, say, which could also join another recording's NWB file."""
+        return bool(self.entries) and all(entry.kind in COMPANION_KINDS for entry in self.entries)
 
     def survey(self, options: Options) -> Survey:
-        return self.format.survey(self.path, options)
+        companions = self._companions(options)
+        return companions.add_to_survey(self.format.survey(self.path, companions.own_options))
 
     def load(self, options: Options, ledger: Ledger) -> list[Experiment]:
-        return self.format.load(self.path, options, ledger)
+        companions = self._companions(options)
+        experiments = self.format.load(self.path, companions.own_options, ledger)
+        companions.add_to_experiments(experiments, ledger)
+        return experiments
+
+    def _companions(self, options: Options) -> Companions:
+        return Companions(self.path, options, None if self.is_companion else _main_recordings)
 
     def files(self, survey: Survey | None) -> list[Path]:
         return survey.files if survey and survey.files is not None else list(files_below(self.path))
@@ -45,7 +74,7 @@ class Found:
     def describe(self) -> Dataset:
         """A recording that cannot be read is still listed, with the reason."""
         try:
-            return self.dataset(self.survey({}))
+            return self.dataset(self.format.survey(self.path, {}))
         except NwbtuiError as error:
             return self.dataset(None).model_copy(update={"problems": [str(error)]})
 
@@ -62,16 +91,19 @@ def find_recordings(
         for found in _walk(Listing.of(path), on_unreadable, stop):
             any_found = True
             yield found
-    if not any_found and not stop():
-        for reader in FORMATS:
-            if whole := reader.widen(path):
-                yield Found(whole, reader)
-                return
+    if not any_found and not stop() and (around := _around(path)):
+        yield around
 
 
 def find_one(path: Path, options: Options | None = None) -> Found:
+    """The recording that `path` stands for. The option "format" names its reader, whatever it looks like."""
     unread: list[NwbtuiError] = []
-    found = list(find_recordings(path, unread.append))
+    name = (options or {}).get("format")
+    if name and all(reader.name != name for reader in FORMATS):
+        return _forced(_existing(path), name)
+    found = [each for each in find_recordings(path, unread.append) if not name or each.format.name == name]
+    main = [each for each in found if not each.is_companion] or found
+    found = [each for each in main if each.path == _existing(path)] or main
     if len(found) == 1:
         return found[0]
     if found:
@@ -88,6 +120,38 @@ def find_one(path: Path, options: Options | None = None) -> Found:
         f"There is no recording that nwbtui can read in {path}.",
         ["Give the folder that the acquisition software made.", "Run `nwbtui scan` on a folder above it."],
     )
+
+
+def _around(path: Path) -> Found | None:
+    """A pose file in an Open Ephys folder is itself; any other file there stands for the recording."""
+    if path.is_file() and (match := _recognised(path)):
+        return Found.of(match)
+    for reader in FORMATS:
+        if whole := reader.widen(path):
+            return Found(whole, reader)
+    match = match_around(path)
+    return Found.of(match) if match else None
+
+
+def _recognised(path: Path) -> Match | None:
+    try:
+        return match_at(path)
+    except NwbtuiError:
+        return None
+
+
+def _forced(path: Path, name: str) -> Found:
+    entry = known_entry(name)
+    if path.is_dir():
+        # The answer to a question about a recording below `path` is for that recording.
+        fitting = [
+            found.path
+            for found in find_recordings(path)
+            if entry in found.entries or found.path.suffix.lower() in entry.suffixes
+        ]
+        if len(fitting) == 1:
+            path = fitting[0]
+    return Found.of(forced(path, entry))
 
 
 def _existing(path: Path) -> Path:
@@ -114,7 +178,8 @@ def _walk(
             on_unreadable(error)
             continue
         yield from here
-        taken = {found.path for found in here}
+        # The catalogue's folders hold loose files, and other recordings may lie below them.
+        taken = {found.path for found in here if not found.entries}
         if folder not in taken:
             below = (folder / name for name in reversed(listing.folders) if not name.startswith("."))
             pending += [path for path in below if path not in taken]
@@ -127,5 +192,11 @@ def _recordings_in(listing: Listing) -> list[Found]:
         for path in reader.find(listing):
             found.setdefault(path, Found(path, reader))
         if listing.path in found:
-            break
+            return list(found.values())
+    for match in matches_in(listing):
+        found.setdefault(match.path, Found.of(match))
     return list(found.values())
+
+
+def _main_recordings(listing: Listing) -> list[Path]:
+    return [found.path for found in _recordings_in(listing) if not found.is_companion]

@@ -1,0 +1,301 @@
+"""Telling formats apart by their first bytes, and the arguments that their files settle."""
+
+import csv
+import re
+import struct
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from nwbtui.recordings.catalogue.entry import HEAD_BYTES, Folder, Signature, read_at
+from nwbtui.recordings.listing import files_below, is_litter, size_of
+
+_HDF5 = b"\x89HDF\r\n\x1a\n"
+_MOST_HEADER_BYTES = 65536
+_WHITEMATTER = re.compile(r"_(\d{1,4})ch_(\d{1,6})sps")
+_KILOSORT_FILES = ("cluster_KSLabel.tsv", "rez.mat", "ops.npy", "kilosort4.log")
+_PHY_ARRAYS = ("spike_times.npy", "spike_clusters.npy", "spike_templates.npy")
+
+
+def begins(*magic: bytes) -> Signature:
+    return lambda path, folder: folder.head(path).startswith(magic)
+
+
+def mentions(*words: bytes) -> Signature:
+    return lambda path, folder: all(word in folder.head(path) for word in words)
+
+
+def called(name: str, signature: Signature) -> Signature:
+    return lambda path, folder: path.name == name and signature(path, folder)
+
+
+def beside(suffix: str, signature: Signature | None = None) -> Signature:
+    """The file has a namesake with this suffix, which fits the signature."""
+    return lambda path, folder: any(
+        other.suffix.lower() == suffix and (signature is None or signature(other, folder))
+        for other in folder.namesakes(path)
+    )
+
+
+def hdf5(*members: str) -> Signature:
+    def fits(path: Path, folder: Folder) -> bool:
+        head = folder.head(path)
+        if not (head.startswith(_HDF5) or head[512:].startswith(_HDF5)):  # MATLAB puts its own header first
+            return False
+        import h5py
+
+        with h5py.File(path, "r", locking=False) as file:
+            return all(member in file for member in members)
+
+    return fits
+
+
+def abf(path: Path, folder: Folder) -> bool:
+    return folder.head(path).startswith((b"ABF ", b"ABF2"))
+
+
+def abf_perhaps_extracellular(path: Path, folder: Folder) -> bool:
+    """Sweeps with a channel in picoamperes or nanoamperes are patch clamp; anything else could be either."""
+    head = folder.head(path)
+    if head.startswith(b"ABF2"):
+        (protocol,), (strings, size) = (
+            struct.unpack_from("<I", head, 76),
+            struct.unpack_from("<II", head, 220),
+        )
+        (mode,) = struct.unpack("<h", read_at(path, protocol * 512, 2))
+        units = read_at(path, strings * 512, min(size, _MOST_HEADER_BYTES)).split(b"\0")
+    elif head.startswith(b"ABF "):
+        (mode,) = struct.unpack_from("<h", head, 8)
+        sampled = struct.unpack_from("<16h", head, 410)[: struct.unpack_from("<h", head, 120)[0]]
+        units = [head[602 + 8 * channel :][:8].strip(b" \0") for channel in sampled]
+    else:
+        return False
+    return not (mode == 5 and {b"pA", b"nA"} & set(units))
+
+
+def edf(path: Path, folder: Folder) -> object:
+    head = folder.head(path)
+    return head.startswith(b"0       ") and re.match(rb"(\d\d\D\d\d\D..){2}", head[168:184])
+
+
+def blackrock_spikes(path: Path, folder: Folder) -> bool:
+    return folder.head(path).startswith((b"NEURALEV", b"BREVENTS"))
+
+
+def mda_firings(path: Path, folder: Folder) -> bool:
+    """Raw data has the same layout, but a sorting has a few rows of doubles or long integers."""
+    code, width, dimensions, rows = struct.unpack_from("<4i", folder.head(path))
+    named = "firings" in path.name.lower()
+    return -8 <= code <= -2 and width in (4, 8) and abs(dimensions) == 2 and (named or rows in (3, 4))
+
+
+def whitematter(path: Path, folder: Folder) -> bool:
+    """The file is an 8-byte stamp and whole frames of the channels that the rig put in its name."""
+    channels = whitematter_arguments(path, folder).get("num_channels")
+    return bool(channels and size_of(path) > 8 and (size_of(path) - 8) % (2 * channels) == 0)
+
+
+def whitematter_arguments(path: Path, folder: Folder) -> dict[str, Any]:
+    named = _WHITEMATTER.search(path.name)
+    return {"num_channels": int(named[1]), "sampling_frequency": float(named[2])} if named else {}
+
+
+neuroscope = beside(".xml", mentions(b"<acquisitionSystem", b"<nChannels"))
+
+
+def neuroscope_sorting(path: Path, folder: Folder) -> bool:
+    return folder.has(path.name.replace(".res", ".clu")) and folder.head(path)[:1].isdigit()
+
+
+def phy(path: Path, folder: Folder) -> bool:
+    return (
+        path.name == "spike_times.npy"
+        and folder.has("params.py")
+        and folder.head(path).startswith(b"\x93NUMPY")
+    )
+
+
+def kilosort(path: Path, folder: Folder) -> bool:
+    return phy(path, folder) and any(map(folder.has, _KILOSORT_FILES))
+
+
+def phy_files(path: Path, folder: Folder) -> list[Path]:
+    tables = [table for table in folder.ending(".tsv", ".csv") if table.name.startswith("cluster_")]
+    return [path / name for name in ("params.py", *_PHY_ARRAYS) if folder.has(name)] + tables
+
+
+def suite2p(path: Path, folder: Folder) -> bool:
+    return all(read_at(path / name, 0, 6) == b"\x93NUMPY" for name in ("ops.npy", "stat.npy"))
+
+
+def suite2p_files(path: Path, folder: Folder) -> list[Path]:
+    planes = [path / name for name in folder.listing.folders if name.startswith("plane")]
+    return [file for plane in planes for file in everything(plane, folder) if file.suffix == ".npy"]
+
+
+def everything(path: Path, folder: Folder) -> list[Path]:
+    return sorted(file for file in files_below(path) if not is_litter(file.name))
+
+
+def _tiff_pages(path: Path, folder: Folder) -> tuple[bytes, bool] | None:
+    """The first page's description and software tags, and whether there is a second page."""
+    head = folder.head(path)
+    if head[:4] not in (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"):
+        return None
+    order, big = "<" if head[:1] == b"I" else ">", b"+" in head[:4]
+    word = "Q" if big else "I"
+    counter, tag = struct.Struct(order + ("Q" if big else "H")), struct.Struct(f"{order}HH{word}{word}")
+    (first,) = struct.unpack_from(order + word, head, 8 if big else 4)
+    page = read_at(path, first, HEAD_BYTES)
+    end = counter.size + counter.unpack_from(page)[0] * tag.size
+    text = b"".join(
+        read_at(path, offset, min(length, HEAD_BYTES))
+        for code, _, length, offset in tag.iter_unpack(page[counter.size : end])
+        if code in (270, 305) and length > 8
+    )
+    return text, struct.unpack_from(order + word, page, end)[0] != 0
+
+
+def _tiff_maker(path: Path, folder: Folder) -> str | None:
+    pages = _tiff_pages(path, folder)
+    if pages is None:
+        return None
+    text, several = pages
+    if b"SI.VERSION_MAJOR" in text or b"SI.LINE_FORMAT_VERSION" in text or b"SI.hChannels" in text:
+        return "scanimage"
+    if b"state.acq." in text or b"state.configPath" in text or b"scanimage.SI" in text:
+        return "scanimage-legacy"
+    if struct.unpack_from("<I", folder.head(path), 8)[0] == 54773648:  # Micro-Manager's index map header
+        return "micromanager"
+    return "stack" if several else None
+
+
+def tiff(maker: str) -> Signature:
+    return lambda path, folder: _tiff_maker(path, folder) == maker
+
+
+def thor(path: Path, folder: Folder) -> bool:
+    """The series is opened by its first file."""
+    return (
+        folder.has("Experiment.xml")
+        and path.name == folder.by_suffix[path.suffix.lower()][0]
+        and b"<ThorImageExperiment" in folder.head(folder.path / "Experiment.xml")
+    )
+
+
+def thor_files(path: Path, folder: Folder) -> list[Path]:
+    return [folder.path / "Experiment.xml", *folder.ending(".tif", ".tiff")]
+
+
+def scanimage_files(path: Path, folder: Folder) -> list[Path]:
+    """ScanImage numbers the files of one acquisition, and the reader follows the numbers."""
+    numbered = re.fullmatch(r"(.+_\d{5}_)(\d{5})", path.stem)
+    files: list[Path] = []
+    while numbered:
+        name = f"{numbered[1]}{int(numbered[2]) + len(files) + 1:05}{path.suffix}"
+        if not folder.has(name):
+            break
+        files.append(folder.path / name)
+    return files
+
+
+def miniscope(path: Path, folder: Folder) -> bool:
+    return path.name == "metaData.json" and b"Miniscope" in folder.head(path) and bool(folder.ending(".avi"))
+
+
+def inscopix(data_type: int) -> Signature:
+    """An .isxd file ends with a JSON description, a zero byte, and the description's length."""
+
+    def fits(path: Path, folder: Folder) -> object:
+        size = size_of(path)
+        (length,) = struct.unpack("<Q", read_at(path, size - 8, 8))
+        tail = min(length, _MOST_HEADER_BYTES)
+        return re.search(rb'"type": ?%d\s*}\s*$' % data_type, read_at(path, size - 9 - tail, tail))
+
+    return fits
+
+
+def video(path: Path, folder: Folder) -> bool:
+    head = folder.head(path)
+    return (
+        head[4:8] in (b"ftyp", b"moov", b"mdat", b"wide")
+        or head[8:12] == b"AVI "
+        or head.startswith((b"\x1aE\xdf\xa3", b"FLV\x01", b"0&\xb2u"))
+    )
+
+
+def audio(path: Path, folder: Folder) -> bool:
+    return folder.head(path)[8:12] == b"WAVE"
+
+
+def deeplabcut(path: Path, folder: Folder) -> object:
+    """DeepLabCut saves each result in both forms, and the HDF5 one stands for the two."""
+    if path.suffix.lower() == ".h5":
+        return hdf5("df_with_missing")(path, folder) or hdf5("tracks/table")(path, folder)
+    head = folder.head(path)
+    return head.startswith(b"scorer,") and b"likelihood" in head and not beside(".h5")(path, folder)
+
+
+def deeplabcut_arguments(path: Path, folder: Folder) -> dict[str, Any]:
+    return {"config_file_path": str(file) for file in deeplabcut_files(path, folder)}
+
+
+def deeplabcut_files(path: Path, folder: Folder) -> list[Path]:
+    config = folder.path / "config.yaml"
+    return [config] if folder.has(config.name) and b"scorer" in folder.head(config) else []
+
+
+def fictrac(path: Path, folder: Folder) -> object:
+    return re.match(rb"\d+(, ?[-+.\de]+){22,24}\r?\n", folder.head(path))
+
+
+def _rows(path: Path, folder: Folder) -> Iterator[list[str]]:
+    lines = folder.head(path).decode("utf-8-sig", "replace").splitlines()
+    return csv.reader(lines, delimiter=_separator(path, folder))
+
+
+def _separator(path: Path, folder: Folder) -> str:
+    return max(",\t;", key=lambda each: folder.head(path).split(b"\n")[0].count(each.encode()))
+
+
+def trials(path: Path, folder: Folder) -> object:
+    """Times are seconds. A sheet of sessions has dates or clock times under the same heads."""
+    rows = _rows(path, folder)
+    first = dict(zip(next(rows, []), next(rows, []), strict=False))
+    return "stop_time" in first and re.fullmatch(r" *-?[\d.]+([eE][-+]?\d+)? *", first.get("start_time", ""))
+
+
+def trials_arguments(path: Path, folder: Folder) -> dict[str, Any]:
+    separator = _separator(path, folder)
+    return {} if separator == "," else {"read_kwargs": {"sep": separator}}
+
+
+def trials_workbook(path: Path, folder: Folder) -> bool:
+    """Its heads are among the first strings, and no head speaks of a subject or a date."""
+    import zipfile
+    import zlib
+
+    text = b""
+    try:
+        with zipfile.ZipFile(path) as book:
+            for name in {"xl/sharedStrings.xml", "xl/worksheets/sheet1.xml"} & set(book.namelist()):
+                with book.open(name) as member:
+                    text += member.read(2 * HEAD_BYTES)
+    except (zipfile.BadZipFile, zlib.error, EOFError):
+        return False
+    about_subjects = re.search(rb">(species|sex|date_of_birth|date)<", text, re.IGNORECASE)
+    return b">start_time<" in text and b">stop_time<" in text and not about_subjects
+
+
+def columns(*heads: str) -> Signature:
+    return lambda path, folder: set(heads) <= set(next(_rows(path, folder), []))
+
+
+def miniscope_files(path: Path, folder: Folder) -> list[Path]:
+    named = [path / name for name in ("metaData.json", "timeStamps.csv") if folder.has(name)]
+    return [*folder.ending(".avi"), *named]
+
+
+def minian_files(path: Path, folder: Folder) -> list[Path]:
+    arrays = [f"{name}.zarr" for name in ("A", "C", "S", "b", "b0", "f", "max_proj")]
+    return [file for name in arrays if folder.has(name) for file in everything(path / name, folder)]

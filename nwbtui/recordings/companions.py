@@ -1,0 +1,191 @@
+"""Sortings, poses, videos and trials tables that can join a recording's NWB file."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from nwbtui.core.errors import NwbtuiError, unreadable
+from nwbtui.core.shapes import Offer, Question
+from nwbtui.recordings.catalogue.entry import COMPANION_KINDS
+from nwbtui.recordings.catalogue.matching import Match, forced, known_entry, match_at, matches_in, unanswered
+from nwbtui.recordings.ledger import Ledger
+from nwbtui.recordings.listing import Listing, files_below
+from nwbtui.recordings.model import Experiment, Options, Survey
+
+# With more folders than this beside it, a recording is one of many, and only a name ties a companion to it.
+MOST_NEIGHBOURS = 30
+FIRST = "first"
+
+MainRecordings = Callable[[Listing], list[Path]]
+
+
+class Companions:
+    """Those of one recording. `main_recordings` gives the recordings of a folder that are not companions."""
+
+    def __init__(self, path: Path, options: Options, main_recordings: MainRecordings | None) -> None:
+        """With no `main_recordings`, the recording is itself a companion, and nothing is offered for it."""
+        self.path, self.options = path, options
+        near = _near(path, main_recordings) if main_recordings else ()
+        self.offered = {match.path: match for match in near}
+        lines = [line for line in options.get("include", "").split("\n") if line.strip()]
+        self.included = {match.path: match for match in map(self._recognised, lines)}
+
+    @property
+    def own_options(self) -> Options:
+        """The options that are for the recording itself."""
+        prefixes = tuple(f"{path.name}." for path in (*self.offered, *self.included))
+        return {
+            key: value
+            for key, value in self.options.items()
+            if key != "include" and not key.startswith(prefixes)
+        }
+
+    def add_to_survey(self, survey: Survey) -> Survey:
+        survey = replace(survey, parts=list(survey.parts), questions=list(survey.questions))
+        survey.offers = [
+            Offer(path=str(path), title=match.entries[0].title, included=path in self.included)
+            for path, match in (self.offered | self.included).items()
+        ]
+        joining: list[Path] = []
+        for match in self.included.values():
+            answers = self._answers(match.path)
+            if entry := match.chosen(answers):
+                answers.pop("experiment", None)
+                survey.parts.append(match.part(entry, answers, companion=True))
+            else:
+                survey.questions.append(match.question(f"reader.{match.path.name}.format"))
+            if self._label(match, list(survey.starts)) is None:
+                survey.questions.append(_which_experiment(match, list(survey.starts)))
+            joining += [*match.files(entry or match.entries[0]), *_all_of(match, self.path)]
+        if joining:
+            own = files_below(self.path) if survey.files is None else survey.files
+            survey.files = list(dict.fromkeys([*own, *joining]))
+        return survey
+
+    def add_to_experiments(self, experiments: list[Experiment], ledger: Ledger) -> None:
+        labels = [experiment.label for experiment in experiments]
+        for match in self.included.values():
+            answers = self._answers(match.path)
+            entry, label = match.chosen(answers), self._label(match, labels)
+            if entry is None:
+                raise unanswered(match.question(f"reader.{match.path.name}.format"))
+            if label is None:
+                raise unanswered(_which_experiment(match, labels))
+            answers.pop("experiment", None)
+            part = match.part(entry, answers, companion=True)
+            match.account(entry, ledger)
+            experiment = experiments[labels.index(label)]
+            experiment.parts.append(part)
+            experiment.sources.update(part.files)
+        read = set().union(*(experiment.sources for experiment in experiments))
+        for path, match in self.offered.items():
+            if path not in self.included:
+                for file in set(match.files(match.entries[0])) - read:
+                    ledger.left_behind(file, f"not included; add it with --include {path}")
+
+    def _answers(self, path: Path) -> dict[str, str]:
+        keys = ((*key.rpartition("."), value) for key, value in self.options.items())
+        return {argument: value for name, _, argument, value in keys if name == path.name}
+
+    def _label(self, match: Match, labels: list[str]) -> str | None:
+        """The experiment that the user named, or the one in whose folder the companion lies."""
+        if len(labels) == 1:
+            return labels[0]
+        if answer := self._answers(match.path).get("experiment"):
+            return next((label for label in labels if (label or FIRST) == answer), None)
+        within = match.path.relative_to(self.path).parts if match.path.is_relative_to(self.path) else ()
+        return next((label for label in labels if label in within), None)
+
+    def _recognised(self, line: str) -> Match:
+        try:
+            path = Path(line).expanduser().resolve(strict=True)
+        except (OSError, RuntimeError, ValueError) as error:
+            raise unreadable(line, error) from None
+        if name := self._answers(path).get("format"):
+            return forced(path, known_entry(name))
+        if match := self.offered.get(path):
+            return match
+        if path != self.path and (match := match_at(path)):
+            return match
+        raise NwbtuiError(
+            "cannot_include",
+            f"Cannot include {path}: "
+            + ("it is the recording itself." if path == self.path else "nwbtui does not recognise it."),
+            [f"Name its format with --set reader.{path.name}.format=NAME; `nwbtui formats` lists them."],
+        )
+
+
+def _which_experiment(match: Match, labels: list[str]) -> Question:
+    return Question(
+        field=f"reader.{match.path.name}.experiment",
+        prompt=f"Which experiment does {match.path.name} belong to?",
+        choices=[label or FIRST for label in labels],
+    )
+
+
+def _all_of(match: Match, recording: Path) -> Iterator[Path]:
+    """A sorting's folder holds more than its reader takes, and the receipt names the rest."""
+    if not recording.is_relative_to(match.path):
+        yield from files_below(match.path)
+
+
+def _near(path: Path, main_recordings: MainRecordings) -> Iterator[Match]:
+    if path.is_dir():
+        yield from _below(path)
+    around = _listing(path.parent)
+    if path.parent == path or around is None:
+        return
+    name = path.name if path.is_dir() else path.stem
+    named_after = re.compile(rf"{re.escape(name)}(DLC.*|[\W_].*)?", re.IGNORECASE).fullmatch
+    folders = [path.parent / each for each in around.folders if each != path.name and each[0] != "."]
+    few = len(folders) <= MOST_NEIGHBOURS
+    listings = [around, *filter(None, (_listing(each) for each in folders if few or named_after(each.name)))]
+    rivals = {rival for listing in listings for rival in _mains(listing, main_recordings)} - {
+        path,
+        path.parent,
+    }
+    # m1_day2_trials.csv is named after m1 too, but belongs to m1_day2.
+    longer = tuple(rival.stem.casefold() for rival in rivals if len(rival.stem) > len(name))
+    for listing in listings:
+        if listing is not around and any(rival.is_relative_to(listing.path) for rival in rivals):
+            continue
+        for match in _companions_in(listing):
+            top = match.path.name if listing is around else listing.path.name
+            alone = few and not rivals and (listing is around or match.path == listing.path)
+            if match.path != path and (alone or (named_after(top) and not top.casefold().startswith(longer))):
+                yield match
+
+
+def _below(path: Path) -> Iterator[Match]:
+    for folder, folders, _ in os.walk(path):
+        folders[:] = sorted(name for name in folders if name[0] != "." and not name.endswith(".zarr"))
+        if listing := _listing(Path(folder)):
+            yield from _companions_in(listing)
+
+
+def _companions_in(listing: Listing) -> Iterator[Match]:
+    for match in matches_in(listing):
+        if match.is_companion:
+            yield match
+        elif match.path == listing.path:
+            # A Neuralynx or TDT folder holds its spikes or events among the samples.
+            entries = tuple(entry for entry in match.entries if entry.kind in COMPANION_KINDS)
+            if entries:
+                yield replace(match, entries=entries)
+
+
+def _mains(listing: Listing, main_recordings: MainRecordings) -> list[Path]:
+    try:
+        return main_recordings(listing)
+    except NwbtuiError:
+        return [listing.path]
+
+
+def _listing(folder: Path) -> Listing | None:
+    """A folder near a recording may well be private; the scan reports those inside it."""
+    try:
+        return Listing.of(folder)
+    except NwbtuiError:
+        return None
