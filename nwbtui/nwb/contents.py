@@ -3,14 +3,30 @@
 import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from nwbtui.core.text import printable
-from nwbtui.recordings.model import Column, Events, Experiment, Regular, Rows, Series, Spikes
+from nwbtui.recordings.model import Column, Events, Experiment, Part, Regular, Rows, Series, Spikes
 from nwbtui.recordings.rows import ComputedRows, array_rows
 
 Scales = dict[str, float]
+
+
+@dataclass(frozen=True)
+class Added(Part):
+    """What `interfaces.expand` leaves in place of the parts: an NWB file in memory, and its arrays by path.
+
+    `holders` has the series that each streamed array belongs to.
+    """
+
+    nwbfile: Any = None
+    streamed: dict[str, Rows] = field(default_factory=dict)
+    holders: dict[str, Any] = field(default_factory=dict)
+    tables: dict[str, Rows] = field(default_factory=dict)
+    scales: dict[str, Scales] = field(default_factory=dict)
+    unverified: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -23,6 +39,7 @@ class Contents:
     streamed: dict[str, Rows] = field(default_factory=dict)
     tables: dict[str, Rows] = field(default_factory=dict)
     scales: dict[str, Scales] = field(default_factory=dict)
+    added: Added | None = None
 
     @property
     def arrays(self) -> dict[str, Rows]:
@@ -40,6 +57,12 @@ def unique(name: str, taken: Container[str]) -> str:
 
 def contents_of(experiment: Experiment) -> Contents:
     contents = Contents()
+    for part in experiment.parts:
+        if not isinstance(part, Added):
+            raise ValueError(f"{part.interface} has not been expanded")
+        contents = Contents(
+            streamed={**part.streamed}, tables={**part.tables}, scales={**part.scales}, added=part
+        )
     for series in experiment.series:
         parent = "stimulus/presentation" if series.stimulus else "acquisition"
         path = unique(f"{parent}/{legal_name(series.name)}", contents.scales)
@@ -56,7 +79,7 @@ def contents_of(experiment: Experiment) -> Contents:
         columns: dict[str, Column] = {}
         for name, column in events.columns.items():
             reserved = {"id", "timestamp", "name", "description", "columns", "colnames", *columns}
-            columns[unique(legal_name(name), reserved)] = Column(column.description, _storable(column.values))
+            columns[unique(legal_name(name), reserved)] = Column(column.description, storable(column.values))
         contents.events[path] = Events(
             events.name, events.description, np.asarray(events.times, float), columns
         )
@@ -97,7 +120,7 @@ def _event_tables(experiment: Experiment) -> Iterator[Events]:
             yield Events(f"{spikes.name}_details", description, spikes.times, spikes.columns)
 
 
-def _storable(values: np.ndarray) -> np.ndarray:
+def storable(values: np.ndarray) -> np.ndarray:
     """HDF5 text is UTF-8 and ends at the first NUL. All else in it is kept as it was typed."""
     if values.dtype.kind not in "OUS":
         return values

@@ -5,6 +5,7 @@ import json
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from nwbtui.core.errors import NwbtuiError, unexpected
 from nwbtui.core.shapes import Shape
@@ -16,7 +17,13 @@ def _validate(path: Path) -> Shape:
     return validate(path)
 
 
-ERRANDS: dict[str, Callable[..., Shape]] = {"validate": _validate}
+def _examine(path: Path, parts: list[dict[str, Any]]) -> Shape:
+    from nwbtui.nwb.interfaces.examination import examine
+
+    return examine(parts)
+
+
+ERRANDS: dict[str, Callable[..., Shape]] = {"validate": _validate, "examine": _examine}
 
 
 def main() -> None:

@@ -48,6 +48,8 @@ def checksum(rows: np.ndarray) -> str:
 
 
 def dtype_name(dtype: np.dtype) -> str:
+    if dtype.kind == "V":
+        return f"V{dtype.itemsize}"
     return "text" if dtype.kind in "OUS" else dtype.name
 
 

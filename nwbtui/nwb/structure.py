@@ -1,9 +1,11 @@
 """The NWB file around the samples. NeuroConv makes the file, its devices and its electrodes."""
 
+import os
 import uuid
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,7 +22,7 @@ from nwbtui import __version__
 from nwbtui.core.text import printable
 from nwbtui.nwb import manifest
 from nwbtui.nwb.chunks import Layout
-from nwbtui.nwb.contents import Contents, legal_name, unique
+from nwbtui.nwb.contents import Added, Contents, legal_name, unique
 from nwbtui.nwb.edit import SYSTEM_DESCRIPTION, SYSTEM_NAME, UNKNOWN_LOCATION
 from nwbtui.recordings.model import Electrode, Events, Experiment, Series, Spikes
 
@@ -32,10 +34,7 @@ COLUMN_DESCRIPTIONS = {
 }
 
 
-def build_structure(
-    experiment: Experiment, contents: Contents, layouts: Mapping[str, Layout], start: datetime
-) -> NWBFile:
-    """A file whose streamed datasets are empty, for the chunk writer to fill."""
+def empty_file(start: datetime) -> NWBFile:
     nwbfile = make_nwbfile_from_metadata(
         {
             "NWBFile": {
@@ -47,6 +46,14 @@ def build_structure(
         }
     )
     nwbfile.create_device(name=SYSTEM_NAME, description=SYSTEM_DESCRIPTION)
+    return nwbfile
+
+
+def build_structure(
+    experiment: Experiment, contents: Contents, layouts: Mapping[str, Layout], start: datetime, folder: Path
+) -> NWBFile:
+    """A file for `folder` whose streamed datasets are empty, for the chunk writer to fill."""
+    nwbfile = _taken_over(contents.added, layouts, start, folder) if contents.added else empty_file(start)
     with_electrodes: list[Series | Spikes] = [*contents.series.values(), *contents.spikes.values()]
     rows = _add_electrodes(nwbfile, (each for signal in with_electrodes for each in signal.electrodes or ()))
 
@@ -91,6 +98,25 @@ def build_structure(
             description=f"The acquisition software's file {printable(name)}.",
         )
     return nwbfile
+
+
+def _taken_over(added: Added, layouts: Mapping[str, Layout], start: datetime, folder: Path) -> NWBFile:
+    """The file that NeuroConv's interfaces have begun."""
+    nwbfile = added.nwbfile
+    nwbfile.fields.update(session_start_time=start, timestamps_reference_time=start)
+    for path, series in added.holders.items():
+        series.fields["data"] = _empty(layouts[path])
+    for each in nwbfile.all_children():
+        if each.fields.get("external_file") is not None:
+            each.fields["external_file"] = [_link(Path(video), folder) for video in each.external_file]
+    return nwbfile
+
+
+def _link(video: Path, folder: Path) -> str:
+    try:
+        return Path(os.path.relpath(video, folder)).as_posix()
+    except ValueError:  # On Windows, no relative path leads to another drive.
+        return str(video)
 
 
 def _empty(layout: Layout) -> H5DataIO:

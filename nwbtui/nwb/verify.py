@@ -12,6 +12,7 @@ from nwbtui.core.shapes import Verification
 from nwbtui.nwb.chunks import Advance, in_threads
 from nwbtui.nwb.contents import Contents, Scales, contents_of
 from nwbtui.nwb.encoders import decode
+from nwbtui.nwb.interfaces import expand
 from nwbtui.nwb.manifest import ArraySums, Manifest, checksum, dtype_name, read_manifest
 from nwbtui.nwb.opening import open_nwb
 from nwbtui.recordings.ledger import Ledger
@@ -152,4 +153,8 @@ def _bytes_in(sums: ArraySums) -> int:
 def _source_contents(source: Path, manifest: Manifest) -> Contents | None:
     found = find_one(source, manifest.options)
     experiments = found.load(manifest.options, Ledger())
-    return next((contents_of(each) for each in experiments if each.label == manifest.label), None)
+    for experiment in experiments:
+        if experiment.label == manifest.label:
+            expand(experiment, Ledger())
+            return contents_of(experiment)
+    return None

@@ -46,6 +46,8 @@ class Draft:
         self.experiment, self.target, self.manifest = experiment, target, manifest
         self.partial = beside(target, "partial")
         self.contents = contents_of(experiment)
+        if self.contents.added:
+            manifest.unverified = [*manifest.unverified, *self.contents.added.unverified]
         self.layouts = lay_out(self.contents.streamed)
         self.source_bytes = sum(bytes_in(layout.rows) for layout in self.layouts.values())
         packed = sum(
@@ -57,7 +59,7 @@ class Draft:
         self, start: datetime, advance: Advance, latest_values: Callable[[], Mapping[str, Plain]]
     ) -> None:
         """`latest_values` is asked last of all, so that answers given meanwhile are in the file."""
-        nwbfile = build_structure(self.experiment, self.contents, self.layouts, start)
+        nwbfile = build_structure(self.experiment, self.contents, self.layouts, start, self.target.parent)
         with self._explained():
             with h5py.File(self.partial, "w") as file, NWBHDF5IO(file=file, mode="w") as io:
                 io.write(nwbfile)

@@ -1,0 +1,100 @@
+"""Which of a part's files the NWB file really holds. Where that cannot be shown, the file is to be kept."""
+
+from pathlib import Path
+from typing import Any
+
+from nwbtui.nwb.interfaces import axon, phy
+from nwbtui.nwb.interfaces.guard import place_of
+from nwbtui.nwb.interfaces.signals import whole_recording
+from nwbtui.recordings.ledger import Ledger
+from nwbtui.recordings.model import Experiment, Part
+
+# These take everything from the files that their arguments name.
+COMPLETE = {
+    axon.INTERFACE,
+    "AudioInterface",
+    "BlackrockRecordingInterface",
+    "CsvTimeIntervalsInterface",
+    "DeepLabCutInterface",
+    "EDFRecordingInterface",
+    "NeuroScopeLFPInterface",
+    "NeuroScopeRecordingInterface",
+    "TiffImagingInterface",
+    "WhiteMatterRecordingInterface",
+}
+# An argument that picks a share of the file leaves the rest behind.
+SELECTING = {"stream_name", "plane_name", "channel_name", "subject_name", "stimulus_channel_name"}
+SETTINGS_SUFFIXES = {".xml", ".yaml", ".yml", ".json", ".py", ".prb", ".set", ".meta", ".ini"}
+MOST_SETTINGS_BYTES = 2**20
+SUITE2P_TRACES = {"F.npy", "Fneu.npy", "spks.npy", "F_chan2.npy", "Fneu_chan2.npy"}
+SUITE2P_PARTLY = {
+    "stat.npy": "the masks are converted, and the other statistics of each cell are not",
+    "ops.npy": "the mean and correlation images are converted, and the settings and motion are not",
+    "iscell.npy": "which regions are cells is converted, and the classifier's probabilities are not",
+}
+
+
+def account_for(part: Part, interfaces: list[Any], experiment: Experiment, ledger: Ledger) -> None:
+    named = {Path(each) for each in part.arguments.get("file_paths", [])} | {place_of(part)}
+    whole = not SELECTING & {*part.arguments, *part.answers}
+    lacking = _lacking(part, interfaces)
+    for path in part.files:
+        if path.suffix.lower() in SETTINGS_SUFFIXES and path not in named and _keep_text(path, experiment):
+            ledger.converted(path)
+        elif part.interface in phy.INTERFACES:
+            continue
+        elif part.interface == "ExternalVideoInterface":
+            ledger.left_behind(path, "the NWB file links to this video and does not hold it: keep it")
+        elif part.interface == "Suite2pSegmentationInterface":
+            if whole and path.name in SUITE2P_TRACES and path.parent.name.startswith("plane"):
+                ledger.converted(path)
+            else:
+                ledger.left_behind(path, SUITE2P_PARTLY.get(path.name, "NeuroConv does not take all of it"))
+        elif lacking and path in named:
+            ledger.left_behind(path, f"converted but for {lacking}")
+        elif whole and path in named and part.interface in COMPLETE:
+            ledger.converted(path)
+        else:
+            ledger.left_behind(path, f"{part.interface} may not take all that this file holds")
+
+
+def _keep_text(path: Path, experiment: Experiment) -> bool:
+    try:
+        if path.stat().st_size > MOST_SETTINGS_BYTES:
+            return False
+        text = path.read_bytes().decode()
+    except (OSError, ValueError):
+        return False
+    clash = experiment.settings.get(path.name, text) != text
+    experiment.settings[f"{path.parent.name} {path.name}" if clash else path.name] = text
+    return True
+
+
+def _lacking(part: Part, interfaces: list[Any]) -> str:
+    if part.interface == "MdaSortingInterface":
+        return "each spike's own peak channel, and any rows after the labels"
+    if part.interface == "TiffImagingInterface":
+        return _spare_pages(part, interfaces)
+    recordings = [whole_recording(each) for each in interfaces if hasattr(each, "recording_extractor")]
+    neo = getattr(recordings[0], "neo_reader", None) if recordings else None
+    # Each of Blackrock's streams, and its spikes, lie in files of their own.
+    if neo is None or part.interface == "BlackrockRecordingInterface":
+        return ""
+    taken = {each.stream_id for each in recordings}
+    lacking = [
+        f"the stream {each['name']}" for each in neo.header["signal_streams"] if each["id"] not in taken
+    ]
+    lacking += ["its detected spikes"] * bool(len(neo.header["spike_channels"]))
+    lacking += ["its other blocks"] * (neo.block_count() > 1)
+    return ", ".join(lacking)
+
+
+def _spare_pages(part: Part, interfaces: list[Any]) -> str:
+    from tifffile import TiffFile
+
+    spare = -sum(each.imaging_extractor.get_num_samples() for each in interfaces)
+    for path in part.arguments.get("file_paths") or [place_of(part)]:
+        with TiffFile(path) as tiff:
+            # ImageJ gives a stack of over 4 GB one page only, and the rest follow it unlisted.
+            spare += max(len(tiff.pages), (tiff.imagej_metadata or {}).get("images", 0))
+    return "the pages that are not frames of the series" if spare else ""

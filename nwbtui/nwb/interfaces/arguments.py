@@ -1,0 +1,179 @@
+"""What an interface needs in order to open a part: from the files, from the user, or still to be asked."""
+
+import inspect
+import itertools
+import json
+import math
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from neuroconv.datainterfaces import interface_list
+
+from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.shapes import Question
+from nwbtui.nwb.interfaces import axon
+from nwbtui.nwb.interfaces.guard import missing_reader, place_of
+from nwbtui.recordings.catalogue import install_command
+from nwbtui.recordings.model import Part
+
+Schema = dict[str, Any]
+INTERFACES = {interface.__name__: interface for interface in interface_list}
+
+_MICROSCOPE = {"microscope": {"enum": ["two-photon", "one-photon"]}}
+# NeuroConv calls these optional, but would guess or fail without them.
+ALSO_NEEDED: dict[str, dict[str, Schema]] = {
+    "DeepLabCutInterface": {"sampling_frequency": {"type": "number"}},
+    "TiffImagingInterface": _MICROSCOPE,
+    "Hdf5ImagingInterface": _MICROSCOPE,
+}
+PROMPTS = {
+    "sampling_frequency": "How many samples or frames a second (Hz) was {name} recorded at?",
+    "num_channels": "How many channels does {name} hold?",
+    "response_channel_name": "Which channel of {name} is the cell's response?",
+    "mode": "Which clamp mode was {name} recorded in?",
+    "microscope": "Which kind of microscope recorded {name}?",
+}
+# Each of these picks one share of a file, so the interface is opened once for every value.
+SHARES = {
+    "stream_name": "get_stream_names",
+    "plane_name": "get_available_planes",
+    "channel_name": "get_available_channels",
+    "subject_name": "get_available_subjects",
+    "track_name": "get_available_tracks",
+}
+
+
+@dataclass
+class Settled:
+    values: dict[str, Any]
+    questions: list[Question] = field(default_factory=list)
+
+
+def interface_of(part: Part) -> Any:
+    if part.interface not in INTERFACES:
+        message = f"This version of NeuroConv has no {part.interface}, which {place_of(part)} needs."
+        raise NwbtuiError("reader_missing", message, ["Upgrade nwbtui."])
+    if command := install_command(part.interface):
+        raise missing_reader(part, command)
+    return INTERFACES[part.interface]
+
+
+def settle(part: Part) -> Settled:
+    interface = interface_of(part)
+    schema = interface.get_source_schema()
+    also = ALSO_NEEDED.get(part.interface, {})
+    properties = schema.get("properties", {}) | also
+    settled = Settled(dict(part.arguments))
+    parameters = inspect.signature(interface.__init__).parameters
+    needed = [key for key in schema.get("required", []) if key in parameters] + list(also)
+    if part.interface == axon.INTERFACE:
+        known, channels = axon.arguments_in(place_of(part))
+        settled.values = known | settled.values
+        properties["response_channel_name"] = {"enum": channels}
+    name = place_of(part).name
+    for key, described in properties.items():
+        if key in part.arguments:
+            continue
+        problem = ""
+        if key in part.answers:
+            try:
+                settled.values[key] = coerce(part.answers[key], described)
+                continue
+            except ValueError as error:
+                problem = f"“{part.answers[key]}” will not do: {error}. "
+        elif key in settled.values or key not in needed:
+            continue
+        about = " ".join(described.get("description", "").split())
+        prompt = (
+            PROMPTS[key].format(name=name)
+            if key in PROMPTS
+            else f"What is the {key.replace('_', ' ')} of {name}? {about}".strip()
+        )
+        settled.questions.append(
+            Question(
+                field=f"reader.{name}.{key}" if part.companion else f"reader.{key}",
+                prompt=problem + prompt,
+                choices=[str(choice) for choice in _alternative(described).get("enum", [])],
+            )
+        )
+    return settled
+
+
+def coerce(answer: str, schema: Schema) -> Any:
+    """The value that a typed answer stands for. Raises ValueError with the reason where there is none."""
+    schema, text = _alternative(schema), answer.strip()
+    kind = schema.get("type")
+    if "enum" in schema:
+        for choice in schema["enum"]:
+            if _bare(str(choice)) == _bare(text):
+                return choice
+        raise ValueError(f"it is not one of {', '.join(map(str, schema['enum']))}")
+    if kind in ("number", "integer"):
+        return _number(text, whole=kind == "integer")
+    if kind == "boolean":
+        if text.lower() not in ("yes", "no", "true", "false"):
+            raise ValueError("it is neither yes nor no")
+        return text.lower() in ("yes", "true")
+    if kind == "array" and not text.startswith("["):
+        return [coerce(each, schema.get("items", {})) for each in text.split(",")]
+    if kind in ("array", "object"):
+        with_brackets = "[]" if kind == "array" else "{}"
+        try:
+            if text.startswith(with_brackets[0]):
+                return json.loads(text)
+        except (ValueError, RecursionError):
+            pass
+        raise ValueError(f"it is not JSON within {with_brackets}")
+    if not text:
+        raise ValueError("it is empty")
+    if re.match("file|directory|path", schema.get("format", "")) and not Path(text).exists():
+        raise ValueError("there is no such file or folder")
+    return text
+
+
+def open_shares(part: Part, values: dict[str, Any]) -> list[tuple[str, Any]]:
+    """An open interface for each stream, plane or animal of the part, with a name where there are several."""
+    interface = interface_of(part)
+    parameters = inspect.signature(interface.__init__).parameters
+    given = {key: value for key, value in values.items() if key != "microscope"}
+    if "verbose" in parameters:
+        given["verbose"] = False
+    if part.interface == "CsvTimeIntervalsInterface":
+        # Left to itself, pandas rounds the last digit and takes the words "None" and "NA" for blanks.
+        exact = {"float_precision": "round_trip", "keep_default_na": False, "na_values": ["", "nan", "NaN"]}
+        given["read_kwargs"] = exact | given.get("read_kwargs", {})
+    choices = {
+        key: found
+        for key, method in SHARES.items()
+        if key in parameters and key not in given and hasattr(interface, method)
+        if len(found := list(getattr(interface, method)(place_of(part)))) > 1
+        or (found and key == "subject_name")
+    }
+    shares = list(itertools.product(*choices.values()))
+    return [
+        (
+            "_".join(map(str, share)) if len(shares) > 1 else "",
+            interface(**given, **dict(zip(choices, share, strict=True))),
+        )
+        for share in shares
+    ]
+
+
+def _alternative(schema: Schema) -> Schema:
+    return next((each for each in schema.get("anyOf", []) if each.get("type") != "null"), schema)
+
+
+def _bare(text: str) -> str:
+    return re.sub(r"[\s_-]", "", text.lower())
+
+
+def _number(text: str, whole: bool) -> float | int:
+    found = re.fullmatch(r"(\d+\.?\d*(?:e[+-]?\d+)?|\.\d+)\s*(khz|hz|fps)?", text.lower())
+    number = float(found[1]) * (1000 if found[2] == "khz" else 1) if found else math.nan
+    if not 0 < number < math.inf:
+        raise ValueError("it is not a number above zero, written like 30000 or 29.97")
+    if whole and not number.is_integer():
+        raise ValueError("it is not a whole number")
+    return int(number) if whole else number

@@ -1,0 +1,114 @@
+"""What the interfaces make of a recording's headers, before anything is written."""
+
+import contextlib
+from datetime import datetime, time, timedelta
+from pathlib import Path
+from typing import Any
+
+from nwbtui.core.evidence import Claim, Examination, Start
+from nwbtui.nwb.interfaces import axon, phy
+from nwbtui.nwb.interfaces.arguments import open_shares, settle
+from nwbtui.nwb.interfaces.guard import place_of, reading
+from nwbtui.nwb.interfaces.lazy import Reader
+from nwbtui.nwb.interfaces.signals import cut_short, whole_recording
+from nwbtui.recordings.model import Part
+
+# A reader with no date gives an epoch: 1900, 1904, 1970, or EDF's 1985.
+FIRST_REAL_YEAR = 1986
+
+
+def examine(parts: list[dict[str, Any]]) -> Examination:
+    found = Examination()
+    for given in parts:
+        part = Part(**given | {"files": tuple(map(Path, given["files"]))})
+        with reading(part):
+            _examine(part, found)
+    return found
+
+
+def _examine(part: Part, found: Examination) -> None:
+    if part.interface in phy.INTERFACES:
+        rate = phy.sample_rate(place_of(part))
+        if not part.companion:
+            found.sampling_rate_hz = found.sampling_rate_hz or rate
+        return
+    settled = settle(part)
+    found.questions += [each for each in settled.questions if each not in found.questions]
+    if settled.questions:
+        return
+    for _, interface in open_shares(part, settled.values):
+        if part.companion:
+            continue
+        _measure(part, interface, found)
+        metadata = interface.get_metadata()
+        if not found.start.moment:
+            found.start = start_of(_stated_start(interface, metadata), part)
+        if part.interface.startswith("EDF"):
+            found.claims += [each for each in _claims(metadata, part) if each not in found.claims]
+
+
+def start_of(stated: datetime | str | None, part: Part) -> Start:
+    if not stated:
+        return Start()
+    moment = stated if isinstance(stated, datetime) else datetime.fromisoformat(str(stated))
+    start = Start(source=place_of(part).name, quote=moment.isoformat())
+    # Midnight to the microsecond is a date with no time.
+    if moment.year < FIRST_REAL_YEAR or moment.time() == time():
+        return start
+    for path in part.files:
+        with contextlib.suppress(OSError):
+            if (
+                min(abs(moment.timestamp() - each) for each in (path.stat().st_mtime, path.stat().st_ctime))
+                < 1
+            ):
+                return start
+    if moment.date() >= datetime.now(moment.tzinfo).date():
+        # Perhaps it was recorded today, and perhaps the reader looked at the clock. The user knows which.
+        start.choices = [moment.isoformat()]
+    else:
+        start.moment = moment.isoformat()
+    return start
+
+
+def _stated_start(interface: Any, metadata: dict[str, Any]) -> datetime | str | None:
+    stated = metadata["NWBFile"].get("session_start_time") or None
+    neo = getattr(getattr(interface, "recording_extractor", None), "neo_reader", None)
+    if stated and (edf := getattr(neo, "edf_reader", None)):
+        # The fraction is in units of 100 ns, which pyedflib divides by ten times too much.
+        return stated.replace(microsecond=0) + timedelta(microseconds=edf.starttime_subsecond / 10)
+    if stated and hasattr(interface, "_recording_start_datetime"):
+        # ABF counts milliseconds, and Neo's arithmetic leaves them a microsecond short.
+        return stated.replace(microsecond=0) + timedelta(milliseconds=round(stated.microsecond / 1000))
+    return stated
+
+
+def _claims(metadata: dict[str, Any], part: Part) -> list[Claim]:
+    stated = {**metadata.get("Subject", {}), "experimenter": metadata["NWBFile"].get("experimenter")}
+    return [
+        Claim(field=field, value=value, confidence="medium", source=place_of(part).name)
+        for field in ("subject_id", "sex", "date_of_birth", "experimenter")
+        if (value := stated.get(field)) and value not in ("X", ["X"])
+    ]
+
+
+def _measure(part: Part, interface: Any, found: Examination) -> None:
+    frames = getattr(interface, "imaging_extractor", None) or getattr(
+        interface, "segmentation_extractor", None
+    )
+    if hasattr(interface, "recording_extractor"):
+        recording = whole_recording(interface)
+        channels, rate = recording.get_num_channels(), recording.get_sampling_frequency()
+        samples = recording.get_total_samples()
+        found.problems += filter(None, [cut_short(interface, Reader(part))])
+    elif part.interface == axon.INTERFACE:
+        neo = interface._reader
+        channels, rate = len(neo.header["signal_channels"]), neo.get_signal_sampling_rate(0)
+        samples = sum(neo.get_signal_size(0, sweep, 0) for sweep in range(neo.segment_count(0)))
+    elif frames is not None:
+        channels, rate, samples = 0, frames.get_sampling_frequency(), frames.get_num_samples()
+    else:
+        return
+    found.channel_count = (found.channel_count or 0) + int(channels) or None
+    if rate and rate > 0:
+        found.sampling_rate_hz = max(found.sampling_rate_hz or 0, float(rate))
+        found.duration_seconds = max(found.duration_seconds or 0, float(samples / rate))

@@ -1,0 +1,136 @@
+"""Parts into an experiment: recordings as neutral series, and the rest as objects of an NWB file in memory."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+from pynwb import NWBFile
+
+from nwbtui.core.errors import NwbtuiError
+from nwbtui.nwb.contents import Added, legal_name, unique
+from nwbtui.nwb.edit import SYSTEM_NAME
+from nwbtui.nwb.interfaces import axon, phy
+from nwbtui.nwb.interfaces.accounts import account_for
+from nwbtui.nwb.interfaces.arguments import open_shares, settle
+from nwbtui.nwb.interfaces.arrays import list_arrays
+from nwbtui.nwb.interfaces.guard import reading
+from nwbtui.nwb.interfaces.lazy import Reader
+from nwbtui.nwb.interfaces.signals import add_events, add_signals, whole_recording
+from nwbtui.nwb.structure import empty_file
+from nwbtui.recordings.ledger import Ledger
+from nwbtui.recordings.model import Experiment
+
+SORTINGS = "ecephys"
+PHOTON_SERIES = {"two-photon": "TwoPhotonSeries", "one-photon": "OnePhotonSeries"}
+
+
+def expand_parts(experiment: Experiment, ledger: Ledger) -> None:
+    # `build_structure` gives the file its true start before it is written.
+    nwbfile = empty_file(datetime.fromtimestamp(0, UTC))
+    readers: dict[str, Reader] = {}
+    for part in experiment.parts:
+        reader = Reader(part)
+        with reading(part):
+            account_for(part, _add_part(reader, nwbfile, experiment, ledger), experiment, ledger)
+        for each in nwbfile.all_children():
+            readers.setdefault(each.object_id, reader)
+        experiment.sources.update(part.files)
+        if part.companion:
+            ledger.warn(
+                f"The times in {reader.place.name} are taken to be on the recording's clock, counted from the "
+                "session's start. nwbtui has not aligned them."
+            )
+    _drop_placeholders(nwbfile)
+    added = Added("", {}, (), nwbfile=nwbfile)
+    with reading(experiment.parts[-1]):
+        list_arrays(added, readers)
+    experiment.parts = [added]
+
+
+def _add_part(reader: Reader, nwbfile: NWBFile, experiment: Experiment, ledger: Ledger) -> list[Any]:
+    part = reader.part
+    if part.interface in phy.INTERFACES:
+        name = _units_name(nwbfile, reader)
+        units = phy.read_units(reader.place, name, ledger)
+        if name == "units":
+            nwbfile.units = units
+        else:
+            nwbfile.processing[SORTINGS].add(units)
+        return []
+    settled = settle(part)
+    if settled.questions:
+        remedies = [f"Answer with --set {each.field}=VALUE." for each in settled.questions]
+        raise NwbtuiError("reader_needs_answer", settled.questions[0].prompt, remedies)
+    shares = open_shares(part, settled.values)
+    for number, (share, interface) in enumerate(shares):
+        if hasattr(interface, "recording_extractor"):
+            add_signals(interface, share, reader, experiment, ledger)
+            neo = getattr(whole_recording(interface), "neo_reader", None)
+            # Neo puts an ABF's tags on the wrong clock, so they are not taken from it.
+            if neo and number == 0 and not hasattr(neo, "_axon_info"):
+                add_events(neo, reader, experiment)
+            continue
+        metadata = interface.get_metadata()
+        options = _prepare(interface, metadata, share, reader, nwbfile, ledger)
+        if "microscope" in settled.values:
+            options["photon_series_type"] = PHOTON_SERIES[settled.values["microscope"]]
+        interface.add_to_nwbfile(nwbfile=nwbfile, metadata=metadata, **options)
+        if part.interface == axon.INTERFACE:
+            axon.add_the_rest(interface, reader, experiment)
+    return [interface for _, interface in shares]
+
+
+def _prepare(
+    interface: Any, metadata: Any, share: str, reader: Reader, nwbfile: NWBFile, ledger: Ledger
+) -> dict[str, Any]:
+    """Keep an interface from guessing, and from taking a name that is in use. Gives its conversion options."""
+    stem = legal_name(reader.place.stem)
+    if hasattr(interface, "sorting_extractor"):
+        name = _units_name(nwbfile, reader)
+        place = {} if name == "units" else {"parent_container": "processing", "units_name": name}
+        return place | {"units_description": f"The sorted units of {stem}."}
+    if "TimeIntervals" in metadata:
+        table = interface.dataframe
+        if "stop_time" not in table:
+            table["stop_time"] = np.nan
+            ledger.warn(
+                f"{reader.place.name} has no stop_time column, so the ends of its trials are left blank."
+            )
+        for key in table.select_dtypes(exclude=["number", "bool"]):
+            table[key] = table[key].fillna("").astype(str).astype(object)
+        table[["start_time", "stop_time"]] = table[["start_time", "stop_time"]].astype(float)
+        name = "trials" if nwbfile.trials is None else unique(stem, nwbfile.intervals)
+        metadata["TimeIntervals"]["trials"] = {
+            "table_name": name,
+            "table_description": f"The rows of {stem}.",
+        }
+    elif reader.part.interface == "AudioInterface":
+        for sound in metadata["Behavior"]["Audio"]:
+            sound["name"] = unique(stem, nwbfile.acquisition)
+        return {"parent_container": "acquisition"}
+    elif reader.part.interface == "DeepLabCutInterface":
+        taken = {each.name for each in nwbfile.all_children()}
+        for kind in ("PoseEstimations", "Skeletons"):
+            for entry in metadata["Pose"][kind].values():
+                entry["name"] = unique(legal_name(f"{entry['name']} {share}"), taken)
+    return {}
+
+
+def _units_name(nwbfile: NWBFile, reader: Reader) -> str:
+    """A second sorting gets a table of its own, since its units' numbers mean something else."""
+    if nwbfile.units is None:
+        return "units"
+    if SORTINGS not in nwbfile.processing:
+        nwbfile.create_processing_module(SORTINGS, "Further sortings.")
+    return unique(f"units_{legal_name(reader.place.stem)}", nwbfile.processing[SORTINGS].data_interfaces)
+
+
+def _drop_placeholders(nwbfile: NWBFile) -> None:
+    """The subject is the user's to give, and a device that NeuroConv made up becomes the one that they name."""
+    made_up = [device for name, device in nwbfile.devices.items() if name.startswith("Placeholder")]
+    for each in nwbfile.all_children():
+        if any(each.fields.get("device") is device for device in made_up):
+            each.fields["device"] = nwbfile.devices[SYSTEM_NAME]
+        each.fields.pop("subject", None)
+    for device in made_up:
+        nwbfile.devices.pop(device.name)
