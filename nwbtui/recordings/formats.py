@@ -2,5 +2,11 @@
 
 from nwbtui.recordings.model import Format
 from nwbtui.recordings.openephys.binary import OPENEPHYS_BINARY
+from nwbtui.recordings.openephys.legacy.reader import OPENEPHYS_LEGACY
+from nwbtui.recordings.spikeglx.reader import SPIKEGLX
 
-FORMATS: tuple[Format, ...] = (OPENEPHYS_BINARY,)
+FORMATS: tuple[Format, ...] = (
+    OPENEPHYS_BINARY,
+    OPENEPHYS_LEGACY,
+    SPIKEGLX,
+)

@@ -1,0 +1,1 @@
+"""Recordings made by SpikeGLX, and what CatGT makes of them."""

@@ -1,0 +1,185 @@
+"""SpikeGLX: one Experiment for each acquisition, with a series for each `.bin`."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.evidence import Claim
+from nwbtui.core.text import count
+from nwbtui.recordings.channels import Signal, split_stream
+from nwbtui.recordings.ledger import Ledger
+from nwbtui.recordings.listing import files_below
+from nwbtui.recordings.model import Column, Electrode, Events, Experiment, Format, Options, Regular, Survey
+from nwbtui.recordings.openephys.settings import read_header
+from nwbtui.recordings.rows import FileRows
+from nwbtui.recordings.spikeglx import folders
+from nwbtui.recordings.spikeglx.probes import MAKER, on_probe
+from nwbtui.recordings.spikeglx.runs import Run, Stream, open_runs
+from nwbtui.recordings.spikeglx.signals import Channel, channels_of, unknown_channels
+from nwbtui.recordings.spikeglx.sweep import MOST_EDGES, Sweep, sweep_all
+
+# What CatGT and SpikeGLX write beside the samples: offsets, extracted edges, lists of missed samples.
+_SIDE_FILE = re.compile(r"(?!\._).+(_g\d+_(ct_offsets|sc_offsets|fyi|tcat\..+)|\.missed_samples\..+)\.txt")
+
+
+def survey(path: Path, options: Options) -> Survey:
+    ledger, pairs = Ledger(), folders.pairs_in(path)
+    runs = open_runs(path, pairs, ledger)
+    streams = [stream for run in runs for stream in run.streams if stream.frames]
+    channels = {each.pair.stream: each.meta.channels for each in reversed(runs[0].streams) if each.frames}
+    first = streams[0].pair
+    return Survey(
+        starts={run.label: run.start() for run in runs},
+        channel_count=sum(channels.values()),
+        sampling_rate_hz=max(stream.rate for stream in streams),
+        duration_seconds=sum(map(_duration, runs)),
+        claims=_claims(streams),
+        problems=ledger.warnings,
+        name=None if path.is_dir() else first.run + ("" if first.gate is None else f"_g{first.gate}"),
+        files=None if path.is_dir() else [file for pair in pairs for file in pair.files],
+    )
+
+
+def load(path: Path, options: Options, ledger: Ledger) -> list[Experiment]:
+    runs = open_runs(path, folders.pairs_in(path), ledger)
+    streams = [stream for run in runs for stream in run.streams if stream.frames]
+    channels = {stream.pair.bin: _channels(stream, ledger) for stream in streams}
+    sweeps = {stream.pair.bin: Sweep(stream, channels[stream.pair.bin]) for stream in streams}
+    sweep_all(list(sweeps.values()), ledger)
+    experiments = [_experiment(path, run, channels, sweeps, ledger) for run in runs]
+    for file in sorted(file for file in files_below(path) if _SIDE_FILE.fullmatch(file.name)):
+        try:
+            experiments[0].settings[_show(path, file)] = read_header(file)
+        except NwbtuiError as error:
+            ledger.left_behind(file, str(error))
+        else:
+            ledger.read_for_metadata(file)
+            experiments[0].sources.add(file)
+    return experiments
+
+
+def _show(path: Path, file: Path) -> str:
+    return file.relative_to(path).as_posix() if path.is_dir() else file.name
+
+
+def _duration(run: Run) -> float:
+    """Streams run side by side, and CatGT repeats them, so the longest counts."""
+    seconds: dict[tuple[str, bool], float] = {}
+    for stream in run.streams:
+        key = (stream.pair.stream, stream.catgt)
+        seconds[key] = seconds.get(key, 0.0) + stream.frames / stream.rate
+    return max(seconds.values())
+
+
+def _claims(streams: list[Stream]) -> list[Claim]:
+    stream = min(streams, key=lambda each: not each.pair.band)
+    tags = stream.meta.tags
+    if stream.pair.band:
+        tag = "imDatPrb_pn" if tags.get("imDatPrb_pn") else "typeThis"
+        device, maker = f"Neuropixels {tags.get('imDatPrb_pn', '')}".strip(), MAKER
+    elif stream.pair.device == "nidq":
+        tag, device, maker = "niDev1ProductName", tags.get("niDev1ProductName", ""), "National Instruments"
+    else:
+        tag, device, maker = "typeThis", "OneBox", MAKER
+    source = f"header: {stream.pair.meta.name}"
+    return [
+        Claim(field=field, value=value, confidence="medium", source=source, quote=f"{tag}={tags[tag]}")
+        for field, value in (("device_name", device), ("manufacturer", maker))
+        if tags.get(tag)
+    ]
+
+
+def _channels(stream: Stream, ledger: Ledger) -> list[Channel]:
+    try:
+        return channels_of(stream.pair, stream.meta)
+    except ValueError as error:
+        ledger.lost(
+            f"The channels and gains of {stream.pair.bin.name} are unknown, because in its .meta {error}. "
+            "Its samples are kept as stored, with no unit."
+        )
+        return unknown_channels(stream.meta)
+
+
+def _experiment(
+    path: Path, run: Run, channels: dict[Path, list[Channel]], sweeps: dict[Path, Sweep], ledger: Ledger
+) -> Experiment:
+    experiment, zero = Experiment(run.label), run.zero
+    takes = Counter(stream.pair.take for stream in run.streams)
+    wiring: dict[tuple[str, str], Electrode] = {}
+    ends: dict[tuple[str, bool], float] = {}
+    for stream in run.streams:
+        pair, shown = stream.pair, _show(path, stream.pair.bin)
+        experiment.settings[_show(path, pair.meta)] = stream.meta.text
+        experiment.sources.update(pair.files)
+        if not stream.frames:
+            continue
+        label = f"{pair.stream}_{pair.take}" if len(takes) > 1 else pair.stream
+        label = label.replace(".", "_")
+        signals = _wired(on_probe(stream, channels[pair.bin], ledger), wiring, label)
+        samples = FileRows(pair.bin, np.dtype("<i2"), (stream.frames, len(signals)))
+        times = Regular(stream.first - zero, stream.rate)
+        origin = f"the {'CatGT' if stream.catgt else 'SpikeGLX'} file {shown}"
+        series = split_stream(label, origin, samples, times, signals)
+        if commands := [text for tag, text in stream.meta.tags.items() if tag.startswith("catGTCmdline")]:
+            series[0].filtering = " ".join(commands) if series[0].electrodes else None
+        experiment.series += series
+        experiment.events += _edges(sweeps[pair.bin], label, origin, times, ledger)
+        ledger.converted(pair.bin)
+        if sweeps[pair.bin].intact is False:
+            ledger.lost(
+                f"{shown} does not match the checksum (SHA-1) that SpikeGLX wrote for it. It has changed "
+                "since, so its samples may not be those recorded. They are converted as they are."
+            )
+        if (key := (pair.stream, stream.catgt)) in ends:
+            _warn_of_pause(stream, stream.first - ends[key], ledger)
+        ends[key] = stream.first + stream.frames / stream.rate
+    return experiment
+
+
+def _warn_of_pause(stream: Stream, pause: float, ledger: Ledger) -> None:
+    name = stream.pair.bin.name
+    if pause * stream.rate > 0.5:
+        ledger.warn(f"There is a gap of {pause:.6g} s before {name}. It is kept, and nothing is filled in.")
+    elif pause * stream.rate < -0.5:
+        ledger.warn(f"{name} overlaps the file before it by {-pause:.6g} s. Both keep their own times.")
+
+
+def _wired(signals: list[Signal], wiring: dict[tuple[str, str], Electrode], label: str) -> list[Signal]:
+    """A channel can be moved to another contact between files, and then needs a row of its own."""
+    electrodes = [signal.electrode for signal in signals if signal.electrode]
+    if all(wiring.setdefault((each.group, each.name), each) == each for each in electrodes):
+        return signals
+    return [
+        replace(each, electrode=each.electrode and replace(each.electrode, group=label)) for each in signals
+    ]
+
+
+def _edges(sweep: Sweep, label: str, origin: str, times: Regular, ledger: Ledger) -> Iterator[Events]:
+    for word in sweep.words:
+        name, digital = word.channel.signal.name, word.channel.type == "XD"
+        if word.edges > MOST_EDGES:
+            ledger.warn(
+                f"{name} of {sweep.stream.pair.bin.name} has over {count(MOST_EDGES, 'edge')}, so they get "
+                "no table. The sampled word is kept."
+            )
+        elif word.edges:
+            rows, bits, states = (np.concatenate(parts) for parts in zip(*word.found, strict=True))
+            lines = bits.astype(np.int32) + (16 * word.channel.number if digital else 0)
+            yield Events(
+                f"Edges_{label}_{name}",
+                f"Edges of the {'digital lines' if digital else 'sync wave'} in {name} of {origin}.",
+                times.start + rows / times.rate,
+                {
+                    "line": Column("The digital line, counted from 0 as in SpikeGLX.", lines),
+                    "state": Column("1 where the line went high, 0 where it went low.", states),
+                    "sample_index": Column("The first sample in the new state, from the file's first.", rows),
+                },
+            )
+
+
+SPIKEGLX = Format("spikeglx", "SpikeGLX", folders.find, folders.widen, survey, load)

@@ -1,0 +1,100 @@
+"""The one pass over each `.bin` that checks its SHA-1 and finds the edges in its digital words."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+from threading import Event
+
+import numpy as np
+
+from nwbtui.recordings.ledger import Ledger
+from nwbtui.recordings.rows import read_into
+from nwbtui.recordings.spikeglx.runs import Stream
+from nwbtui.recordings.spikeglx.signals import Channel
+
+BLOCK_BYTES = 4 << 20
+MOST_THREADS = 4
+MOST_EDGES = 5_000_000
+# An AP file with no checksum is not read twice for its sync edges alone, unless it is this small.
+MOST_BYTES_FOR_SYNC = 256 << 20
+SYNC_BIT = 6
+
+
+@dataclass
+class Word:
+    """The changes in one column. `mask` has the bits that are lines."""
+
+    column: int
+    channel: Channel
+    mask: int
+    last: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint16))
+    found: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = field(default_factory=list)
+    edges: int = 0
+
+    def add(self, start: int, rows: np.ndarray) -> None:
+        if self.edges > MOST_EDGES:
+            return
+        words = np.concatenate([self.last, rows[:, self.column] & np.uint16(self.mask)])
+        flips = words[1:] ^ words[:-1]
+        if len(moved := np.flatnonzero(flips)):
+            each = np.unpackbits(flips[moved].astype("<u2").view(np.uint8), bitorder="little")
+            which, bits = np.divmod(np.flatnonzero(each), 16)
+            after = moved[which] + 1
+            states = (words[after] >> bits & 1).astype(np.uint8)
+            self.found.append((after + start - len(self.last), bits.astype(np.uint8), states))
+            self.edges += len(after)
+            if self.edges > MOST_EDGES:
+                self.found.clear()
+        self.last = words[-1:]
+
+
+class Sweep:
+    """`intact` stays None where there is no checksum, or too little of the file to check."""
+
+    def __init__(self, stream: Stream, channels: Sequence[Channel]) -> None:
+        self.stream = stream
+        self.done = 0
+        self.intact: bool | None = None
+        stated = stream.meta.whole("fileSizeBytes") or stream.size
+        self.hashed = stated if stream.meta.checksum and stated <= stream.size else 0
+        cheap = self.hashed or stream.pair.band != "ap" or stream.size <= MOST_BYTES_FOR_SYNC
+        self.words = [
+            Word(column, channel, 0xFFFF if channel.type == "XD" else 1 << SYNC_BIT)
+            for column, channel in enumerate(channels)
+            if cheap and channel.type in ("XD", "SY")
+        ]
+        self.total = stream.size if self.words else self.hashed
+
+    def run(self, stop: Event) -> None:
+        width = 2 * self.stream.meta.channels
+        # Capped in rows too, since every row of a narrow file may hold 16 edges.
+        buffer = np.empty(min(BLOCK_BYTES // width, 1 << 17) * width, np.uint8)
+        digest = hashlib.sha1(usedforsecurity=False)
+        while self.done < self.total:
+            if stop.is_set():
+                return
+            block = read_into(self.stream.pair.bin, self.done, buffer[: self.total - self.done])
+            digest.update(block[: max(self.hashed - self.done, 0)].data)
+            rows = block[: len(block) // width * width].view("<u2").reshape(-1, width // 2)
+            for word in self.words:
+                word.add(self.done // width, rows)
+            self.done += len(block)
+        if self.hashed:
+            self.intact = digest.hexdigest() == self.stream.meta.checksum
+
+
+def sweep_all(sweeps: Sequence[Sweep], ledger: Ledger) -> None:
+    total, stop = sum(sweep.total for sweep in sweeps), Event()
+    with ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1)) as pool:
+        pending = {pool.submit(each.run, stop) for each in sorted(sweeps, key=lambda each: -each.total)}
+        try:
+            while pending:
+                finished, pending = wait(pending, 0.1, FIRST_EXCEPTION)
+                for future in finished:
+                    future.result()
+                if total:
+                    ledger.working(sum(sweep.done for sweep in sweeps), total)
+        finally:
+            stop.set()
