@@ -1,5 +1,6 @@
 """Every format that nwbtui reads. Where two fit a folder, the earlier one has it."""
 
+from nwbtui.recordings.intan.reader import INTAN
 from nwbtui.recordings.model import Format
 from nwbtui.recordings.openephys.binary import OPENEPHYS_BINARY
 from nwbtui.recordings.openephys.legacy.reader import OPENEPHYS_LEGACY
@@ -8,5 +9,6 @@ from nwbtui.recordings.spikeglx.reader import SPIKEGLX
 FORMATS: tuple[Format, ...] = (
     OPENEPHYS_BINARY,
     OPENEPHYS_LEGACY,
+    INTAN,
     SPIKEGLX,
 )

@@ -1,3 +1,5 @@
+import errno
+import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -139,7 +141,23 @@ def test_spikes_without_waveforms_keep_their_times(tmp_path):
 
 def test_a_missing_event_folder_is_not_passed_over(tmp_path):
     shutil.rmtree(write_session(tmp_path).streams[0].ttl_folder)
-    assert "TTL is missing" in read(tmp_path).warnings
+    result = read(tmp_path)
+    assert "TTL is missing" in result.losses and not result.receipt.holds_all_data
+
+
+def test_a_recording_that_cannot_be_listed_is_a_loss(tmp_path, monkeypatch):
+    truth = write_session(tmp_path, experiments={1: [Recording(), Recording(after_play=9)]})
+    scandir = os.scandir
+
+    def refuse(path):
+        # Permissions stop neither root nor Windows.
+        if path == truth.recordings[1]:
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", refuse)
+    result = read(tmp_path)
+    assert "recording2: permission denied" in result.losses and not result.receipt.holds_all_data
 
 
 def test_nothing_at_all_is_an_error(tmp_path):

@@ -48,7 +48,7 @@ def test_three_experiments(real_data):
     probes = [each.electrodes[0].probe.serial_number for each in result.first.series[:2]]
     assert probes == ["20403311724", "20403311714"]
     assert result.first.series[2].gains[0] == pytest.approx(10 / 32_767)
-    assert "past the last sample" in result.warnings and result.receipt.holds_all_data
+    assert result.warnings.count("past the last sample") == 3 and result.receipt.holds_all_data
 
 
 def test_neuropixels(real_data):

@@ -16,6 +16,8 @@ from pathlib import Path
 
 import numpy as np
 
+from tests.rigs import truth as shared
+
 START = datetime(2024, 3, 5, 19, 30, 15, 250_000, tzinfo=UTC)
 MICROVOLTS, AUX_VOLTS, ADC_VOLTS = 0.195, 0.0000374, 0.00015258789
 MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
@@ -113,6 +115,21 @@ def write_session(
                 f"<SETTINGS><INFO><VERSION>{version}</VERSION><DATE>{date}</DATE></INFO></SETTINGS>\n"
             )
     return truth
+
+
+def sample(folder):
+    """Two streams, a pause, a gap, AUX and ADC channels, TTL edges, messages and spikes."""
+    streams = [
+        Stream(aux=3, adc=2, spikes=5, gaps={2000: 300}),
+        Stream("Slow", "Second Board", 103, rate=2500.0, channels=2),
+    ]
+    written = write_session(folder, experiments={1: [Recording(streams), Recording(streams, after_play=10)]})
+    traces = [
+        shared.Trace(stream.samples[:, column], stream.times, gain, electrode=column < stream.electrodes)
+        for stream in written.streams
+        for column, gain in enumerate(stream.gains)
+    ]
+    return shared.Truth(written.path, START, traces, [stream.ttl_times for stream in written.streams])
 
 
 def make_stale(path, declared=0):

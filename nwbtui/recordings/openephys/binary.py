@@ -15,8 +15,20 @@ from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.listing import files_below
 from nwbtui.recordings.model import Events, Experiment, Format, Options, Survey
 from nwbtui.recordings.openephys import folders
+from nwbtui.recordings.openephys.hardware import hardware_claims, is_hardware
+from nwbtui.recordings.openephys.legacy import start as legacy_start
+from nwbtui.recordings.openephys.legacy.nodes import Node, open_nodes
+from nwbtui.recordings.openephys.legacy.reader import add_nodes, channels_in
 from nwbtui.recordings.openephys.probes import wired_signals
-from nwbtui.recordings.openephys.session import SAMPLES, Recording, Session, Stream, open_session
+from nwbtui.recordings.openephys.session import (
+    SAMPLES,
+    Recording,
+    Session,
+    Stream,
+    label_of,
+    open_session,
+    warn_of_outliers,
+)
 from nwbtui.recordings.openephys.settings import read_header
 from nwbtui.recordings.openephys.start import start_of
 from nwbtui.recordings.openephys.structure import ELECTRODE, STRUCTURE
@@ -24,15 +36,6 @@ from nwbtui.recordings.openephys.sync import SYNC_MESSAGES
 from nwbtui.recordings.openephys.tables import read_events, read_spikes
 from nwbtui.recordings.openephys.timing import timeline_of
 from nwbtui.recordings.rows import FileRows
-
-# Plug-ins that drive one maker's hardware alone. "Rhythm FPGA" drives boards of two makers.
-_MAKERS = {
-    "Neuropix": "imec",
-    "OneBox": "imec",
-    "Acquisition Board": "Open Ephys",
-    "Intan": "Intan Technologies",
-}
-_NOT_HARDWARE = ("File Reader", "Source Sim", "Ephys Socket")
 
 
 def survey(path: Path, options: Options) -> Survey:
@@ -44,9 +47,12 @@ def survey(path: Path, options: Options) -> Survey:
         for each in experiments[0]
         for stream in each.streams
     }
+    legacy = open_nodes(session)
+    starts = {number: legacy_start.start_of(session, nodes) for number, nodes in legacy.items()}
+    starts |= {number: start_of(session, each) for number, each in session.experiments.items()}
     return Survey(
-        starts={_label(number): start_of(session, each) for number, each in session.experiments.items()},
-        channel_count=sum(channels.values()),
+        starts={label_of(number): starts[number] for number in sorted(starts)},
+        channel_count=sum(channels.values()) + channels_in(legacy.get(min(session.experiments), [])),
         sampling_rate_hz=max((stream.header.rate for stream in streams), default=None),
         duration_seconds=sum(map(_duration, experiments)),
         claims=_claims(session),
@@ -57,11 +63,11 @@ def survey(path: Path, options: Options) -> Survey:
 
 def load(path: Path, options: Options, ledger: Ledger) -> list[Experiment]:
     session = open_session(path, ledger)
-    return [_experiment(session, number, recordings) for number, recordings in session.experiments.items()]
-
-
-def _label(number: int) -> str:
-    return "" if number == 1 else f"experiment{number}"
+    legacy = open_nodes(session)
+    return [
+        _experiment(session, number, session.experiments.get(number, []), legacy.get(number, []))
+        for number in sorted(session.experiments.keys() | legacy.keys())
+    ]
 
 
 def _name(path: Path) -> str | None:
@@ -90,23 +96,13 @@ def _claims(session: Session) -> list[Claim]:
         for recordings in session.experiments.values()
         for each in recordings
         for stream in each.streams
-        if stream.header.source and not stream.header.source.startswith(_NOT_HARDWARE)
+        if is_hardware(stream.header.source)
     ]
     if not sources:
         return []
     _, source, recording = min(sources, key=lambda entry: entry[0])
-    maker = next((maker for plugin, maker in _MAKERS.items() if source.startswith(plugin)), None)
-    return [
-        Claim(
-            field=field,
-            value=value,
-            confidence="medium",
-            source=f"header: {session.show(recording.place.path / STRUCTURE)}",
-            quote=f'"source_processor_name": "{source}"',
-        )
-        for field, value in (("device_name", source), ("manufacturer", maker))
-        if value
-    ]
+    header = session.show(recording.place.path / STRUCTURE)
+    return hardware_claims(source, header, f'"source_processor_name": "{source}"')
 
 
 @dataclass
@@ -128,9 +124,18 @@ class _Names:
         return (stream.header.folder.name if twins else stream.header.name).replace(" ", "_")
 
 
-def _experiment(session: Session, number: int, recordings: list[Recording]) -> Experiment:
-    experiment, names = Experiment(_label(number)), _Names(recordings)
-    timeline = timeline_of(session, recordings)
+def _experiment(session: Session, number: int, recordings: list[Recording], legacy: list[Node]) -> Experiment:
+    """`legacy` are Record Nodes that wrote .continuous files. Their sample numbers count from the same Play."""
+    experiment = Experiment(label_of(number))
+    zero = _add_recordings(session, recordings, experiment) if recordings else None
+    add_nodes(session, legacy, experiment, zero)
+    warn_of_outliers(session, number)
+    return experiment
+
+
+def _add_recordings(session: Session, recordings: list[Recording], experiment: Experiment) -> float:
+    """Gives time zero, in seconds from Play."""
+    names, timeline = _Names(recordings), timeline_of(session, recordings)
     for recording in recordings:
         node, suffix = names.node(recording), names.suffix(recording)
         wiring = {}
@@ -156,7 +161,7 @@ def _experiment(session: Session, number: int, recordings: list[Recording]) -> E
                         experiment.spikes.append(found)
         _keep_settings(session, recording, experiment)
         experiment.sources.update(files_below(recording.place.path))
-    return experiment
+    return timeline.zero
 
 
 def _keep_settings(session: Session, recording: Recording, experiment: Experiment) -> None:

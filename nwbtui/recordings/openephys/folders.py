@@ -12,7 +12,7 @@ from nwbtui.recordings.openephys.settings import read_settings, settings_files
 from nwbtui.recordings.openephys.structure import STRUCTURE, read_structure
 from nwbtui.recordings.openephys.sync import SYNC_MESSAGES, read_sync
 
-_NODE = re.compile(r"Record[ _]?Node[ _]?([0-9]{1,6})", re.IGNORECASE)
+NODE = re.compile(r"Record[ _]?Node[ _]?([0-9]{1,6})", re.IGNORECASE)
 _EXPERIMENT = re.compile(r"experiment([0-9]{1,6})", re.IGNORECASE)
 _RECORDING = re.compile(r"recording([0-9]{1,6})", re.IGNORECASE)
 
@@ -35,9 +35,9 @@ def widen(path: Path) -> Path | None:
     """The recording folder around a file or folder, which lies at most four levels inside it."""
     for inner, folder in zip([path, *path.parents], list(path.parents)[:5], strict=False):
         ours = inner.name in (STRUCTURE, SYNC_MESSAGES, "continuous", "events", "spikes")
-        if ours and _is_recording(_list(folder)):
+        if ours and _is_recording(listing_of(folder)):
             return folder
-    if path in settings_files(around := _list(path.parent)).values() and find(around):
+    if path in settings_files(around := listing_of(path.parent)).values() and find(around):
         return path.parent
     return None
 
@@ -49,14 +49,16 @@ def places(path: Path) -> list[Place]:
     found = []
     for recording in recordings:
         node, number, settings = homes[recording.parent]
-        found.append(Place(recording, node, number, settings_files(_list(recording)).get(number, settings)))
+        found.append(
+            Place(recording, node, number, settings_files(listing_of(recording)).get(number, settings))
+        )
     return found
 
 
 def session_folder(path: Path) -> Path:
     """The folder that the GUI named for the session, as far as the names above `path` show it."""
     for folder in reversed([path, *path.parents][:3]):
-        if _NODE.fullmatch(folder.name):
+        if NODE.fullmatch(folder.name):
             return folder.parent
     for folder in (path.parent, path):
         if _EXPERIMENT.fullmatch(folder.name):
@@ -68,14 +70,26 @@ def recordings_beside(path: Path) -> list[Path]:
     """The recordings of the same session that lie outside `path`."""
     if (session := session_folder(path)) == path:
         return []
-    return [other for other in _recordings_of(_list(session)) if not other.is_relative_to(path)]
+    return [other for other in _recordings_of(listing_of(session)) if not other.is_relative_to(path)]
+
+
+def unlistable(path: Path, depth: int = 3) -> Iterator[NwbtuiError]:
+    """An error for each Record Node, experiment or recording folder below `path` that cannot be listed."""
+    try:
+        names = Listing.of(path).folders
+    except NwbtuiError as error:
+        yield error
+        return
+    for name in names if depth else ():
+        if any(level.fullmatch(name) for level in (NODE, _EXPERIMENT, _RECORDING)):
+            yield from unlistable(path / name, depth - 1)
 
 
 def first_recording(place: Place) -> Path | None:
     """The recording that the date in the settings belongs to, if it is still there."""
     if _number(_RECORDING, place.path) == 1 or (place.settings and place.settings.parent == place.path):
         return place.path
-    siblings = _recordings_in(_list(place.path.parent))
+    siblings = _recordings_in(listing_of(place.path.parent))
     renamed = [path for path in siblings if _number(_RECORDING, path) is None]
     for path in siblings:
         if _number(_RECORDING, path) == 1:
@@ -85,7 +99,7 @@ def first_recording(place: Place) -> Path | None:
     return min(renamed, key=lambda path: min(read_sync(path).first_numbers.values(), default=0), default=None)
 
 
-def _list(path: Path) -> Listing:
+def listing_of(path: Path) -> Listing:
     """A folder that cannot be listed looks empty here. The scan and the receipt both name it."""
     try:
         return Listing.of(path)
@@ -94,7 +108,7 @@ def _list(path: Path) -> Listing:
 
 
 def _inside(listing: Listing) -> Iterator[Listing]:
-    return (_list(listing.path / name) for name in listing.folders if not name.startswith("."))
+    return (listing_of(listing.path / name) for name in listing.folders if not name.startswith("."))
 
 
 def _number(level: re.Pattern[str], path: Path) -> int | None:
@@ -125,7 +139,7 @@ def _recordings_of(listing: Listing) -> list[Path]:
         return [listing.path]
     if _EXPERIMENT.fullmatch(listing.path.name) and (found := _recordings_in(listing)):
         return found
-    if _NODE.fullmatch(listing.path.name) and (found := _as_node(listing)):
+    if NODE.fullmatch(listing.path.name) and (found := _as_node(listing)):
         return found
     found = _as_session(listing) or _as_node(listing) or _as_experiment(listing)
     # A folder of sessions with one stray level among them is not itself a session.
@@ -136,25 +150,25 @@ def _as_experiment(listing: Listing) -> list[Path]:
     if not _any_named(_RECORDING, listing):
         return []
     found = _recordings_in(listing)
-    in_a_node = _NODE.fullmatch(listing.path.parent.name) or settings_files(_list(listing.path.parent))
+    in_a_node = NODE.fullmatch(listing.path.parent.name) or settings_files(listing_of(listing.path.parent))
     return found if in_a_node or all(_RECORDING.fullmatch(path.name) for path in found) else []
 
 
 def _as_node(listing: Listing) -> list[Path]:
-    if _NODE.fullmatch(listing.path.name) or settings_files(listing):
+    if NODE.fullmatch(listing.path.name) or settings_files(listing):
         return [path for inner in _inside(listing) for path in _recordings_in(inner)]
     named = filter(_EXPERIMENT.fullmatch, listing.folders)
-    return [path for name in named for path in _recordings_in(_list(listing.path / name))]
+    return [path for name in named for path in _recordings_in(listing_of(listing.path / name))]
 
 
 def _as_session(listing: Listing) -> list[Path]:
     """Renamed Record Nodes belong together if their settings have one date and their ids differ."""
-    nodes = [_as_node(_list(listing.path / name)) for name in listing.folders if _NODE.fullmatch(name)]
+    nodes = [_as_node(listing_of(listing.path / name)) for name in listing.folders if NODE.fullmatch(name)]
     nodes = list(filter(None, nodes))
     named = len(nodes)
     for name in listing.folders:
         folder = listing.path / name
-        if _NODE.fullmatch(name) or not _has_settings(folder) or not (node := _as_node(_list(folder))):
+        if NODE.fullmatch(name) or not _has_settings(folder) or not (node := _as_node(listing_of(folder))):
             continue
         if not all(_recorded_together(node[0], other[0]) for other in nodes):
             return []
@@ -192,14 +206,14 @@ def _holds_others(listing: Listing, members: set[Path], depth: int) -> bool:
 def _home_of(experiment: Path) -> tuple[Path, int, Path | None]:
     """The Record Node folder, number and settings of a folder that holds recordings."""
     number = _number(_EXPERIMENT, experiment)
-    if own := settings_files(_list(experiment)):
+    if own := settings_files(listing_of(experiment)):
         chosen = number or (next(iter(own)) if len(own) == 1 else None)
         return experiment.parent if number else experiment, chosen or 1, own.get(chosen or 0)
-    node = _list(experiment.parent)
+    node = listing_of(experiment.parent)
     settings = settings_files(node)
     if number is not None:
         return node.path, number, settings.get(number)
-    if not settings and not _NODE.fullmatch(node.path.name):
+    if not settings and not NODE.fullmatch(node.path.name):
         return experiment, 1, None
     # Renamed experiments take the numbers that no folder has, in the order in which they were recorded.
     taken = {_number(_EXPERIMENT, node.path / name) for name in node.folders}

@@ -4,12 +4,14 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
 from nwbtui.core.errors import NwbtuiError, unreadable
 from nwbtui.core.text import count
 from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.listing import Listing
 from nwbtui.recordings.npy import Npy, open_npy
-from nwbtui.recordings.openephys.folders import Place, places, recordings_beside, session_folder
+from nwbtui.recordings.openephys.folders import Place, places, recordings_beside, session_folder, unlistable
 from nwbtui.recordings.openephys.settings import Settings, read_settings
 from nwbtui.recordings.openephys.structure import (
     STRUCTURE,
@@ -90,11 +92,24 @@ class Recording:
 
 @dataclass
 class Session:
-    """`experiments` has the recordings that hold data, by experiment number."""
+    """`experiments` has the recordings that hold data, by experiment number.
+
+    `outliers` counts each table's events that lie outside the samples, until one warning gives them all.
+    """
 
     path: Path
     ledger: Ledger
     experiments: dict[int, list[Recording]] = field(default_factory=dict)
+    outliers: dict[str, dict[Path, int]] = field(default_factory=dict)
+
+    def note_outliers(self, table: Path, times: np.ndarray, first: float, last: float) -> None:
+        for outside, where in (
+            (times < first, "before the first sample"),
+            (times > last, "past the last sample"),
+        ):
+            if number := int(outside.sum()):
+                tables = self.outliers.setdefault(where, {})
+                tables[table] = tables.get(table, 0) + number
 
     def show(self, path: Path) -> str:
         """A file's name for messages: short, and the same on every system."""
@@ -102,14 +117,35 @@ class Session:
         return path.relative_to(self.path).as_posix() if inside else path.name
 
 
+def label_of(experiment: int) -> str:
+    return "" if experiment == 1 else f"experiment{experiment}"
+
+
+def warn_of_outliers(session: Session, experiment: int) -> None:
+    parts = [
+        f"{count(sum(tables.values()), 'event')} {where} "
+        f"(in {session.show(next(iter(tables))) if len(tables) == 1 else count(len(tables), 'table')})"
+        for where, tables in sorted(session.outliers.items())
+    ]
+    if parts:
+        session.ledger.warn(f"Experiment {experiment} has {' and '.join(parts)}. They are kept.")
+    session.outliers.clear()
+
+
+def note_unlistable(session: Session) -> None:
+    for error in unlistable(session.path):
+        session.ledger.lost(f"{error} Whatever was recorded there is not converted.")
+
+
 def open_session(path: Path, ledger: Ledger) -> Session:
     """Tells the ledger of the damage that sizes show."""
     session = Session(path, ledger)
     errors = []
+    note_unlistable(session)
     settings: dict[Path | None, Settings | None] = {None: None}
     for place in places(path):
         if place.settings and place.settings not in settings:
-            settings[place.settings] = _open_settings(session, place.settings)
+            settings[place.settings] = open_settings(session, place.settings)
         try:
             recording = _open_recording(session, place, settings[place.settings])
         except NwbtuiError as error:
@@ -127,7 +163,7 @@ def open_session(path: Path, ledger: Ledger) -> Session:
                 if file and os.path.isfile(file):  # noqa: PTH113
                     ledger.not_needed(file, "describes an empty recording")
     if not session.experiments:
-        raise errors[0] if errors else _nothing_in(session)
+        raise errors[0] if errors else nothing_in(session)
     if others := recordings_beside(path):
         ledger.warn(
             f"This is a part of the session {session_folder(path)}, which has "
@@ -137,7 +173,7 @@ def open_session(path: Path, ledger: Ledger) -> Session:
     return session
 
 
-def _nothing_in(session: Session) -> NwbtuiError:
+def nothing_in(session: Session) -> NwbtuiError:
     return NwbtuiError(
         "empty_recording",
         " ".join([f"{session.path} holds no samples, events or spikes.", *session.ledger.losses[:2]]),
@@ -145,7 +181,7 @@ def _nothing_in(session: Session) -> NwbtuiError:
     )
 
 
-def _open_settings(session: Session, path: Path) -> Settings | None:
+def open_settings(session: Session, path: Path) -> Settings | None:
     try:
         return read_settings(path)
     except NwbtuiError as error:
@@ -239,7 +275,8 @@ def _open_stream(session: Session, header: StreamHeader, sync: Sync) -> Stream:
 def _open_table(session: Session, header: TableHeader, sites: list[SpikeSite] | None) -> Table:
     shown = session.show(header.folder)
     if not os.path.lexists(header.folder):
-        session.ledger.warn(f"{shown} is missing, with any events or spikes that it held.")
+        # The GUI makes the folder of every table that it lists, even one that stays empty.
+        session.ledger.lost(f"{shown} is missing, with any events or spikes that it held.")
         return Table(header, {}, sites)
     try:
         table = Table(header, _open_arrays(session, header.folder), sites)

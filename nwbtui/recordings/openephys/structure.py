@@ -126,13 +126,13 @@ def _stream(recording: Path, entry: Entry) -> StreamHeader:
         source=source,
         node_id=str(entry.get("recorded_processor_id")),
         rate=_rate(entry),
-        signals=_named_apart([_signal(channel, source) for channel in channels]),
+        signals=_named_apart([signal_of(channel, source) for channel in channels]),
         source_indices=[channel.get("source_processor_index") for channel in channels],
         history=str(channels[0].get("history", "")) if channels else "",
     )
 
 
-def _signal(channel: Entry, source: str) -> Signal:
+def signal_of(channel: Entry, source: str) -> Signal:
     """`units` is often empty or wrong, so the kind of channel decides between microvolts and volts."""
     name, gain = str(channel["channel_name"]), _amount(channel, "bit_volts", 1e-30)
     units, about = str(channel.get("units") or "").strip(), str(channel.get("description", "")).lower()

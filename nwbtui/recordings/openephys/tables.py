@@ -206,20 +206,26 @@ def _read(
         if name == "timestamps":
             note_copy_of(session, array)
         elif array.length >= len(times):
-            columns |= _columns(name, array.read(0, len(times)))
+            columns |= column_of(name, array.read(0, len(times)))
     if (
         "line" in columns
         and "channel" in columns
         and np.array_equal(columns["line"].values, columns["channel"].values)
     ):
         del columns["channel"]
-    _warn_if_outside(session, recording, timeline, shown, times)
+    _note_outliers(session, recording, timeline, table, times)
     return times, dict(sorted(columns.items(), key=lambda item: item[0] not in ("line", "state", "text")))
 
 
-def _columns(name: str, values: np.ndarray) -> dict[str, Column]:
+def narrowed(values: np.ndarray) -> np.ndarray:
+    """Small counts in one byte each. The full word of a lone line is 0 or 1, and needs no more."""
+    small = values.dtype.kind in "iu" and values.size and values.min() >= 0 and values.max() < 256
+    return values.astype(np.uint8) if small else values
+
+
+def column_of(name: str, values: np.ndarray) -> dict[str, Column]:
     if values.dtype.names:
-        fields = (_columns(f"{name}_{field}", values[field]) for field in values.dtype.names)
+        fields = (column_of(f"{name}_{field}", values[field]) for field in values.dtype.names)
         return {key: column for columns in fields for key, column in columns.items()}
     if values.shape[1:] == (1,):
         values = values[:, 0]
@@ -235,12 +241,14 @@ def _columns(name: str, values: np.ndarray) -> dict[str, Column]:
     if values.dtype.kind == "S":
         texts = [text.partition(b"\0")[0].decode("utf-8", "replace") for text in values.reshape(-1).tolist()]
         values = np.array(texts, str).reshape(values.shape)
+    if name in ("full_words", "channels", "clusters", "electrode_indices"):
+        values = narrowed(values)
     title, description = _COLUMNS.get(name, (name, f"The values that Open Ephys stored as {name}."))
     return {title: Column(description, values)}
 
 
-def _warn_if_outside(
-    session: Session, recording: Recording, timeline: Timeline, shown: str, times: np.ndarray
+def _note_outliers(
+    session: Session, recording: Recording, timeline: Timeline, table: Table, times: np.ndarray
 ) -> None:
     clocks = [timeline.clocks[stream.header.folder] for stream in recording.streams if stream.frames]
     if not clocks:
@@ -250,9 +258,4 @@ def _warn_if_outside(
     unchecked = all(not stream.numbers and not stream.stamps for stream in recording.streams)
     if unchecked and (times > last).any():
         session.ledger.lost(f"The samples of {session.show(recording.place.path)} end before its events do.")
-    for outside, where in (
-        (times < first, "before the first sample"),
-        (times > last, "past the last sample"),
-    ):
-        if number := int(outside.sum()):
-            session.ledger.warn(f"{shown} has {count(number, 'event')} {where}. They are kept.")
+    session.note_outliers(table.header.folder, times, first, last)

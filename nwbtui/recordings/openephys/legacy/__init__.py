@@ -1,0 +1,1 @@
+"""The older Open Ephys format, with one .continuous file a channel."""
