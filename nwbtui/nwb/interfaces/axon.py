@@ -1,6 +1,7 @@
 """What an ABF file holds beyond the one channel that NeuroConv's patch-clamp interface takes."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,21 @@ from neo.rawio import AxonRawIO
 
 from nwbtui.nwb.interfaces.lazy import Reader
 from nwbtui.nwb.interfaces.signals import scale_of
-from nwbtui.recordings.model import Experiment, Regular, Series
+from nwbtui.recordings.model import Experiment, Part, Regular, Series
 
 INTERFACE = "AxonIntracellularInterface"
 TELEGRAPHED_MODES = {0: "voltage_clamp", 1: "current_clamp", 2: "izero"}
+
+
+def current(part: Part) -> list[Part]:
+    """AbfInterface is deprecated: it rounds the start, fails without one, and guesses the clamp mode."""
+    if part.interface != "AbfInterface":
+        return [part]
+    paths = part.arguments["file_paths"]
+    return [
+        replace(part, interface=INTERFACE, arguments={"file_path": path}, files=(Path(path),))
+        for path in paths
+    ]
 
 
 def arguments_in(path: Path) -> tuple[dict[str, str], list[str]]:

@@ -20,9 +20,9 @@ FIRST_REAL_YEAR = 1986
 def examine(parts: list[dict[str, Any]]) -> Examination:
     found = Examination()
     for given in parts:
-        part = Part(**given | {"files": tuple(map(Path, given["files"]))})
-        with reading(part):
-            _examine(part, found)
+        for part in axon.current(Part(**given | {"files": tuple(map(Path, given["files"]))})):
+            with reading(part):
+                _examine(part, found)
     return found
 
 

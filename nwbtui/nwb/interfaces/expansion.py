@@ -28,7 +28,7 @@ def expand_parts(experiment: Experiment, ledger: Ledger) -> None:
     # `build_structure` gives the file its true start before it is written.
     nwbfile = empty_file(datetime.fromtimestamp(0, UTC))
     readers: dict[str, Reader] = {}
-    for part in experiment.parts:
+    for part in (each for given in experiment.parts for each in axon.current(given)):
         reader = Reader(part)
         with reading(part):
             account_for(part, _add_part(reader, nwbfile, experiment, ledger), experiment, ledger)

@@ -1,0 +1,168 @@
+"""Small files in the published layouts of formats that NeuroConv reads, written without any reader's code.
+
+Each of `SAMPLES` writes into a folder and gives the path to convert. `ANSWERS` has what the files do not say.
+"""
+
+import struct
+import wave
+
+import numpy as np
+
+RATE = 20_000
+UNIT_IDS = (0, 3, 4, 9)
+
+
+def _random():
+    return np.random.default_rng(7)
+
+
+TRACES = _random().integers(-2000, 2000, (3000, 4)).astype("<i2")
+SPIKE_SAMPLES = np.sort(_random().choice(RATE, 200, replace=False)).astype(np.uint64)
+SPIKE_UNITS = _random().choice(UNIT_IDS, 200).astype(np.int32)
+AMPLITUDES = _random().uniform(5, 30, 200)
+FRAMES = _random().integers(0, 4096, (12, 24, 32)).astype(np.uint16)
+FLUORESCENCE = _random().uniform(0, 900, (3, 50)).astype(np.float32)
+TRIALS = (
+    "start_time,stop_time,stimulus,reward\n0.1,0.30000000000000004,None,1\n0.5,0.7,,0\n0.8,0.9,tone é,1\n"
+)
+
+
+def _made(folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def phy(folder, tables=None):
+    folder = _made(folder / "sorted")
+    (folder / "params.py").write_text(
+        f"dat_path = 'raw.bin'\nn_channels_dat = 4\ndtype = 'int16'\noffset = 0\nsample_rate = {RATE}.\n"
+    )
+    np.save(folder / "spike_times.npy", SPIKE_SAMPLES[:, None])
+    np.save(folder / "spike_clusters.npy", SPIKE_UNITS)
+    np.save(folder / "amplitudes.npy", AMPLITUDES[:, None])
+    if tables is None:
+        # Phy lists only the clusters that someone has labelled.
+        tables = {"cluster_group.tsv": "cluster_id\tgroup\n0\tgood\n4\tnoise\n"}
+    for name, text in tables.items():
+        (folder / name).write_text(text)
+    return folder
+
+
+def neuroscope(folder):
+    """The last channel is in no spike group."""
+    path = _made(folder) / "rat.dat"
+    TRACES.tofile(path)
+    channels = "".join(f"<channel>{number}</channel>" for number in range(3))
+    path.with_suffix(".xml").write_text(
+        "<?xml version='1.0'?><parameters version='1.0'><generalInfo><date>2021-05-06</date></generalInfo>"
+        f"<acquisitionSystem><nBits>16</nBits><nChannels>4</nChannels><samplingRate>{RATE}</samplingRate>"
+        "<voltageRange>20</voltageRange><amplification>1000</amplification><offset>0</offset></acquisitionSystem>"
+        f"<anatomicalDescription><channelGroups><group>{channels}</group><group><channel>3</channel></group>"
+        "</channelGroups></anatomicalDescription>"
+        f"<spikeDetection><channelGroups><group><channels>{channels}</channels></group></channelGroups>"
+        "</spikeDetection></parameters>"
+    )
+    return path
+
+
+def whitematter(folder):
+    path = _made(folder) / f"HSW_2022_01_02__10_20_30__00min_01sec__hsamp_4ch_{RATE}sps.bin"
+    path.write_bytes(struct.pack("<Q", 0) + TRACES.tobytes())
+    return path
+
+
+def mda(folder):
+    """Rows of peak channel, sample and label, as doubles in column order. MountainSort's labels start at 1."""
+    path = _made(folder) / "firings.mda"
+    firings = np.array([np.ones(len(SPIKE_UNITS)), SPIKE_SAMPLES, SPIKE_UNITS + 1], "<f8")
+    path.write_bytes(struct.pack("<5i", -7, 8, 2, *firings.shape) + firings.tobytes("F"))
+    return path
+
+
+def tiff(folder):
+    import tifffile
+
+    path = _made(folder) / "stack.tif"
+    tifffile.imwrite(path, FRAMES, photometric="minisblack")
+    return path
+
+
+def suite2p(folder, planes=2):
+    for number in range(planes):
+        plane = _made(folder / "suite2p" / f"plane{number}")
+        ops = {"fs": 15.0, "nframes": 50, "Ly": 24, "Lx": 32, "nplanes": planes, "nchannels": 1}
+        np.save(plane / "ops.npy", ops | {"meanImg": FRAMES.mean(0).astype(np.float32)})
+        masks = [
+            {"ypix": np.array([cell, cell + 1]), "xpix": np.array([5, 6]), "lam": np.float32([0.25, 0.75])}
+            for cell in range(3)
+        ]
+        np.save(plane / "stat.npy", np.array(masks, object))
+        for scale, name in enumerate(("F", "Fneu", "spks"), 1):
+            np.save(plane / f"{name}.npy", FLUORESCENCE / scale + number)
+        np.save(plane / "iscell.npy", np.array([[1, 0.9], [0, 0.1], [1, 0.8]]))
+    return folder / "suite2p"
+
+
+def video(folder):
+    import cv2
+
+    path = _made(folder) / "arena.avi"
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter_fourcc(*"MJPG"), 25.0, (32, 24))
+    for frame in FRAMES:
+        writer.write(np.dstack([(frame // 16).astype(np.uint8)] * 3))
+    writer.release()
+    return path
+
+
+def audio(folder):
+    path = _made(folder) / "calls.wav"
+    with wave.open(str(path), "wb") as file:
+        file.setparams((2, 2, RATE, 0, "NONE", ""))
+        file.writeframes(TRACES[:, :2].tobytes())
+    return path
+
+
+def trials(folder):
+    path = _made(folder) / "trials.csv"
+    path.write_text(TRIALS, encoding="utf-8")
+    return path
+
+
+def blackrock(folder):
+    """NSx 2.3 at 30 kHz with a pause: three electrodes in microvolts, and an analogue input in millivolts."""
+    path = _made(folder) / "array.ns5"
+    origin = (2019, 3, 2, 5, 14, 15, 16, 250)
+    content = struct.pack(
+        "<8s2BI16s256sII8HI", b"NEURALCD", 2, 3, 314 + 66 * 4, b"30 kS/s", b"", 1, 30_000, *origin, 4
+    )
+    for number, limit, unit in [(1, 8191, b"uV"), (2, 8191, b"uV"), (3, 8191, b"uV"), (129, 5000, b"mV")]:
+        label = f"chan{number}" if number < 129 else "ainp1"
+        content += struct.pack(
+            "<2sH16s2B4h16sIIHIIH",
+            b"CC",
+            number,
+            label.encode(),
+            1,
+            1,
+            -32764,
+            32764,
+            -limit,
+            limit,
+            unit,
+            *[0] * 6,
+        )
+    for tick, block in [(0, TRACES[:2000]), (60_000, TRACES[2000:])]:
+        content += struct.pack("<BII", 1, tick, len(block)) + block.tobytes()
+    path.write_bytes(content)
+    return path
+
+
+SAMPLES = {
+    each.__name__: each
+    for each in (phy, neuroscope, whitematter, mda, tiff, suite2p, video, audio, trials, blackrock)
+}
+ANSWERS = {
+    "mda": {"reader.sampling_frequency": "20 kHz"},
+    "tiff": {"reader.sampling_frequency": "7.5", "reader.microscope": "two-photon"},
+    "deeplabcut": {"reader.sampling_frequency": "30"},
+}
