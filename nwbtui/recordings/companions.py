@@ -75,7 +75,6 @@ class Companions:
                 raise unanswered(_which_experiment(match, labels))
             answers.pop("experiment", None)
             part = match.part(entry, answers, companion=True)
-            match.account(entry, ledger)
             experiment = experiments[labels.index(label)]
             experiment.parts.append(part)
             experiment.sources.update(part.files)

@@ -81,7 +81,7 @@ class Entry:
     is named. `argument` takes the path; "folder_path" makes the recording the folder that the file is in.
     `more` gives any other arguments that the files settle. `reads` are the suffixes of the other files that
     it reads (namesakes of a file, or any in a folder), or a function that lists them. `marks` are folders
-    whose presence makes their parent a candidate. `only` says what it takes from a file that holds more.
+    whose presence makes their parent a candidate.
     `module` is a reader that the extra leaves out on some systems. `refusal` is why it is never run.
     """
 
@@ -96,7 +96,6 @@ class Entry:
     more: Callable[[Path, Folder], dict[str, Any]] | None = None
     reads: tuple[str, ...] | Callable[[Path, Folder], list[Path]] = ()
     marks: tuple[str, ...] = ()
-    only: str | None = None
     module: str | None = None
     refusal: str | None = None
 

@@ -12,7 +12,6 @@ from nwbtui.core.evidence import Start
 from nwbtui.core.shapes import Question
 from nwbtui.recordings.catalogue.entry import COMPANION_KINDS, Entry, Folder, suffix_of
 from nwbtui.recordings.catalogue.table import ENTRIES, entry_named
-from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.listing import Listing, files_below
 from nwbtui.recordings.model import Experiment, Format, Options, Part, Survey
 
@@ -51,7 +50,7 @@ class Match:
             find=lambda listing: [match.path for match in matches_in(listing) if entry in match.entries],
             widen=lambda path: match.path if (match := match_around(path)) else None,
             survey=lambda path, options: self._survey(options),
-            load=lambda path, options, ledger: self._load(options, ledger),
+            load=lambda path, options, ledger: self._load(options),
         )
 
     def chosen(self, options: Options) -> Entry | None:
@@ -102,11 +101,6 @@ class Match:
         answers = {key: value for key, value in options.items() if key != "format"}
         return Part(entry.interface, arguments, files, answers, companion)
 
-    def account(self, entry: Entry, ledger: Ledger) -> None:
-        if entry.only:
-            for file in self.files(entry):
-                ledger.left_behind(file, f"read as {entry.title}, which takes only {entry.only}")
-
     def _survey(self, options: Options) -> Survey:
         entry = self.chosen(options)
         # What the interface does not read is listed too, so that the receipt names it.
@@ -119,12 +113,11 @@ class Match:
         part = self.part(entry, options)
         return Survey(starts={"": Start()}, parts=[part], files=list(dict.fromkeys([*part.files, *near])))
 
-    def _load(self, options: Options, ledger: Ledger) -> list[Experiment]:
+    def _load(self, options: Options) -> list[Experiment]:
         entry = self.chosen(options)
         if entry is None:
             raise unanswered(self.question("reader.format"))
         part = self.part(entry, options)
-        self.account(entry, ledger)
         return [Experiment(parts=[part], sources=set(part.files))]
 
 
@@ -149,7 +142,8 @@ def matches_in(listing: Listing) -> list[Match]:
         if folder.has(*entry.marks) and _fits(entry, folder.path / entry.marks[0], folder):
             fitting[folder.path].append(entry)
     read: set[Path] = set()
-    for suffix in sorted(folder.by_suffix.keys() & _BY_SUFFIX.keys()):
+    # TIFFs go last: where a microscope's own XML claims thousands of them, none need be opened.
+    for suffix in sorted(folder.by_suffix.keys() & _BY_SUFFIX.keys(), key=lambda each: ("tif" in each, each)):
         for path in folder.ending(suffix):
             for entry in _BY_SUFFIX[suffix]:
                 target = folder.path if entry.is_folder else path

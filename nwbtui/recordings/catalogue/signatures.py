@@ -14,7 +14,13 @@ _HDF5 = b"\x89HDF\r\n\x1a\n"
 _MOST_HEADER_BYTES = 65536
 _WHITEMATTER = re.compile(r"_(\d{1,4})ch_(\d{1,6})sps")
 _KILOSORT_FILES = ("cluster_KSLabel.tsv", "rez.mat", "ops.npy", "kilosort4.log")
-_PHY_ARRAYS = ("spike_times.npy", "spike_clusters.npy", "spike_templates.npy")
+_PHY_ARRAYS = (
+    "spike_times.npy",
+    "spike_clusters.npy",
+    "spike_templates.npy",
+    "amplitudes.npy",
+    "spike_positions.npy",
+)
 
 
 def begins(*magic: bytes) -> Signature:
@@ -87,6 +93,10 @@ def mda_firings(path: Path, folder: Folder) -> bool:
     code, width, dimensions, rows = struct.unpack_from("<4i", folder.head(path))
     named = "firings" in path.name.lower()
     return -8 <= code <= -2 and width in (4, 8) and abs(dimensions) == 2 and (named or rows in (3, 4))
+
+
+def spike2(path: Path, folder: Folder) -> bool:
+    return folder.head(path).startswith(b"S64") or b"(C) CED" in folder.head(path)[:16]
 
 
 def whitematter(path: Path, folder: Folder) -> bool:
@@ -237,7 +247,8 @@ def deeplabcut(path: Path, folder: Folder) -> object:
 
 
 def deeplabcut_arguments(path: Path, folder: Folder) -> dict[str, Any]:
-    return {"config_file_path": str(file) for file in deeplabcut_files(path, folder)}
+    files = deeplabcut_files(path, folder)
+    return {"config_file_path": str(files[0])} if files else {}
 
 
 def deeplabcut_files(path: Path, folder: Folder) -> list[Path]:
