@@ -1,0 +1,1 @@
+"""Recordings in the RHD and RHS formats of Intan Technologies."""
