@@ -14,7 +14,7 @@ from nwbtui.recordings.scan import find_one
 from tests.recordings.reading import close, read, times_of, whole
 from tests.rigs import openephys as binary
 from tests.rigs import openephys_legacy as legacy
-from tests.rigs.openephys import START, cut
+from tests.rigs.openephys import cut
 from tests.rigs.openephys_legacy import PAUSED, RATE, RECORD_BYTES, write_node
 from tests.running import convert_here, read_nwb
 
@@ -111,7 +111,7 @@ def test_header_times(tmp_path):
     assert [each[11:] for each in start.choices] == ["01:15:30", "11:05:30", "11:53:00"]
 
 
-@pytest.mark.parametrize("name", ["100_{}", "100_CH{}_0", "100_Rhythm-A_{}"])
+@pytest.mark.parametrize("name", ["100_{}", "100_CH{}_0", "100_Rhythm-A_CH{}"])
 def test_other_file_names(tmp_path, name):
     node = write_node(tmp_path, old=True)
     (tmp_path / "Continuous_Data.openephys").unlink()
