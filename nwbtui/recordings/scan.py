@@ -118,7 +118,11 @@ def find_one(path: Path, options: Options | None = None) -> Found:
     raise NwbtuiError(
         "no_recording",
         f"There is no recording that nwbtui can read in {path}.",
-        ["Give the folder that the acquisition software made.", "Run `nwbtui scan` on a folder above it."],
+        [
+            "Give the folder that the acquisition software made.",
+            "Run `nwbtui scan` on a folder above it.",
+            "Name its format with --format; `nwbtui formats` lists them.",
+        ],
     )
 
 
@@ -173,7 +177,7 @@ def _walk(
         seen.add(folder)
         try:
             listing = top if folder == top.path else Listing.of(folder)
-            here = _recordings_in(listing)
+            here = _recordings_in(listing, on_unreadable)
         except NwbtuiError as error:
             on_unreadable(error)
             continue
@@ -185,7 +189,9 @@ def _walk(
             pending += [path for path in below if path not in taken]
 
 
-def _recordings_in(listing: Listing) -> list[Found]:
+def _recordings_in(
+    listing: Listing, on_unreadable: Callable[[NwbtuiError], None] = lambda error: None
+) -> list[Found]:
     """The first format to claim a path keeps it, and one that claims the folder keeps all that is in it."""
     found: dict[Path, Found] = {}
     for reader in FORMATS:
@@ -193,7 +199,7 @@ def _recordings_in(listing: Listing) -> list[Found]:
             found.setdefault(path, Found(path, reader))
         if listing.path in found:
             return list(found.values())
-    for match in matches_in(listing):
+    for match in matches_in(listing, on_unreadable):
         found.setdefault(match.path, Found.of(match))
     return list(found.values())
 

@@ -1,5 +1,6 @@
 import importlib.metadata
 import inspect
+import os
 import struct
 import zipfile
 from pathlib import Path
@@ -17,6 +18,7 @@ from nwbtui.recordings.catalogue.table import COVERED, ENTRIES, entry_named
 from nwbtui.recordings.formats import FORMATS
 from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.scan import find_one, find_recordings
+from tests.rigs.catalogue import SAMPLES
 
 NPY = b"\x93NUMPY"
 PHY = {"spike_times.npy": NPY, "spike_clusters.npy": NPY, "params.py": b"sample_rate = 30000.\n"}
@@ -104,6 +106,21 @@ def test_a_missing_reader_gives_its_command(monkeypatch):
 )
 def test_formats_are_told_by_content(tmp_path, files, expected):
     assert listed(write(tmp_path, files)) == expected
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_each_sample_is_found_as_its_format(tmp_path, name):
+    found = find_one(SAMPLES[name](tmp_path))
+    assert (found.format.name, found.survey({}).questions) == (name, [])
+    assert found.format.name in listed(tmp_path).values()
+
+
+def test_a_file_that_cannot_be_opened_is_reported(tmp_path):
+    (write(tmp_path, {"a.ns5": b"NEURALCD"}) / "a.ns5").chmod(0)
+    if os.access(tmp_path / "a.ns5", os.R_OK):
+        pytest.skip("this account can read any file")
+    with pytest.raises(NwbtuiError, match=r"a\.ns5: permission denied"):
+        find_one(tmp_path)
 
 
 def test_real_files(real_data):

@@ -35,6 +35,7 @@ class Folder:
         for name in listing.files:
             if not name.startswith((".", "~$")):
                 self.by_suffix[suffix_of(name)].append(name)
+        self.unread: dict[Path, OSError] = {}
         self._head: tuple[Path, bytes] | None = None
 
     @cached_property
@@ -61,7 +62,11 @@ class Folder:
     def head(self, path: Path) -> bytes:
         """Formats that share a suffix share one read."""
         if self._head is None or self._head[0] != path:
-            self._head = (path, read_at(path, 0, HEAD_BYTES))
+            try:
+                self._head = (path, read_at(path, 0, HEAD_BYTES))
+            except OSError as error:
+                self.unread[path] = error
+                raise
         return self._head[1]
 
 

@@ -3,6 +3,7 @@
 import csv
 import struct
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -134,7 +135,9 @@ def known_entry(name: str) -> Entry:
     )
 
 
-def matches_in(listing: Listing) -> list[Match]:
+def matches_in(
+    listing: Listing, on_unreadable: Callable[[NwbtuiError], None] = lambda error: None
+) -> list[Match]:
     """One pass over the names, opening only files whose suffix some format uses."""
     folder = Folder(listing)
     fitting: dict[Path, list[Entry]] = defaultdict(list)
@@ -151,6 +154,8 @@ def matches_in(listing: Listing) -> list[Match]:
                     fitting[target].append(entry)
                     # Formats that share a file are a question. The rest of a series is not tried again.
                     read.update(set(_files_or_none(Match(target, (entry,), folder))) - {path})
+    for path, error in folder.unread.items():
+        on_unreadable(unreadable(path, error))
     return [
         Match(path, tuple(sorted(entries, key=ENTRIES.index)), folder)
         for path, entries in fitting.items()
