@@ -31,7 +31,8 @@ async def screenshot(home: Path) -> str:
         await pilot.press(*"8 weeks", "enter")
         await until(lambda: recording.state is State.DONE and recording.details.reports)
         await pilot.pause(0.5)
-        return app.export_screenshot(simplify=True)
+        # Without this, some viewers drop the spaces that line the columns up.
+        return app.export_screenshot(simplify=True).replace("<text ", '<text xml:space="preserve" ')
 
 
 if __name__ == "__main__":

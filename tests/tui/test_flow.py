@@ -40,10 +40,11 @@ async def test_cancel_retry_and_quit_leave_the_conversion_running(rig, capsys):
         await rig.see(app, "○ new")
         await pilot.press("c")
         await rig.see(app, 'or "skip"', gone=["▶ opening"])
-        # Held still, so that the worker cannot finish before it is cancelled.
+        # Held still, while it cannot hold the store, so that it does not finish before it is cancelled.
         [session] = rig.store.sessions()
         worker = rig.store.leases.get(session.id).process()
-        worker.suspend()
+        with rig.store.database.transaction():
+            worker.suspend()
         await pilot.press("f8", "n")
         assert not rig.store.leases.get(session.id).cancel
         await pilot.press("f8", "y")

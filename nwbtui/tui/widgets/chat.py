@@ -110,8 +110,12 @@ def _messages(session: Session, chat: list[ChatMessage]) -> list[Said]:
     asking = [
         each for each in chat if question and each.speaker != "user" and each.text.startswith(question.prompt)
     ]
+    explaining = [each for each in chat if session.error and each.speaker == "conversion"]
     return [
-        Said(each.speaker, plain(each.text if each.speaker == "user" else short_paths(each.text)))
+        Said(
+            "failure" if each in explaining[-1:] else each.speaker,
+            plain(each.text if each.speaker == "user" else short_paths(each.text)),
+        )
         for each in chat
         if each not in asking[-1:]
     ]

@@ -61,8 +61,10 @@ class IssueTree(Tree[Branch]):
     def _return_to(self, key: tuple[str, ...]) -> None:
         nodes = (self.get_node_at_line(line) for line in range(self.last_line + 1))
         found = next((node for node in nodes if node and node.data and node.data.key == key), None)
-        self.cursor_line = -1
         self.cursor_line = found.line if found else 0
+        # Tree says nothing when the cursor keeps its line, although another issue is now on it.
+        if node := self.get_node_at_line(self.cursor_line):
+            self.post_message(self.NodeHighlighted(node))
 
     def render_label(self, node: TreeNode[Branch], base_style: Style, style: Style) -> Text:
         if node.data and node.data.severity:
