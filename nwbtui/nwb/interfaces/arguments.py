@@ -144,6 +144,9 @@ def open_shares(part: Part, values: dict[str, Any]) -> list[tuple[str, Any]]:
         # Left to itself, pandas rounds the last digit and takes the words "None" and "NA" for blanks.
         exact = {"float_precision": "round_trip", "keep_default_na": False, "na_values": ["", "nan", "NaN"]}
         given["read_kwargs"] = exact | given.get("read_kwargs", {})
+    if "xml_file_path" in parameters and (xml := place_of(part).with_suffix(".xml")).is_file():
+        # NeuroConv would look for one that is named after the folder.
+        given.setdefault("xml_file_path", str(xml))
     choices = {
         key: found
         for key, method in SHARES.items()

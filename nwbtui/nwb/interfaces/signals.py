@@ -44,7 +44,7 @@ def whole_recording(interface: Any) -> Any:
     """Some interfaces hide the channels that are not electrodes. Those are data too."""
     recording = interface.recording_extractor
     while type(recording).__name__ == "ChannelSliceRecording":
-        recording = recording._parent_recording
+        recording = recording.get_parent()
     return recording
 
 

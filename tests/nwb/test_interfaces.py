@@ -1,0 +1,224 @@
+"""Formats of the general route, end to end, read back with stock pynwb."""
+
+import struct
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+from nwbtui.nwb.errands import ERRANDS
+from nwbtui.nwb.verify import verify
+from nwbtui.recordings.demo import write_demo
+from tests.rigs import catalogue as rig
+from tests.running import SUBJECT, convert_here, gains_of, read_nwb, state_of, times_of
+
+START = {"session_start_time": "2021-05-06T10:00:00+00:00"}
+
+
+@pytest.fixture
+def convert(tmp_path, monkeypatch):
+    """Gives the NWB file's path and the Result, having checked that the file verifies and the source is untouched."""
+
+    def errand_here(name, path, **arguments):
+        return ERRANDS[name](path, **arguments).model_dump()
+
+    # A child process for each look at a header would take most of the time.
+    monkeypatch.setattr("nwbtui.agents.survey.run_errand", errand_here)
+
+    def run(source, values=START, verified=True, **options):
+        before = state_of(source.parent if source.is_file() else source)
+        result = convert_here(source, tmp_path / "out", SUBJECT | values, **options)
+        paths = list((tmp_path / "out").glob("*.nwb"))
+        assert len(paths) == 1, result.error or result.questions
+        assert result.verified == verified
+        for checked in (verify(paths[0]), verify(paths[0], source)):
+            assert checked.verified == verified and len(checked.problems) == (not verified), checked.problems
+        assert state_of(source.parent if source.is_file() else source) == before
+        return paths[0], result
+
+    return run
+
+
+def kept(result):
+    return {Path(entry.path).name for entry in result.receipt.files if entry.left_behind}
+
+
+def assert_spikes(units, first_id=0):
+    assert (
+        [int(each) for each in units["unit_name" if "unit_name" in units else "id"][:]]
+        == [each + first_id for each in rig.UNIT_IDS]
+        if first_id
+        else list(units.id[:]) == list(rig.UNIT_IDS)
+    )
+    for row, unit in enumerate(rig.UNIT_IDS):
+        expected = rig.SPIKE_SAMPLES[unit == rig.SPIKE_UNITS] / rig.RATE
+        np.testing.assert_allclose(units["spike_times"][row], expected, rtol=1e-12)
+
+
+def test_phy_keeps_unlabelled_units_and_names_what_it_leaves(convert, tmp_path):
+    folder = rig.phy(tmp_path / "in")
+    np.save(folder / "pc_features.npy", np.ones((200, 3, 4), np.float32))
+    path, result = convert(folder)
+    with read_nwb(path) as nwb:
+        assert_spikes(nwb.units)
+        assert list(nwb.units["quality"][:]) == ["good", "", "noise", ""]
+        assert np.array_equal(nwb.units["spike_amplitudes"][1], rig.AMPLITUDES[rig.SPIKE_UNITS == 3])
+    assert kept(result) == {"pc_features.npy"}
+    with h5py.File(path, "r+") as file:
+        file["units/spike_times"][5] += 1
+    assert "units/spike_times" in verify(path).problems[0]
+
+
+@pytest.mark.parametrize("tables", [{}, {"cluster_info.csv": "cluster_id,group\n0,good\n77,mua\n"}])
+def test_phy_without_its_own_labels_has_every_unit_and_no_quality(convert, tmp_path, tables):
+    path, result = convert(rig.phy(tmp_path / "in", tables))
+    with read_nwb(path) as nwb:
+        assert_spikes(nwb.units)
+        assert "quality" not in nwb.units.colnames
+    assert kept(result) == set(tables)
+
+
+def test_mda(convert, tmp_path):
+    path, _ = convert(rig.mda(tmp_path / "in"), START | rig.ANSWERS["mda"])
+    with read_nwb(path) as nwb:
+        assert_spikes(nwb.units, first_id=1)
+
+
+def test_neuroscope_keeps_the_channel_that_is_in_no_spike_group(convert, tmp_path):
+    path, result = convert(rig.neuroscope(tmp_path / "in"))
+    with read_nwb(path) as nwb:
+        electrodes, other = nwb.acquisition.values()
+        assert np.array_equal(np.hstack([electrodes.data[:], other.data[:]]), rig.TRACES)
+        assert len(nwb.electrodes) == 3 and electrodes.rate == rig.RATE
+        np.testing.assert_allclose([*gains_of(electrodes), *gains_of(other)], 20 / 2**16 / 1000)
+    assert result.receipt.holds_all_data
+
+
+def test_whitematter(convert, tmp_path):
+    path, result = convert(rig.whitematter(tmp_path / "in"))
+    with read_nwb(path) as nwb:
+        (series,) = nwb.acquisition.values()
+        assert series.data.dtype == np.int16 and np.array_equal(series.data[:], rig.TRACES)
+        np.testing.assert_allclose(gains_of(series), 6.25e-3 / 32768)
+    assert result.receipt.holds_all_data
+
+
+def test_blackrock_keeps_its_pause_and_each_channels_gain(convert, tmp_path):
+    path, result = convert(rig.blackrock(tmp_path / "in"), {}, timezone="UTC")
+    with read_nwb(path) as nwb:
+        first, second = nwb.acquisition.values()
+        assert np.array_equal(np.vstack([first.data[:], second.data[:]]), rig.TRACES)
+        assert (first.starting_time, second.starting_time) == (0, 2)
+        np.testing.assert_allclose(gains_of(first), [0.25e-6] * 3 + [5 / 32764])
+        assert nwb.session_start_time.isoformat() == "2019-03-05T14:15:16.250000+00:00"
+    assert result.receipt.holds_all_data
+
+
+def test_tiff(convert, tmp_path):
+    path, result = convert(rig.tiff(tmp_path / "in"), START | rig.ANSWERS["tiff"])
+    with read_nwb(path) as nwb:
+        (series,) = nwb.acquisition.values()
+        assert np.array_equal(series.data[:], rig.FRAMES.transpose(0, 2, 1))
+        assert (series.neurodata_type, series.rate, series.data.compression) == (
+            "TwoPhotonSeries",
+            7.5,
+            "gzip",
+        )
+        assert list(nwb.devices) == ["AcquisitionSystem"]
+    assert result.receipt.holds_all_data
+
+
+def test_suite2p_has_every_plane(convert, tmp_path):
+    path, result = convert(rig.suite2p(tmp_path / "in"))
+    with read_nwb(path) as nwb:
+        found = [
+            each.data[:].T for each in nwb.objects.values() if type(each).__name__ == "RoiResponseSeries"
+        ]
+        assert len(found) == 6
+        for expected in (rig.FLUORESCENCE / scale + plane for scale in (1, 2, 3) for plane in (0, 1)):
+            assert any(np.array_equal(expected, each) for each in found)
+    assert kept(result) == {"ops.npy", "stat.npy", "iscell.npy"}
+
+
+def test_a_video_is_linked_and_so_neither_held_nor_verified(convert, tmp_path):
+    source = rig.video(tmp_path / "in")
+    path, result = convert(source, verified=False)
+    with read_nwb(path) as nwb:
+        (series,) = nwb.acquisition.values()
+        assert (list(series.external_file[:]), series.rate) == (["../in/arena.avi"], 25)
+    assert kept(result) == {source.name}
+
+
+def test_audio(convert, tmp_path):
+    path, result = convert(rig.audio(tmp_path / "in"))
+    with read_nwb(path) as nwb:
+        assert np.array_equal(nwb.acquisition["calls"].data[:], rig.TRACES[:, :2])
+        assert nwb.acquisition["calls"].rate == rig.RATE
+    assert result.receipt.holds_all_data
+
+
+def assert_trials(trials):
+    assert list(trials["stop_time"][:]) == [0.30000000000000004, 0.7, 0.9]
+    assert list(trials["stimulus"][:]) == ["None", "", "tone é"]
+
+
+def test_trials(convert, tmp_path):
+    path, _ = convert(rig.trials(tmp_path / "in"))
+    with read_nwb(path) as nwb:
+        assert_trials(nwb.trials)
+
+
+@pytest.mark.parametrize("name", ["171116sh_0011.abf", "invalidDate-abf2.abf"])
+def test_abf(convert, real_data, name):
+    source = real_data / "abf" / name
+    dated = name[0] == "1"
+    path, result = convert(source, {} if dated else START, timezone="UTC")
+    content = source.read_bytes()
+    block, _, length = struct.unpack_from("<IIq", content, 236)
+    with read_nwb(path) as nwb:
+        (series,) = nwb.acquisition.values()
+        assert np.array_equal(series.data[:], np.frombuffer(content, "<i2", length, block * 512))
+        assert (series.neurodata_type, series.unit) == ("VoltageClampSeries", "amperes")
+        assert series.conversion == pytest.approx(0.12207e-12, rel=1e-4, abs=0)
+        assert len(nwb.intracellular_recordings) == (20 if dated else 50)
+        expected = "2017-11-16T14:04:45.776000+00:00" if dated else START["session_start_time"]
+        assert nwb.session_start_time.isoformat() == expected
+    assert result.receipt.holds_all_data
+
+
+def test_edf_has_true_volts_its_annotations_and_the_fraction_of_its_start(convert, real_data):
+    import pyedflib
+
+    source = real_data / "edf" / "test_subsecond.edf"
+    path, result = convert(source, {}, timezone="UTC")
+    with read_nwb(path) as nwb, pyedflib.EdfReader(str(source)) as edf:
+        (series,), (events,) = nwb.acquisition.values(), nwb.events.values()
+        assert np.array_equal(series.data[:, 0], edf.readSignal(0, digital=True))
+        np.testing.assert_allclose(series.get_data_in_units()[:, 0], edf.readSignal(0) * 1e-6, atol=1e-12)
+        assert list(events["label"][:]) == ["XLSpike", "Clip Note", "XLEvent", "XLSpike"]
+        assert nwb.session_start_time.isoformat() == "2020-01-24T04:05:56.394531+00:00"
+    assert result.receipt.holds_all_data
+
+
+def test_deeplabcut(convert, real_data):
+    (source,) = (real_data / "deeplabcut").glob("*.h5")
+    path, _ = convert(source, START | rig.ANSWERS["deeplabcut"])
+    with read_nwb(path) as nwb, h5py.File(source) as file:
+        table = file["df_with_missing/table"]["values_block_0"]
+        snout = nwb.processing["behavior"]["PoseEstimationDeepLabCut"]["PoseEstimationSeriesSnout"]
+        assert np.array_equal(np.column_stack([snout.data[:], snout.confidence[:]]), table[:, :3])
+        np.testing.assert_allclose(times_of(snout), np.arange(len(table)) / 30)
+        assert nwb.subject.subject_id == SUBJECT["subject_id"] and nwb.experimenter is None
+
+
+def test_companions_join_a_first_class_recording(convert, tmp_path):
+    recording = write_demo(tmp_path / "in")
+    companions = [rig.phy(recording), rig.trials(recording)]
+    path, result = convert(recording, {"reader.include": "\n".join(map(str, companions))}, timezone="UTC")
+    with read_nwb(path) as nwb:
+        assert_spikes(nwb.units)
+        assert_trials(nwb.trials)
+        assert any(each.neurodata_type == "ElectricalSeries" for each in nwb.acquisition.values())
+    assert sum("on the recording's clock" in warning for warning in result.warnings) == 2
+    assert not kept(result) & {"spike_times.npy", "trials.csv"}

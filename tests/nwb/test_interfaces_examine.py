@@ -1,0 +1,116 @@
+"""Questions, start times, and files that try to run code."""
+
+import os
+import pickle
+from datetime import datetime
+
+import h5py
+import numpy as np
+import pytest
+
+from nwbtui.core.errors import NwbtuiError
+from nwbtui.nwb.interfaces import expand
+from nwbtui.nwb.interfaces.examination import examine, start_of
+from nwbtui.nwb.interfaces.guard import reading
+from nwbtui.recordings.ledger import Ledger
+from nwbtui.recordings.model import Experiment, Part
+from tests.rigs import catalogue as rig
+
+
+def part(interface, path, **more):
+    key = "folder_path" if path.is_dir() else "file_path"
+    return {"interface": interface, "arguments": {key: str(path)}, "files": [path], **more}
+
+
+class Marker:
+    """Unpickling this makes an empty folder."""
+
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return os.mkdir, (str(self.path),)
+
+
+def test_missing_arguments_are_asked_and_bad_answers_asked_again(tmp_path):
+    path = rig.whitematter(tmp_path)
+
+    def ask(**more):
+        return examine([part("WhiteMatterRecordingInterface", path, **more)])
+
+    assert {each.field for each in ask().questions} == {"reader.sampling_frequency", "reader.num_channels"}
+    (again,) = ask(answers={"sampling_frequency": "20 kHz", "num_channels": "2.5"}, companion=True).questions
+    assert again.field == f"reader.{path.name}.num_channels" and "not a whole number" in again.prompt
+    found = ask(answers={"sampling_frequency": "20 kHz", "num_channels": "4"})
+    assert (found.channel_count, found.duration_seconds, found.claims, found.problems) == (4, 0.15, [], [])
+    assert (
+        "does not have 7 channels"
+        in ask(answers={"sampling_frequency": "1", "num_channels": "7"}).problems[0]
+    )
+
+
+def test_a_start_is_the_files_own_or_unknown(real_data, tmp_path):
+    assert (
+        examine([part("AxonIntracellularInterface", real_data / "abf/invalidDate-abf2.abf")]).start.moment
+        is None
+    )
+    edf = examine([part("EDFRecordingInterface", real_data / "edf/test_subsecond.edf")])
+    assert edf.start.moment == "2020-01-24T04:05:56.394531"
+    assert {each.field: each.value for each in edf.claims} == {"sex": "F", "date_of_birth": "1998-01-20"}
+    path, modified = rig.trials(tmp_path), datetime(2020, 2, 3, 4, 5, 6)
+    os.utime(path, (modified.timestamp(),) * 2)
+    for placeholder in (
+        datetime(1900, 1, 1, 9),
+        "1970-01-01T01:00:00",
+        "2021-05-06",
+        datetime.now(),
+        modified,
+    ):
+        assert start_of(placeholder, Part("", {}, (path,))).moment is None
+
+
+def test_a_readers_failure_names_the_file(tmp_path):
+    path = rig.blackrock(tmp_path)
+    path.write_bytes(path.read_bytes()[:100])
+    with pytest.raises(NwbtuiError, match=r"cannot read .*array\.ns5"):
+        examine([part("BlackrockRecordingInterface", path)])
+
+
+def test_a_missing_reader_gives_the_command(tmp_path, monkeypatch):
+    monkeypatch.setattr("nwbtui.nwb.interfaces.arguments.install_command", lambda name: "pip install this")
+    with pytest.raises(NwbtuiError, match="Install it with: pip install this"):
+        examine([part("ExternalVideoInterface", rig.video(tmp_path))])
+
+
+def test_params_are_never_run(tmp_path):
+    from spikeinterface.extractors import read_phy
+
+    folder, marker = rig.phy(tmp_path), tmp_path / "marker"
+    with (folder / "params.py").open("a") as params:
+        params.write(f"import os; os.mkdir({str(marker)!r})\n")
+    sorting = Part(**part("PhySortingInterface", folder))
+    experiment = Experiment(parts=[sorting])
+    expand(experiment, Ledger())
+    assert len(experiment.parts[0].nwbfile.units) == len(rig.UNIT_IDS)
+    with pytest.raises(NwbtuiError, match="as a program"), reading(sorting):
+        read_phy(folder)
+    assert not marker.exists()
+
+
+def test_a_pickled_array_may_hold_plain_data_only(tmp_path):
+    folder, marker = rig.suite2p(tmp_path, planes=1), tmp_path / "marker"
+    np.save(folder / "plane0/ops.npy", {"fs": Marker(marker)})
+    with pytest.raises(NwbtuiError, match="pickled Python object"):
+        examine([part("Suite2pSegmentationInterface", folder)])
+    assert not marker.exists()
+
+
+def test_pickles_in_and_beside_a_pose_file_are_not_run(real_data, tmp_path):
+    (source,), marker = (real_data / "deeplabcut").glob("*.h5"), tmp_path / "marker"
+    path, payload = tmp_path / source.name, pickle.dumps(Marker(marker), 0)
+    path.write_bytes(source.read_bytes())
+    path.with_name(f"{path.stem}_meta.pickle").write_bytes(payload)
+    with h5py.File(path, "r+") as file:
+        file["df_with_missing"].attrs["note"] = np.bytes_(payload)
+    assert not examine([part("DeepLabCutInterface", path, answers={"sampling_frequency": "30"})]).questions
+    assert not marker.exists()
