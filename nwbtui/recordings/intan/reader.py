@@ -9,6 +9,7 @@ import numpy as np
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim, Start
 from nwbtui.recordings.clock import Clock
+from nwbtui.recordings.header_text import read_header_text
 from nwbtui.recordings.intan import finding
 from nwbtui.recordings.intan.changes import MOST_CHANGES, pass_over
 from nwbtui.recordings.intan.dat import open_dat
@@ -19,7 +20,6 @@ from nwbtui.recordings.intan.traditional import open_traditional
 from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.listing import Listing
 from nwbtui.recordings.model import Column, Events, Experiment, Format, Options, Survey
-from nwbtui.recordings.openephys.settings import read_header as read_text
 
 _LIVE_NOTE = re.compile(r"^([0-9]{1,15}), [0-9:-]{5,12}, ?(.*?)\r?$", re.MULTILINE)
 
@@ -113,7 +113,7 @@ def _texts(folder: Path, ledger: Ledger) -> dict[Path, str]:
         if not path.is_file():
             continue
         try:
-            text = read_text(path)
+            text = read_header_text(path)
         except NwbtuiError as error:
             ledger.left_behind(path, str(error))
             continue

@@ -11,6 +11,7 @@ import numpy as np
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim
 from nwbtui.recordings.channels import split_stream
+from nwbtui.recordings.header_text import read_header_text
 from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.listing import files_below
 from nwbtui.recordings.model import Events, Experiment, Format, Options, Survey
@@ -29,7 +30,6 @@ from nwbtui.recordings.openephys.session import (
     open_session,
     warn_of_outliers,
 )
-from nwbtui.recordings.openephys.settings import read_header
 from nwbtui.recordings.openephys.start import start_of
 from nwbtui.recordings.openephys.structure import ELECTRODE, STRUCTURE
 from nwbtui.recordings.openephys.sync import SYNC_MESSAGES
@@ -170,7 +170,7 @@ def _keep_settings(session: Session, recording: Recording, experiment: Experimen
         if not path or path in experiment.sources or not os.path.lexists(path):
             continue
         try:
-            experiment.settings[session.show(path)] = read_header(path)
+            experiment.settings[session.show(path)] = read_header_text(path)
         except NwbtuiError as error:
             session.ledger.left_behind(path, str(error))
         else:

@@ -1,4 +1,4 @@
-"""settings.xml, which the GUI writes at an experiment's first Record, and the reading of header text."""
+"""settings.xml, which the GUI writes at an experiment's first Record."""
 
 import re
 from dataclasses import dataclass
@@ -8,11 +8,9 @@ from xml.etree.ElementTree import ParseError
 
 from defusedxml.ElementTree import fromstring
 
-from nwbtui.core.errors import malformed, unreadable
-from nwbtui.core.text import size_text
+from nwbtui.core.errors import malformed
+from nwbtui.recordings.header_text import read_header_text
 from nwbtui.recordings.listing import Listing
-
-MOST_HEADER_BYTES = 32_000_000  # sixteen Neuropixels probes need about 4 MB
 
 _NAME = re.compile(r"settings(?:_([0-9]{1,6}))?\.xml", re.IGNORECASE)
 _DATE = re.compile(r"(\d{1,2})[ -](\w{3})\w*\.?[ -](\d{4}) (\d{1,2}):(\d\d):(\d\d)(?: ?([ap])m)?", re.I)
@@ -34,25 +32,9 @@ def settings_files(listing: Listing) -> dict[int, Path]:
     return {int(match[1] or 1): listing.path / match[0] for match in matches}
 
 
-def read_header(path: Path) -> str:
-    """A text file of bounded size. Older rigs wrote the Windows code page, not UTF-8."""
-    try:
-        if path.exists() and not path.is_file():
-            raise malformed(path, "it is not a file")
-        if path.stat().st_size > MOST_HEADER_BYTES:
-            raise malformed(path, f"it is over {size_text(MOST_HEADER_BYTES)}, which is more than rigs write")
-        content = path.read_bytes()
-    except OSError as error:
-        raise unreadable(path, error) from None
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return content.decode("cp1252", "replace")
-
-
 def read_settings(path: Path) -> Settings:
     try:
-        root = fromstring(read_header(path), forbid_dtd=True)
+        root = fromstring(read_header_text(path), forbid_dtd=True)
     except (ParseError, ValueError):
         raise malformed(path, "it is not plain, whole XML") from None
     text = (root.findtext("INFO/DATE") or "").strip()

@@ -8,7 +8,7 @@ from typing import Any
 
 from nwbtui.core.errors import malformed
 from nwbtui.recordings.channels import Signal
-from nwbtui.recordings.openephys.settings import read_header
+from nwbtui.recordings.header_text import read_header_text
 from nwbtui.recordings.openephys.sync import StreamKey
 
 STRUCTURE = "structure.oebin"
@@ -66,7 +66,7 @@ class Structure:
 
 def read_structure(recording: Path) -> Structure:
     path = recording / STRUCTURE
-    text = read_header(path)
+    text = read_header_text(path)
     try:
         header = json.loads(text, strict=False)
     except (ValueError, RecursionError):

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.recordings.openephys.settings import read_header
+from nwbtui.recordings.header_text import read_header_text
 
 SYNC_MESSAGES = "sync_messages.txt"
 
@@ -43,7 +43,7 @@ def parse_sync(text: str) -> Sync:
 def read_sync(recording: Path) -> Sync:
     """Empty if the file is missing or unreadable: all that it says has a second source."""
     try:
-        return parse_sync(read_header(recording / SYNC_MESSAGES))
+        return parse_sync(read_header_text(recording / SYNC_MESSAGES))
     except NwbtuiError:
         return Sync()
 

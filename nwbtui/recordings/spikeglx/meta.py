@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from nwbtui.core.errors import malformed
-from nwbtui.recordings.openephys.settings import read_header
+from nwbtui.recordings.header_text import read_header_text
 
 MOST_CHANNELS = 16_384
 MOST_SECONDS = 366 * 86_400
@@ -79,7 +79,7 @@ def parse_meta(text: str) -> Meta:
 
 def read_meta(path: Path, device: str) -> Meta:
     """Refuses one without the width and the rate of its `.bin`."""
-    meta = parse_meta(read_header(path))
+    meta = parse_meta(read_header_text(path))
     if not 0 < meta.channels <= MOST_CHANNELS:
         raise malformed(path, f"it has no channel count (nSavedChans) from 1 to {MOST_CHANNELS:,}")
     if not meta.rate(device):

@@ -12,10 +12,10 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim
 from nwbtui.core.text import count
 from nwbtui.recordings.channels import Signal, split_stream
+from nwbtui.recordings.header_text import read_header_text
 from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.listing import files_below
 from nwbtui.recordings.model import Column, Electrode, Events, Experiment, Format, Options, Regular, Survey
-from nwbtui.recordings.openephys.settings import read_header
 from nwbtui.recordings.rows import FileRows
 from nwbtui.recordings.spikeglx import folders
 from nwbtui.recordings.spikeglx.probes import MAKER, on_probe
@@ -54,7 +54,7 @@ def load(path: Path, options: Options, ledger: Ledger) -> list[Experiment]:
     experiments = [_experiment(path, run, channels, sweeps, ledger) for run in runs]
     for file in sorted(file for file in files_below(path) if _SIDE_FILE.fullmatch(file.name)):
         try:
-            experiments[0].settings[_show(path, file)] = read_header(file)
+            experiments[0].settings[_show(path, file)] = read_header_text(file)
         except NwbtuiError as error:
             ledger.left_behind(file, str(error))
         else:

@@ -10,6 +10,7 @@ from defusedxml.ElementTree import fromstring
 
 from nwbtui.core.errors import NwbtuiError, malformed
 from nwbtui.core.text import count
+from nwbtui.recordings.header_text import read_header_text
 from nwbtui.recordings.listing import Listing, natural, size_of
 from nwbtui.recordings.openephys.folders import NODE, listing_of
 from nwbtui.recordings.openephys.legacy.records import (
@@ -21,7 +22,7 @@ from nwbtui.recordings.openephys.legacy.records import (
     read_fields,
 )
 from nwbtui.recordings.openephys.session import Session, open_settings
-from nwbtui.recordings.openephys.settings import Settings, read_header, settings_files
+from nwbtui.recordings.openephys.settings import Settings, settings_files
 
 SUFFIXES = (".continuous", ".openephys", ".events", ".spikes", ".timestamps")
 MOST_CHANNELS = 20_000
@@ -197,7 +198,7 @@ def _experiments_in(session: Session, listing: Listing) -> dict[int, Node]:
 def _read_structure(session: Session, path: Path, number: int) -> dict[str, Listed]:
     try:
         listed = {}
-        for parent in fromstring(read_header(path), forbid_dtd=True).iterfind("RECORDING/*"):
+        for parent in fromstring(read_header_text(path), forbid_dtd=True).iterfind("RECORDING/*"):
             for entry in parent.iterfind("*[@filename]"):
                 gain = float(entry.get("bitVolts", 0))
                 listed[entry.attrib["filename"]] = Listed(

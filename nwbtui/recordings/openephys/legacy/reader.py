@@ -9,6 +9,7 @@ import numpy as np
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim
 from nwbtui.core.text import count
+from nwbtui.recordings.header_text import read_header_text
 from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.listing import Listing
 from nwbtui.recordings.model import Experiment, Format, Options, Survey
@@ -26,7 +27,7 @@ from nwbtui.recordings.openephys.session import (
     nothing_in,
     warn_of_outliers,
 )
-from nwbtui.recordings.openephys.settings import read_header, settings_files
+from nwbtui.recordings.openephys.settings import settings_files
 
 
 def find(listing: Listing) -> list[Path]:
@@ -126,7 +127,7 @@ def add_nodes(session: Session, nodes: list[Node], experiment: Experiment, zero:
             _add_tables(session, node, streams or everywhere, experiment, zero, suffix)
         for path in (*node.files.get(".xml", {}).values(), *node.files[".openephys"].values()):
             try:
-                experiment.settings[session.show(path)] = read_header(path)
+                experiment.settings[session.show(path)] = read_header_text(path)
                 session.ledger.read_for_metadata(path)
             except NwbtuiError as error:
                 session.ledger.left_behind(path, str(error))
@@ -160,7 +161,7 @@ def _add_tables(
     for stem, path in (*node.files[".events"].items(), *node.files[".spikes"].items()):
         try:
             if path == node.messages:
-                text = experiment.settings[session.show(path)] = read_header(path)
+                text = experiment.settings[session.show(path)] = read_header_text(path)
                 if "structure" in node.files[".openephys"] and text.count("Start Time for") < max(
                     len(each.clocks) for each in streams
                 ):
