@@ -105,7 +105,7 @@ def _taken_over(added: Added, layouts: Mapping[str, Layout], start: datetime, fo
     nwbfile = added.nwbfile
     nwbfile.fields.update(session_start_time=start, timestamps_reference_time=start)
     for path, series in added.holders.items():
-        series.fields["data"] = _empty(layouts[path])
+        series.fields[path.rpartition("/")[2]] = _empty(layouts[path])
     for each in nwbfile.all_children():
         if each.fields.get("external_file") is not None:
             each.fields["external_file"] = [_link(Path(video), folder) for video in each.external_file]

@@ -44,13 +44,8 @@ def kept(result):
     return {Path(entry.path).name for entry in result.receipt.files if entry.left_behind}
 
 
-def assert_spikes(units, first_id=0):
-    assert (
-        [int(each) for each in units["unit_name" if "unit_name" in units else "id"][:]]
-        == [each + first_id for each in rig.UNIT_IDS]
-        if first_id
-        else list(units.id[:]) == list(rig.UNIT_IDS)
-    )
+def assert_spikes(units):
+    assert len(units) == len(rig.UNIT_IDS)
     for row, unit in enumerate(rig.UNIT_IDS):
         expected = rig.SPIKE_SAMPLES[unit == rig.SPIKE_UNITS] / rig.RATE
         np.testing.assert_allclose(units["spike_times"][row], expected, rtol=1e-12)
@@ -62,6 +57,7 @@ def test_phy_keeps_unlabelled_units_and_names_what_it_leaves(convert, tmp_path):
     path, result = convert(folder)
     with read_nwb(path) as nwb:
         assert_spikes(nwb.units)
+        assert tuple(nwb.units.id[:]) == rig.UNIT_IDS
         assert list(nwb.units["quality"][:]) == ["good", "", "noise", ""]
         assert np.array_equal(nwb.units["spike_amplitudes"][1], rig.AMPLITUDES[rig.SPIKE_UNITS == 3])
     assert kept(result) == {"pc_features.npy"}
@@ -82,7 +78,8 @@ def test_phy_without_its_own_labels_has_every_unit_and_no_quality(convert, tmp_p
 def test_mda(convert, tmp_path):
     path, _ = convert(rig.mda(tmp_path / "in"), START | rig.ANSWERS["mda"])
     with read_nwb(path) as nwb:
-        assert_spikes(nwb.units, first_id=1)
+        assert_spikes(nwb.units)
+        assert list(nwb.units["unit_name"][:]) == [str(each + 1) for each in rig.UNIT_IDS]
 
 
 def test_neuroscope_keeps_the_channel_that_is_in_no_spike_group(convert, tmp_path):
@@ -184,6 +181,21 @@ def test_abf(convert, real_data, name):
         assert len(nwb.intracellular_recordings) == (20 if dated else 50)
         expected = "2017-11-16T14:04:45.776000+00:00" if dated else START["session_start_time"]
         assert nwb.session_start_time.isoformat() == expected
+    assert result.receipt.holds_all_data
+
+
+def test_abf_keeps_its_other_channels_and_the_time_between_sweeps(convert, tmp_path):
+    answers = {"reader.response_channel_name": "vm", "reader.mode": "current clamp"}
+    path, result = convert(rig.abf_with_two_channels(tmp_path / "in"), answers, timezone="UTC")
+    with read_nwb(path) as nwb:
+        response, current = nwb.acquisition.values()
+        assert np.array_equal(np.column_stack([response.data[:], current.data[:]]), rig.TRACES[:, :2])
+        assert (response.neurodata_type, current.unit) == ("CurrentClampSeries", "amperes")
+        np.testing.assert_allclose(
+            [response.conversion, current.conversion], np.array([16e-3, 2e-12]) * 10 / 32768
+        )
+        for series in (response, current):
+            np.testing.assert_allclose(times_of(series)[[0, 999, 1000, 2999]], [0, 0.0999, 1, 2.0999])
     assert result.receipt.holds_all_data
 
 

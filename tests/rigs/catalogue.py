@@ -157,6 +157,32 @@ def blackrock(folder):
     return path
 
 
+def abf_with_two_channels(folder):
+    """ABF 1.8: three sweeps at 10 kHz, a second apart, of a membrane potential and the injected current."""
+    path = _made(folder) / "cell.abf"
+    header = bytearray(13 * 512)
+    for offset, layout, *values in [
+        (0, "4sfhi", b"ABF ", 1.83, 5, 6000),
+        (16, "3i", 3, 20180618, 36_000),
+        (40, "i", 13),
+        (92, "2i", 12, 3),
+        (120, "hf", 2, 50.0),
+        (130, "f", 100.0),
+        (244, "f4xi", 10.0, 32768),
+        (378, "16h", *range(16)),
+        (410, "16h", 0, 1, *[-1] * 14),
+        (442, "10s10s", b"Vm        ", b"Im        "),
+        (602, "8s8s", b"mV      ", b"pA      "),
+        (730, "2f", 1, 1),
+        (922, "2f", 0.0625, 0.5),
+        (1050, "2f", 1, 1),
+        (12 * 512, "6i", 0, 2000, 10_000, 2000, 20_000, 2000),
+    ]:
+        struct.pack_into(f"<{layout}", header, offset, *values)
+    path.write_bytes(header + TRACES[:, :2].tobytes())
+    return path
+
+
 SAMPLES = {
     each.__name__: each
     for each in (phy, neuroscope, whitematter, mda, tiff, suite2p, video, audio, trials, blackrock)

@@ -23,7 +23,7 @@ COMPLETE = {
     "WhiteMatterRecordingInterface",
 }
 # An argument that picks a share of the file leaves the rest behind.
-SELECTING = {"stream_name", "plane_name", "channel_name", "subject_name", "stimulus_channel_name"}
+SELECTING = {"stream_name", "plane_name", "channel_name", "subject_name"}
 SETTINGS_SUFFIXES = {".xml", ".yaml", ".yml", ".json", ".py", ".prb", ".set", ".meta", ".ini"}
 MOST_SETTINGS_BYTES = 2**20
 SUITE2P_TRACES = {"F.npy", "Fneu.npy", "spks.npy", "F_chan2.npy", "Fneu_chan2.npy"}

@@ -35,6 +35,11 @@ PROMPTS = {
     "mode": "Which clamp mode was {name} recorded in?",
     "microscope": "Which kind of microscope recorded {name}?",
 }
+OFFERED = {
+    "stream_names": "get_available_streams",
+    "regions": "get_available_regions",
+    "excitation_wavelength_in_nm": "get_available_excitation_wavelengths",
+}
 # Each of these picks one share of a file, so the interface is opened once for every value.
 SHARES = {
     "stream_name": "get_stream_names",
@@ -71,7 +76,7 @@ def settle(part: Part) -> Settled:
     if part.interface == axon.INTERFACE:
         known, channels = axon.arguments_in(place_of(part))
         settled.values = known | settled.values
-        properties["response_channel_name"] = {"enum": channels}
+        properties = {"response_channel_name": {"enum": channels}, "mode": properties["mode"]}
     name = place_of(part).name
     for key, described in properties.items():
         if key in part.arguments:
@@ -91,11 +96,14 @@ def settle(part: Part) -> Settled:
             if key in PROMPTS
             else f"What is the {key.replace('_', ' ')} of {name}? {about}".strip()
         )
+        choices = _alternative(described).get("enum", [])
+        if lister := getattr(interface, OFFERED.get(key, ""), None):
+            choices = lister(place_of(part))
         settled.questions.append(
             Question(
                 field=f"reader.{name}.{key}" if part.companion else f"reader.{key}",
                 prompt=problem + prompt,
-                choices=[str(choice) for choice in _alternative(described).get("enum", [])],
+                choices=[str(choice) for choice in choices],
             )
         )
     return settled

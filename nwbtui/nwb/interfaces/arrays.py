@@ -12,7 +12,7 @@ from hdmf.data_utils import AbstractDataChunkIterator, DataIO, GenericDataChunkI
 from pynwb import TimeSeries, get_manager
 
 from nwbtui.nwb.contents import Added, storable
-from nwbtui.nwb.interfaces.lazy import Reader
+from nwbtui.nwb.interfaces.lazy import Deferred, Reader
 from nwbtui.nwb.structure import COMPRESS_FROM_BYTES
 from nwbtui.recordings.model import Rows
 from nwbtui.recordings.rows import array_rows
@@ -41,7 +41,11 @@ def list_arrays(added: Added, readers: Mapping[str, Reader]) -> None:
                 rows = _rows(builder, data, reader)
                 if rows is None:
                     added.unverified.append(f"{path}, which its reader gives only once")
-                elif samples and rows.dtype.kind in "iuf" and math.prod(rows.shape):
+                elif (
+                    (samples or isinstance(data, Deferred))
+                    and rows.dtype.kind in "iuf"
+                    and math.prod(rows.shape)
+                ):
                     added.streamed[path], added.holders[path] = rows, container
                 elif math.prod(rows.shape):
                     added.tables[path] = rows
@@ -73,6 +77,8 @@ def _is_array(builder: DatasetBuilder, data: Any) -> bool:
 
 
 def _rows(builder: DatasetBuilder, data: Any, reader: Reader) -> Rows | None:
+    if isinstance(data, Deferred):
+        return data.rows
     if isinstance(data, AbstractDataChunkIterator):
         # A video's frames come in their order only, whichever are asked for.
         if not isinstance(data, GenericDataChunkIterator) or "Video" in type(data).__name__:

@@ -1,4 +1,4 @@
-"""What an ABF file holds beyond the one channel that NeuroConv's patch-clamp interface takes."""
+"""A whole patch-clamp ABF file, of which NeuroConv's interface takes one channel."""
 
 import json
 from dataclasses import replace
@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from neo.rawio import AxonRawIO
 
-from nwbtui.nwb.interfaces.lazy import Reader
+from nwbtui.nwb.interfaces.lazy import Deferred, Reader
 from nwbtui.nwb.interfaces.signals import scale_of
-from nwbtui.recordings.model import Experiment, Part, Regular, Series
+from nwbtui.recordings.model import Experiment, Part, Regular, Rows, Series
+from nwbtui.recordings.rows import ComputedRows, columns_of, joined
 
 INTERFACE = "AxonIntracellularInterface"
 TELEGRAPHED_MODES = {0: "voltage_clamp", 1: "current_clamp", 2: "izero"}
@@ -46,31 +47,67 @@ def arguments_in(path: Path) -> tuple[dict[str, str], list[str]]:
     return known, names
 
 
-def add_the_rest(interface: Any, reader: Reader, experiment: Experiment) -> None:
-    """The other channels, sweep by sweep, and the header with its protocol and tags."""
-    neo, name = interface._reader, reader.place.stem
+def add_file(interface: Any, reader: Reader, nwbfile: Any, experiment: Experiment) -> None:
+    """The response as a patch-clamp series, the other channels, and the header with its protocol and tags."""
+    neo = interface._reader
     experiment.settings[f"{reader.place.name} header"] = json.dumps(neo._axon_info, default=_plain, indent=1)
-    sweeps, rate = neo.segment_count(0), neo.get_signal_sampling_rate(0)
+    sweeps = [_sweep(neo, number, reader) for number in range(neo.segment_count(0))]
+    whole, times = joined(sweeps), _times(neo, sweeps)
     for index, channel in enumerate(neo.header["signal_channels"]):
+        samples = columns_of(whole, [index])
         if index == interface._response_channel_index:
+            _add_response(interface, nwbfile, samples, times, [sweep.shape[0] for sweep in sweeps])
             continue
         unit, factor = scale_of(channel["units"])
-        for sweep in range(sweeps):
+        name = f"{reader.place.stem}_{channel['name']}"
+        description = f"The channel {channel['name']} of {reader.place.name}."
+        gain, offset = float(channel["gain"]) * factor, float(channel["offset"]) * factor
+        experiment.series.append(Series(name, description, samples, times, [gain], unit, offset))
 
-            def read(start: int, stop: int, sweep: int = sweep, index: int = index) -> np.ndarray:
-                return neo.get_analogsignal_chunk(0, sweep, start, stop, 0, [index])
 
-            experiment.series.append(
-                Series(
-                    f"{name}_{channel['name']}" + (f"_sweep{sweep + 1}" if sweeps > 1 else ""),
-                    f"The channel {channel['name']} of {reader.place.name}.",
-                    reader.rows((neo.get_signal_size(0, sweep, 0), 1), channel["dtype"], read),
-                    Regular(float(neo.get_signal_t_start(0, sweep, 0)), float(rate)),
-                    [float(channel["gain"]) * factor],
-                    unit,
-                    float(channel["offset"]) * factor,
-                )
-            )
+def _add_response(
+    interface: Any, nwbfile: Any, samples: Rows, times: Regular | Rows, lengths: list[int]
+) -> None:
+    """NeuroConv would load every sample and its time. It gets stand-ins, and the series then gets the rows."""
+    stand_in = np.broadcast_to(np.zeros(1, samples.dtype), samples.shape[:1])
+    ranges = list(zip(np.cumsum([0, *lengths[:-1]]).tolist(), lengths, strict=True))
+    interface._concatenate_channel_sweeps = lambda *_: (stand_in, np.arange(3.0), ranges)
+    before = set(nwbfile.acquisition)
+    interface.add_to_nwbfile(nwbfile=nwbfile, metadata=interface.get_metadata())
+    (name,) = nwbfile.acquisition.keys() - before
+    fields = nwbfile.acquisition[name].fields
+    fields["data"] = Deferred(
+        ComputedRows(samples.shape[:1], samples.dtype, lambda start, stop: samples.read(start, stop)[:, 0])
+    )
+    if isinstance(times, Regular):
+        fields.update(starting_time=times.start, rate=times.rate)
+    else:
+        for key in ("starting_time", "starting_time_unit", "rate"):
+            fields.pop(key, None)
+        fields.update(timestamps=Deferred(times), timestamps_unit="seconds", interval=1)
+
+
+def _sweep(neo: Any, number: int, reader: Reader) -> Rows:
+    channels = neo.header["signal_channels"]
+    shape = (neo.get_signal_size(0, number, 0), len(channels))
+    return reader.rows(
+        shape, channels["dtype"][0], lambda low, high: neo.get_analogsignal_chunk(0, number, low, high, 0)
+    )
+
+
+def _times(neo: Any, sweeps: list[Rows]) -> Regular | Rows:
+    rate = float(neo.get_signal_sampling_rate(0))
+    starts = np.array([neo.get_signal_t_start(0, number, 0) for number in range(len(sweeps))], np.float64)
+    edges = np.cumsum([0, *(sweep.shape[0] for sweep in sweeps)])
+    if np.abs((starts - starts[0]) * rate - edges[:-1]).max() < 0.01:
+        return Regular(float(starts[0]), rate)
+
+    def compute(start: int, stop: int) -> np.ndarray:
+        rows = np.arange(start, stop)
+        sweep = np.searchsorted(edges, rows, "right") - 1
+        return starts[sweep] + (rows - edges[sweep]) / rate
+
+    return ComputedRows((int(edges[-1]),), np.dtype(np.float64), compute)
 
 
 def _plain(value: Any) -> Any:

@@ -20,7 +20,8 @@ FIRST_REAL_YEAR = 1986
 def examine(parts: list[dict[str, Any]]) -> Examination:
     found = Examination()
     for given in parts:
-        for part in axon.current(Part(**given | {"files": tuple(map(Path, given["files"]))})):
+        fields: dict[str, Any] = given | {"files": tuple(map(Path, given["files"]))}
+        for part in axon.current(Part(**fields)):
             with reading(part):
                 _examine(part, found)
     return found

@@ -70,13 +70,14 @@ def _add_part(reader: Reader, nwbfile: NWBFile, experiment: Experiment, ledger: 
             if neo and number == 0 and not hasattr(neo, "_axon_info"):
                 add_events(neo, reader, experiment)
             continue
+        if part.interface == axon.INTERFACE:
+            axon.add_file(interface, reader, nwbfile, experiment)
+            continue
         metadata = interface.get_metadata()
         options = _prepare(interface, metadata, share, reader, nwbfile, ledger)
         if "microscope" in settled.values:
             options["photon_series_type"] = PHOTON_SERIES[settled.values["microscope"]]
         interface.add_to_nwbfile(nwbfile=nwbfile, metadata=metadata, **options)
-        if part.interface == axon.INTERFACE:
-            axon.add_the_rest(interface, reader, experiment)
     return [interface for _, interface in shares]
 
 

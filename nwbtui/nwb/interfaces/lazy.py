@@ -5,10 +5,28 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from hdmf.data_utils import GenericDataChunkIterator
 
 from nwbtui.nwb.interfaces.guard import place_of, reading
 from nwbtui.recordings.model import Part, Rows
 from nwbtui.recordings.rows import ComputedRows, source_changed
+
+
+class Deferred(GenericDataChunkIterator):
+    """Rows in a form that pynwb takes as a series' data without reading them."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.rows = rows
+        super().__init__()
+
+    def _get_data(self, selection: tuple[slice, ...]) -> np.ndarray:
+        return self.rows.read(selection[0].start, selection[0].stop)[:, *selection[1:]]
+
+    def _get_maxshape(self) -> tuple[int, ...]:
+        return self.rows.shape
+
+    def _get_dtype(self) -> np.dtype[Any]:
+        return self.rows.dtype
 
 
 class Reader:

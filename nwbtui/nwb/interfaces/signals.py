@@ -98,6 +98,7 @@ def add_signals(interface: Any, share: str, reader: Reader, experiment: Experime
 def add_events(neo: Any, reader: Reader, experiment: Experiment) -> None:
     """The marks that Neo finds beside the samples, which NeuroConv leaves out."""
     stem = reader.place.stem
+    found: list[tuple[str, Any, Any, Any]]
     if hasattr(neo, "_edf_annotations"):
         # Neo's own call drops those at time zero and past the end. A length of -1 means that none was given.
         times, lengths, texts = neo._edf_annotations
@@ -161,7 +162,8 @@ def _channels(recording: Any, interface: Any, stream: str) -> list[Channel]:
 
 
 def _scales(recording: Any, each: Any) -> list[tuple[str, float, float]]:
-    neo, scales = getattr(recording, "neo_reader", None), []
+    neo: Any = getattr(recording, "neo_reader", None)
+    scales = []
     if hasattr(neo, "_edf_annotations"):
         # Neo counts one step too many between the limits, so the gain is taken as the EDF standard defines it.
         for index in neo.stream_idx_to_chidx[recording.stream_index]:
