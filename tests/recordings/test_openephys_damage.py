@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nwbtui.core.errors import NwbtuiError
+from nwbtui.recordings.header_text import MOST_HEADER_BYTES
 from nwbtui.recordings.npy import open_npy
-from nwbtui.recordings.openephys.settings import MOST_HEADER_BYTES
 from nwbtui.recordings.scan import find_one
 from tests.recordings.reading import assert_holds, close, read, times_of, whole
 from tests.rigs.openephys import Recording, Stream, cut, make_stale, write_session

@@ -2,6 +2,8 @@
 
 import os
 import re
+import time
+from functools import lru_cache
 from pathlib import Path
 
 from nwbtui.metadata.notes.files import READERS
@@ -12,27 +14,49 @@ _NOT_NOTES = re.compile(
     r"|dandiset\.yaml|environment\.ya?ml|.*\.x[adf]_.*\.txt",
     re.IGNORECASE,
 )
+# A folder's time moves in steps of up to two seconds, so one changed more lately than that may change unseen.
+_SETTLED_SECONDS = 2
 
 
 def find_notes(dataset_path: Path) -> list[Path]:
     """The nearest notes come first. Notes that may be about another recording are left out."""
     path = Path(os.path.abspath(dataset_path))  # noqa: PTH100 - a link's notes lie beside the link
     if not os.path.isdir(path):  # noqa: PTH112 - unlike Path.is_dir, this never raises
-        files, _ = _entries(path.parent)
-        recordings = [file.stem for file in files if file.suffix == path.suffix]
-        notes = [file for file in _notes(files) if file != path]
-        return [note for note in notes if _named_after(note, recordings) in (None, path.stem)]
+        owned, _ = _by_owner(path.parent, path.suffix)
+        return [note for note in sorted([*owned.get(None, ()), *owned.get(path.stem, ())]) if note != path]
     found = _notes(_entries(path)[0])
     while path != path.parent:
-        files, folders = _entries(path.parent)
-        names = [folder.name for folder in folders]
+        owned, siblings = _by_owner(path.parent, None)
         within_session = _LEVEL.fullmatch(path.name)
-        owners = (path.name, None) if within_session or names == [path.name] else (path.name,)
-        found += [note for note in _notes(files) if _named_after(note, names) in owners]
+        shared = owned.get(None, ()) if within_session or siblings == 1 else ()
+        found += sorted([*owned.get(path.name, ()), *shared])
         if not within_session:
             break
         path = path.parent
     return found
+
+
+def _by_owner(folder: Path, suffix: str | None) -> tuple[dict[str | None, list[Path]], int]:
+    """A folder's notes by the subfolder, or the file with `suffix`, that each is named after, and how many of
+    those there are. A scan asks this once for each recording in the folder, so the answer is kept."""
+    try:
+        changed = folder.stat().st_mtime
+    except OSError:
+        return {}, 0
+    look = _owners if abs(time.time() - changed) > _SETTLED_SECONDS else _owners.__wrapped__
+    return look(folder, suffix, changed)
+
+
+@lru_cache(maxsize=64)
+def _owners(folder: Path, suffix: str | None, changed: float) -> tuple[dict[str | None, list[Path]], int]:
+    files, folders = _entries(folder)
+    names = (
+        [each.name for each in folders] if suffix is None else [f.stem for f in files if f.suffix == suffix]
+    )
+    owned: dict[str | None, list[Path]] = {}
+    for note in _notes(files):
+        owned.setdefault(_named_after(note, names), []).append(note)
+    return owned, len(names)
 
 
 def _entries(folder: Path) -> tuple[list[Path], list[Path]]:
