@@ -16,6 +16,7 @@ from nwbtui.core.errors import FAILED, NwbtuiError, unwritable
 from nwbtui.core.session import Output, Plain, Session, stamp_of
 from nwbtui.core.text import size_text
 from nwbtui.nwb.edit import write_values
+from nwbtui.nwb.interfaces import expand
 from nwbtui.nwb.journal import editing
 from nwbtui.nwb.manifest import Manifest, read_manifest
 from nwbtui.nwb.opening import open_nwb
@@ -57,6 +58,8 @@ class _Writing:
         self._check_source()
         experiments = found.load(session.reader_options, self.ledger)
         drafts = []
+        for experiment in experiments:
+            expand(experiment, self.ledger)
         for experiment in experiments:
             target = session.output_path(experiment.label)
             # Whatever a killed run left: this process holds the lock, so nobody is writing it.
