@@ -1,5 +1,6 @@
 """Finding recordings by their content."""
 
+import errno
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -115,6 +116,8 @@ def find_one(path: Path, options: Options | None = None) -> Found:
         )
     if unread:
         raise unread[0]
+    if not os.access(_existing(path), os.R_OK):
+        raise unreadable(path, PermissionError(errno.EACCES, ""))
     raise NwbtuiError(
         "no_recording",
         f"There is no recording that nwbtui can read in {path}.",

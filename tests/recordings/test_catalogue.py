@@ -119,8 +119,9 @@ def test_a_file_that_cannot_be_opened_is_reported(tmp_path):
     (write(tmp_path, {"a.ns5": b"NEURALCD"}) / "a.ns5").chmod(0)
     if os.access(tmp_path / "a.ns5", os.R_OK):
         pytest.skip("this account can read any file")
-    with pytest.raises(NwbtuiError, match=r"a\.ns5: permission denied"):
-        find_one(tmp_path)
+    for path in (tmp_path, tmp_path / "a.ns5"):
+        with pytest.raises(NwbtuiError, match=r"a\.ns5: permission denied"):
+            find_one(path)
 
 
 def test_real_files(real_data):
