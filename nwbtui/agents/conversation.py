@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from nwbtui.agents.gathering import weigh
 from nwbtui.agents.messages import Heard, Open, Say, SetValues
 from nwbtui.agents.registry import Handlers, in_thread
 from nwbtui.agents.survey import Look, check_output_folder, new_session
@@ -11,7 +12,6 @@ from nwbtui.core.session import AgentName, Session, stamp_of
 from nwbtui.core.shapes import Question, Value
 from nwbtui.metadata.answers import understand
 from nwbtui.metadata.labels import label_of
-from nwbtui.metadata.resolve import resolve
 from nwbtui.metadata.values import Parsed, parse_value
 from nwbtui.recordings.scan import find_one
 from nwbtui.store.store import Store
@@ -74,7 +74,7 @@ class ConversationAgent:
                 changed = any(stamp_of(Path(output.path)) != output.stamp for output in session.outputs)
                 if changed or request.overwrite:
                     session.written_fingerprint = None
-            _weigh(session, typed)
+            weigh(self._store, session, typed)
             self._store.save(session)
             if not self._store.chat(session.id):
                 self._post(session, _introduction(look, session))
@@ -119,7 +119,7 @@ class ConversationAgent:
             self._accept(session, [Parsed(claim) for claim in understood.claims], understood.warnings)
         elif understood.skip and question and question.field:
             session.skipped.append(question.field)
-            _weigh(session)
+            weigh(self._store, session)
             self._post(session, "Skipped. You can give it here at any time.")
             self._ask(session)
         else:
@@ -137,7 +137,7 @@ class ConversationAgent:
         return Heard(intent="reread", values={f"{READER}include": "\n".join(paths)})
 
     def _accept(self, session: Session, typed: list[Parsed], warnings: Iterable[str] = ()) -> None:
-        _weigh(session, typed)
+        weigh(self._store, session, typed)
         claims = [each.claim for each in typed]
         warnings = [*warnings, *(each.warning for each in typed if each.warning)]
         taken = {
@@ -197,28 +197,6 @@ def _offers(session: Session) -> str:
         else 'Type "include" for all, or "include NAME"'
     )
     return f"With the recording lies: {', '.join(names)}. {how}." if names else ""
-
-
-def _weigh(session: Session, typed: Iterable[Parsed] = ()) -> None:
-    """Take the user's claims in, and work the metadata and the questions out again."""
-    before = (session.metadata, session.start_times)
-    for claim, warning in typed:
-        session.given_warnings.pop(claim.field, None)
-        if warning:
-            session.given_warnings[claim.field] = warning
-        # Moved to the end, so that the order of `given` is the order in which things were said.
-        session.given.pop(claim.field, None)
-        session.given[claim.field] = claim
-        session.skipped = [field for field in session.skipped if field != claim.field]
-    resolution = resolve(session.evidence, session.given, timezone=session.timezone, skipped=session.skipped)
-    session.metadata, session.start_times = resolution.metadata, resolution.start_times
-    session.questions = [*session.reader_questions, *resolution.questions]
-    session.timezone_used = resolution.timezone
-    session.metadata_warnings = [*resolution.warnings, *session.given_warnings.values()]
-    if (session.metadata, session.start_times) != before:
-        session.revision += 1
-    if session.stage == "initialized":
-        session.stage = "collecting_metadata"
 
 
 def _is_asked(session: Session, field: str) -> bool:

@@ -13,7 +13,7 @@ from nwbtui.core.evidence import Claim, Evidence, Examination
 from nwbtui.core.session import SavedReport, Session, report_path_of
 from nwbtui.core.shapes import Dataset
 from nwbtui.core.text import count, duration_text, printable, rate_text
-from nwbtui.metadata.notes import find_notes, read_notes
+from nwbtui.metadata.notes import find_notes
 from nwbtui.recordings.listing import fingerprint, is_litter
 from nwbtui.recordings.model import Survey
 from nwbtui.recordings.scan import Found, find_recordings
@@ -48,15 +48,10 @@ class Look:
         self.examination = known.examination if known and known.fingerprint == self.fingerprint else None
         if survey.parts and not survey.questions:
             self._examine()
-        noted = read_notes(notes)
-        self.evidence = Evidence(
-            claims=[*noted.claims, *survey.claims, *self._defaults()],
-            starts=survey.starts,
-            warnings=noted.warnings,
-        )
+        self.headers = Evidence(claims=[*survey.claims, *self._defaults()], starts=survey.starts)
 
     def onto(self, session: Session) -> None:
-        session.dataset, session.evidence, session.fingerprint = self.dataset, self.evidence, self.fingerprint
+        session.dataset, session.headers, session.fingerprint = self.dataset, self.headers, self.fingerprint
         session.reader_options, session.reader_questions = self.reader_options, self.survey.questions
         session.examination, session.offers = self.examination, self.survey.offers
 

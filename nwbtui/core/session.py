@@ -45,6 +45,13 @@ class ChatMessage(Shape):
     text: str
 
 
+class Tokens(Shape):
+    """What language models have read and written for one session."""
+
+    sent: int = 0
+    received: int = 0
+
+
 class Step(Shape):
     """One request that an agent handled."""
 
@@ -75,6 +82,8 @@ class Session(Shape):
     """`revision` rises with each change that the files must follow; `finished_revision` is the one they show.
 
     In the same way `fingerprint` is that of the source, and `written_fingerprint` that of what was written.
+    `evidence` is `headers` with what notes, a model and the library add. `draft` is a model's proposal,
+    which counts for nothing until the user accepts it.
     """
 
     id: str
@@ -96,6 +105,10 @@ class Session(Shape):
     offers: list[Offer] = []
 
     evidence: Evidence = Evidence()
+    headers: Evidence = Evidence()
+    model_claims: list[Claim] = []
+    draft: list[Claim] = []
+    tokens: Tokens = Tokens()
     given: dict[str, Claim] = {}
     given_warnings: dict[str, str] = {}
     skipped: list[str] = []

@@ -67,13 +67,16 @@ class Store:
         )
         return [Session.from_json(body) for body, _ in rows], rows[-1][1] if rows else mark
 
-    def post(self, session_id: str, speaker: str, text: str) -> None:
-        self.database.query(
-            "INSERT INTO chat (session_id, speaker, text) VALUES (?, ?, ?)",
-            session_id,
-            speaker,
-            printable(text),
-        )
+    def post(self, session_id: str, speaker: str, text: str) -> int:
+        """The answer is the message's number."""
+        with self.database.transaction():
+            statement = "INSERT INTO chat (session_id, speaker, text) VALUES (?, ?, ?)"
+            self.database.query(statement, session_id, speaker, printable(text))
+            return int(self.database.query("SELECT last_insert_rowid()")[0][0])
+
+    def revise(self, number: int, text: str) -> None:
+        """A streamed reply grows in place."""
+        self.database.query("UPDATE chat SET text = ? WHERE number = ?", printable(text), number)
 
     def chat(self, session_id: str, after: int = 0) -> list[ChatMessage]:
         rows = self.database.query(

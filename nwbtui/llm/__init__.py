@@ -1,0 +1,1 @@
+"""Language models: optional advisers, behind one interface for every provider."""
