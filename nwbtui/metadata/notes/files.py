@@ -10,6 +10,7 @@ from nwbtui.core.errors import NwbtuiError, unreadable
 from nwbtui.core.evidence import Evidence
 from nwbtui.core.text import printable, size_text
 from nwbtui.metadata.dates import order_shown
+from nwbtui.metadata.notes.about import About
 from nwbtui.metadata.notes.lines import read_lines
 from nwbtui.metadata.notes.statements import Statement, evidence_of
 
@@ -27,14 +28,14 @@ _MARKS = (
 _REMEDY = 'Put the facts in a text file, one to a line, as in "Species: mouse".'
 
 
-def read_notes(paths: Iterable[Path], *, strict: bool = False) -> Evidence:
+def read_notes(paths: Iterable[Path], *, strict: bool = False, about: About = About()) -> Evidence:
     """What the files say. One that cannot be read raises if `strict`, and is otherwise a warning."""
     files = list(dict.fromkeys(paths))
     names = [path.name for path in files]
     evidence = Evidence()
     for path in files:
         try:
-            text = _text_of(path)
+            text = text_of(path)
         except NwbtuiError as error:
             if strict:
                 raise
@@ -48,7 +49,7 @@ def read_notes(paths: Iterable[Path], *, strict: bool = False) -> Evidence:
     return evidence
 
 
-def _text_of(path: Path) -> str:
+def text_of(path: Path) -> str:
     def refusal(cause: str) -> NwbtuiError:
         return NwbtuiError("bad_notes", f"Cannot read {path} as notes: {cause}.", [_REMEDY])
 
