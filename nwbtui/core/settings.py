@@ -41,6 +41,7 @@ class Settings(BaseModel):
     output_dir: str | None = None
     timezone: str | None = None
     theme: str = "dark"
+    path_patterns: list[str] = []
 
     @field_validator("timezone")
     @classmethod

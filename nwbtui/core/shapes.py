@@ -30,6 +30,11 @@ FIELDS = (
     "experiment_description",
     "keywords",
     "related_publications",
+    "surgery",
+    "virus",
+    "pharmacology",
+    "stimulus_notes",
+    "protocol",
 )
 LIST_FIELDS = ("experimenter", "keywords", "related_publications")
 

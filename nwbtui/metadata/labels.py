@@ -70,6 +70,11 @@ _FIELDS = {
         "10.7554/eLife.78362",
         "publication, related publication, doi, dois, ~paper",
     ),
+    "surgery": ("surgery notes", "Headplate and craniotomy over left V1", "surgical procedure"),
+    "virus": ("virus notes", "AAV9-syn-GCaMP6s, 200 nl in V1", "viral injection"),
+    "pharmacology": ("drugs given", "Urethane, 1.5 g/kg", "anesthesia, anaesthesia"),
+    "stimulus_notes": ("stimulus notes", "Drifting gratings, 8 directions", "stimulus description"),
+    "protocol": ("ethics protocol", "IACUC 2024-017", "iacuc, iacuc protocol, animal protocol"),
 }
 _ANIMAL = re.compile(r"(mouse|rat|monkey|marmoset|ferret|zebrafish|fish|bird|fly|worm|bat)\b ?(.*)")
 _UNIT = re.compile(r"(.*(?:age|weight|mass|bw)) (?:in )?(days?|d|weeks?|wks?|months?|years?|g|grams|kg|mg)")

@@ -41,7 +41,15 @@ _WEIGHT_UNITS = {
 }
 WEIGHT_PATTERN = rf"([0-9]*[.,]?[0-9]+) ?({'|'.join(_WEIGHT_UNITS.values())})"
 _LONGEST_SHORT_VALUE = 200
-FREE_TEXT = ("description", "subject_description", "experiment_description")
+FREE_TEXT = (
+    "description",
+    "subject_description",
+    "experiment_description",
+    "surgery",
+    "virus",
+    "pharmacology",
+    "stimulus_notes",
+)
 
 
 class Parsed(NamedTuple):

@@ -37,6 +37,11 @@ DATASETS = {
     "experiment_description": "general/experiment_description",
     "keywords": "general/keywords",
     "related_publications": "general/related_publications",
+    "surgery": "general/surgery",
+    "virus": "general/virus",
+    "pharmacology": "general/pharmacology",
+    "stimulus_notes": "general/stimulus",
+    "protocol": "general/protocol",
 }
 _ELECTRODES = "general/extracellular_ephys/electrodes"
 _LOCATED = ("general/extracellular_ephys", "general/intracellular_ephys", "general/optophysiology")
