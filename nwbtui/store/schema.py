@@ -34,5 +34,16 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             body TEXT NOT NULL
         )""",
         "CREATE INDEX history_by_session ON history (session_id, number)",
+        """CREATE TABLE library (
+            number INTEGER PRIMARY KEY AUTOINCREMENT,
+            kind TEXT NOT NULL,
+            key TEXT NOT NULL,
+            field TEXT NOT NULL,
+            session_id TEXT NOT NULL,
+            forgotten INTEGER NOT NULL DEFAULT 0,
+            body TEXT NOT NULL,
+            UNIQUE (kind, key, field, session_id)
+        )""",
+        "CREATE INDEX library_by_session ON library (session_id)",
     ),
 )

@@ -1,0 +1,273 @@
+"""What a session teaches the library, and what the library tells a later one."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from datetime import date
+
+from nwbtui.core.evidence import Claim
+from nwbtui.core.library import KIND_FIELDS, NAME, NOUNS, ON, Fact, Kind, entries_of, key_of
+from nwbtui.core.session import Session
+from nwbtui.core.shapes import Value
+from nwbtui.core.text import clip_words, count
+from nwbtui.metadata.ages import _days, age_fits
+from nwbtui.metadata.labels import START
+from nwbtui.store.library import Facts
+from nwbtui.store.store import Store
+
+DEMO_SUBJECT = "demo-01"
+BIRTH = "date_of_birth"
+_IDENTITY = ("species", "sex", BIRTH)
+_TRAITS = ("strain", "genotype", "subject_description")
+# These stay with an animal. Drugs and stimuli belong to one day, unless the user attaches them.
+_LASTING = ("surgery", "virus")
+_SECOND_HAND = re.compile(r"(?:library|model)(?![\w.-])|worked out")
+_UNIT_DAYS = {"Y": 366, "M": 31, "W": 7, "D": 0}
+
+Metadata = Mapping[str, Value]
+
+
+def recall(store: Store, session: Session, metadata: Metadata) -> list[Claim]:
+    """What other sessions and the user's edits add to `metadata`, which was settled without the library.
+
+    A claim on species, sex or birth date may contradict the notes, and is then for the user to settle.
+    A claim on any other field takes the place of what notes and headers say on it.
+    """
+    if _is_demo(session):
+        return []
+    memory = _Memory(Facts(store.database), session, metadata)
+    return [*memory.subject(), *memory.lab(), *memory.rig(), *memory.people()]
+
+
+def remember(store: Store, session: Session) -> None:
+    """Replace all that this session has taught with what it says now."""
+    Facts(store.database).contribute(session.id, [] if _is_demo(session) else _lessons(session))
+
+
+def age_after(age: str, days: int) -> str | None:
+    """An age some days later, or earlier. One in months or years is not known to the day, and gives a range."""
+    if not days:
+        return age
+    lower, slash, upper = age.partition("/")
+    upper = upper if slash else lower
+    least = math.floor(_days(lower)) + days
+    most = math.ceil(_days(upper)) + days
+    if upper and "T" not in upper:
+        most += _UNIT_DAYS[upper[-1]]
+    if not upper:
+        return f"P{least}D/" if least > 0 else None
+    if most < 0:
+        return None
+    if not lower:
+        return f"/P{most}D"
+    return f"P{most}D" if max(least, 0) == most else f"P{max(least, 0)}D/P{most}D"
+
+
+class _Memory:
+    """The library as one session may see it: without what that session put there."""
+
+    def __init__(self, facts: Facts, session: Session, metadata: Metadata) -> None:
+        self._facts, self._session, self._metadata = facts, session, metadata
+        self._day = self._said(START)[:10]
+
+    def subject(self) -> Iterator[Claim]:
+        facts = self._about("subjects", self._said("subject_id"))
+        known = _best(facts)
+        if "species" in known and self._said("species") not in ("", known["species"].value):
+            # Perhaps another animal under the same id, so nothing else is carried over.
+            yield _claim(known["species"])
+            return
+        if _age_corrects_birth(known):
+            del known[BIRTH]
+        for field in filter(known.__contains__, _IDENTITY):
+            # Notes that disagree with each other go to the user, who has not yet had a word.
+            rivals = [known[field]] if known[field].by_user else [f for f in facts if f.field == field]
+            distinct = {str(fact.value): fact for fact in rivals}
+            if self._said(field) not in distinct:
+                yield from map(_claim, distinct.values())
+        yield from self._gaps(known, _TRAITS)
+        if "age" in known and self._day and not (BIRTH in known or self._said(BIRTH) or self._said("age")):
+            yield from self._age(known["age"])
+        if "protocols" in known:
+            yield from self._protocols(list(known["protocols"].value))
+
+    def lab(self) -> Iterator[Claim]:
+        """The one lab that fits what the recording says. With several, none is guessed."""
+        labs: dict[str, list[Fact]] = {}
+        for fact in self._others(self._facts.of_kind("lab")):
+            labs.setdefault(key_of(fact.name), []).append(fact)
+        fitting = [
+            known
+            for known in map(_best, labs.values())
+            if all(
+                key_of(self._said(field)) in ("", key_of(str(known[field].value)) if field in known else "")
+                for field in KIND_FIELDS["lab"]
+            )
+        ]
+        fitting = [known for known in fitting if "lab" in known] or fitting
+        if len(fitting) == 1:
+            yield from self._gaps(fitting[0], KIND_FIELDS["lab"])
+
+    def rig(self) -> Iterator[Claim]:
+        known = _best(self._about("rigs", _system(self._session)))
+        now = {field: self._metadata.get(field, Value()) for field in KIND_FIELDS["rigs"]}
+        if now["device_name"].value and not _from_header(now["device_name"]):
+            device = known.get("device_name")
+            if not device or key_of(str(device.value)) != key_of(now["device_name"].text):
+                return
+        for field, value in now.items():
+            if (
+                field in known
+                and known[field].value != value.value
+                and (not value.value or _from_header(value))
+            ):
+                yield _claim(known[field])
+
+    def people(self) -> Iterator[Claim]:
+        said = self._metadata.get("experimenter", Value())
+        if not isinstance(said.value, list):
+            return
+        people = {
+            entry.name: entry.values.get("aliases", Value()).value or []
+            for entry in entries_of(self._others(self._facts.of_kind("people")))
+        }
+        names = list(dict.fromkeys(_full_name(name, people) for name in said.value))
+        if names != said.value:
+            source = f"library: the full name of {said.text} ({said.source})"
+            yield Claim(
+                field="experimenter", value=names, confidence="medium", source=source, quote=said.quote
+            )
+
+    def _age(self, fact: Fact) -> Iterator[Claim]:
+        age, _, then = str(fact.value).partition(ON)
+        days = _days_between(then, self._day)
+        if now := age_after(age, days):
+            since = f"{count(abs(days), 'day')} {'before' if days >= 0 else 'after'} this recording"
+            source = f"library: subject {fact.name}, worked out from {age} on {then} ({fact.source}), {since}"
+            yield _claim(fact).model_copy(update={"value": now, "source": source})
+
+    def _protocols(self, names: list[str]) -> Iterator[Claim]:
+        # An operation that a later recording tells of may not have happened yet.
+        protocols = [
+            _best([fact for fact in self._about("protocols", name) if fact.day <= self._day])
+            for name in names
+        ]
+        for field in KIND_FIELDS["protocols"]:
+            claims = [_claim(known[field]) for known in protocols if field in known]
+            if claims and not self._said(field):
+                text = "\n".join(dict.fromkeys(claim.text for claim in claims))
+                source = "; ".join(claim.source or "" for claim in claims)
+                yield claims[0].model_copy(update={"value": text, "quote": text, "source": source})
+
+    def _gaps(self, known: dict[str, Fact], fields: tuple[str, ...]) -> Iterator[Claim]:
+        return (_claim(known[field]) for field in fields if field in known and not self._said(field))
+
+    def _about(self, kind: Kind, name: str) -> list[Fact]:
+        return self._others(self._facts.about(kind, name)) if name else []
+
+    def _others(self, facts: list[Fact]) -> list[Fact]:
+        return [fact for fact in facts if fact.session_id != self._session.id]
+
+    def _said(self, field: str) -> str:
+        return self._metadata.get(field, Value()).text
+
+
+def _lessons(session: Session) -> Iterator[Fact]:
+    told = {field: value for field, value in session.metadata.items() if _is_first_hand(value)}
+    day = session.metadata.get(START, Value()).text[:10]
+
+    def entry(kind: Kind, name: str, values: Metadata) -> Iterator[Fact]:
+        for field, value in {NAME: Value(value=name), **values}.items():
+            yield Fact(
+                kind=kind,
+                name=name,
+                field=field,
+                value=value.value or "",
+                source=value.source or "",
+                session_id=session.id,
+                day=day,
+            )
+
+    def among(*fields: str) -> dict[str, Value]:
+        return {field: told[field] for field in fields if field in told}
+
+    if lab := among(*KIND_FIELDS["lab"]):
+        yield from entry("lab", next(iter(lab.values())).text, lab)
+    for name in told.get("experimenter", Value()).value or []:
+        if ", " in name:
+            yield from entry("people", name, {})
+    if (system := _system(session)) and (rig := among(*KIND_FIELDS["rigs"])):
+        # What the header says, the next header will say again.
+        yield from entry("rigs", system, {f: value for f, value in rig.items() if not _from_header(value)})
+    if passing := among(*(field for field in KIND_FIELDS["protocols"] if field not in _LASTING)):
+        title = (passing.get("protocol") or next(iter(passing.values()))).text
+        yield from entry("protocols", clip_words(" ".join(title.replace(";", ",").split()), 6)[:80], passing)
+    if "subject_id" in told:
+        subject, values = told["subject_id"].text, among(*_IDENTITY, *_TRAITS)
+        if "age" in told and day:
+            values["age"] = told["age"].model_copy(update={"value": f"{told['age'].text}{ON}{day}"})
+        if lasting := among(*_LASTING):
+            title = f"Surgery of {subject}"
+            yield from entry("protocols", title, lasting)
+            values["protocols"] = Value(value=[title], source="the notes or answers on its surgery")
+        yield from entry("subjects", subject, values)
+
+
+def _is_first_hand(value: Value) -> bool:
+    sure = value.confidence in ("high", "medium")
+    return bool(value.value and sure and value.source and not _SECOND_HAND.match(value.source))
+
+
+def _is_demo(session: Session) -> bool:
+    return any(c.field == "subject_id" and c.value == DEMO_SUBJECT for c in session.evidence.claims)
+
+
+def _from_header(value: Value) -> bool:
+    return (value.source or "").startswith("header")
+
+
+def _system(session: Session) -> str:
+    """A rig is known by the recording system that its headers name."""
+    return next((claim.text for claim in session.headers.claims if claim.field == "device_name"), "")
+
+
+def _best(facts: list[Fact]) -> dict[str, Fact]:
+    return {fact.field: fact for fact in sorted(facts, key=lambda fact: fact.standing)}
+
+
+def _claim(fact: Fact) -> Claim:
+    origin = {"user": "as you gave it"}.get(fact.source, f"from {fact.source}")
+    return Claim(
+        field=fact.field,
+        value=fact.value,
+        confidence="high" if fact.kind == "subjects" and fact.field != "age" else "medium",
+        source=f"library: {NOUNS[fact.kind]} {fact.name}" + (f", {origin}" if fact.session_id else ""),
+        quote=Value(value=fact.value).text,
+    )
+
+
+def _age_corrects_birth(known: dict[str, Fact]) -> bool:
+    age, birth = known.get("age"), known.get(BIRTH)
+    if not (age and birth and age.by_user and age.standing > birth.standing):
+        return False
+    stated, _, day = str(age.value).partition(ON)
+    return not age_fits(stated, _days_between(str(birth.value)[:10], day))
+
+
+def _days_between(first: str, last: str) -> int:
+    return (date.fromisoformat(last) - date.fromisoformat(first)).days
+
+
+def _full_name(name: str, people: Mapping[str, str | list[str]]) -> str:
+    """The one known person who goes by this name, or whose last name it gives with nothing against it."""
+    words = re.findall(r"\w+", key_of(name))
+
+    def fits(person: str) -> bool:
+        last, _, first = (re.findall(r"\w+", part) for part in key_of(person).partition(","))
+        rest = [word for word in words if word not in last]
+        initials = {*(word[0] for word in first), "".join(word[0] for word in first)}
+        return set(last) <= set(words) and all(word in first or word in initials for word in rest)
+
+    called = [person for person, aliases in people.items() if key_of(name) in map(key_of, [person, *aliases])]
+    matches = called or [person for person in people if fits(person)]
+    return matches[0] if len(matches) == 1 else name

@@ -1,0 +1,89 @@
+"""The library's shapes: what nwbtui remembers from one recording to the next."""
+
+import unicodedata
+from typing import Literal
+
+from nwbtui.core.shapes import Shape, Value
+
+Kind = Literal["lab", "people", "rigs", "subjects", "protocols"]
+KIND_FIELDS: dict[Kind, tuple[str, ...]] = {
+    "lab": ("lab", "institution"),
+    "people": ("aliases",),
+    "rigs": ("device_name", "manufacturer"),
+    "subjects": (
+        "species",
+        "sex",
+        "date_of_birth",
+        "age",
+        "strain",
+        "genotype",
+        "subject_description",
+        "protocols",
+    ),
+    "protocols": ("surgery", "virus", "pharmacology", "stimulus_notes", "protocol"),
+}
+NOUNS: dict[Kind, str] = {
+    "lab": "lab",
+    "people": "person",
+    "rigs": "rig",
+    "subjects": "subject",
+    "protocols": "protocol",
+}
+# The field of the fact that says no more than that an entry exists.
+NAME = "name"
+EDITED = "edited in the library"
+# An age means nothing without its day, so the library keeps the two as one text: "P60D on 2024-03-05".
+ON = " on "
+
+
+class Fact(Shape):
+    """One word on one field of one entry. `session_id` is empty where the library itself was edited.
+
+    `day` is that of the recording it was learned from. A higher `number` was stated later.
+    """
+
+    kind: Kind
+    name: str
+    field: str
+    value: str | list[str]
+    source: str
+    session_id: str = ""
+    day: str = ""
+    number: int = 0
+
+    @property
+    def by_user(self) -> bool:
+        return not self.session_id or self.source == "user"
+
+    @property
+    def standing(self) -> tuple[bool, int]:
+        """The user's latest word counts most, and then the latest notes."""
+        return self.by_user, self.number
+
+
+class Entry(Shape):
+    kind: Kind
+    name: str
+    values: dict[str, Value] = {}
+
+
+def key_of(name: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(name.split())).casefold()
+
+
+def entries_of(facts: list[Fact]) -> list[Entry]:
+    """The fact of highest standing for each field, by kind and then by name."""
+    best: dict[tuple[int, str], dict[str, Fact]] = {}
+    kinds = list(KIND_FIELDS)
+    for fact in sorted(facts, key=lambda fact: fact.standing):
+        best.setdefault((kinds.index(fact.kind), key_of(fact.name)), {})[fact.field] = fact
+    entries = []
+    for _, fields in sorted(best.items()):
+        named = fields.get(NAME) or next(iter(fields.values()))
+        values = {
+            field: Value(value=fields[field].value, confidence="high", source=fields[field].source)
+            for field in KIND_FIELDS[named.kind]
+            if field in fields
+        }
+        entries.append(Entry(kind=named.kind, name=named.name, values=values))
+    return entries
