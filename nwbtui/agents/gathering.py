@@ -1,13 +1,17 @@
 """Brings together what headers, notes, a model, the library and the user say about a recording."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from nwbtui.core.evidence import Evidence
+from nwbtui.agents.library import recall, remember
+from nwbtui.core.evidence import Claim, Evidence
 from nwbtui.core.session import Session
-from nwbtui.metadata.notes import read_notes
-from nwbtui.metadata.resolve import resolve
+from nwbtui.core.settings import load_settings
+from nwbtui.metadata.notes import About, read_notes
+from nwbtui.metadata.resolve import Resolution, resolve
 from nwbtui.metadata.values import Parsed
+from nwbtui.store.library import Facts
 from nwbtui.store.store import Store
 
 
@@ -22,8 +26,8 @@ def weigh(store: Store, session: Session, typed: Iterable[Parsed] = ()) -> None:
         session.given.pop(claim.field, None)
         session.given[claim.field] = claim
         session.skipped = [field for field in session.skipped if field != claim.field]
-    session.evidence = _evidence(session)
-    resolution = resolve(session.evidence, session.given, timezone=session.timezone, skipped=session.skipped)
+    session.evidence = _evidence(store, session)
+    resolution = _resolved(session, session.evidence)
     session.metadata, session.start_times = resolution.metadata, resolution.start_times
     session.questions = [*session.reader_questions, *resolution.questions]
     session.timezone_used = resolution.timezone
@@ -32,9 +36,65 @@ def weigh(store: Store, session: Session, typed: Iterable[Parsed] = ()) -> None:
         session.revision += 1
     if session.stage == "initialized":
         session.stage = "collecting_metadata"
+    remember(store, session)
 
 
-def _evidence(session: Session) -> Evidence:
-    noted = read_notes(map(Path, session.dataset.metadata_files))
-    claims = [*noted.claims, *session.model_claims, *session.headers.claims]
-    return Evidence(claims=claims, starts=session.headers.starts, warnings=noted.warnings)
+def _resolved(session: Session, evidence: Evidence) -> Resolution:
+    return resolve(evidence, session.given, timezone=session.timezone, skipped=session.skipped)
+
+
+def _evidence(store: Store, session: Session) -> Evidence:
+    """Each source is read in the light of those before it: the day finds a sheet's row, the id a library entry."""
+    day = next(iter(_resolved(session, session.headers).start_times.values()), "")[:10] or None
+    path, patterns = Path(session.dataset.dataset_path), load_settings().path_patterns
+
+    def with_notes(subject_id: str | None, *more: Claim) -> Evidence:
+        about = About(path, day, subject_id, patterns)
+        noted = read_notes(map(Path, session.dataset.metadata_files), about=about)
+        claims = [*noted.claims, *more, *session.model_claims, *session.headers.claims]
+        return Evidence(claims=claims, starts=session.headers.starts, warnings=noted.warnings)
+
+    given = session.given.get("subject_id")
+    evidence = with_notes(given.text or None if given else None)
+    if not given and not any(claim.field == "subject_id" and claim.value for claim in evidence.claims):
+        named = _known_subjects_in(store, session, path)
+        evidence = with_notes(named[0].text if len(named) == 1 else None, *named) if named else evidence
+    recalled = recall(store, session, _resolved(session, evidence).metadata)
+    # On a subject's fixed facts a disagreement is a question. On the rest, the library has the last word.
+    replaced = {claim.field for claim in recalled} - {"species", "sex", "date_of_birth"}
+    evidence.claims = [*(claim for claim in evidence.claims if claim.field not in replaced), *recalled]
+    return evidence
+
+
+def _known_subjects_in(store: Store, session: Session, path: Path) -> list[Claim]:
+    """Subjects of the library whose ids stand whole in the recording's name, or are its folder's name.
+
+    An id of digits alone may be a date or a run's number in a name, so it counts only as a whole folder.
+    """
+    words = re.split(r"([\W_]+)", path.name)
+    runs = {
+        "".join(words[first:last])
+        for first in range(0, len(words), 2)
+        for last in range(first + 1, len(words) + 1, 2)
+    }
+    names = {run for run in runs if re.search(r"\d", run) and re.search(r"[^\W\d_]", run)} | {
+        path.parent.name
+    }
+    facts = Facts(store.database)
+    known = {
+        fact.name.casefold(): fact.name
+        for name in sorted(names)
+        for fact in facts.about("subjects", name)
+        if fact.session_id != session.id
+    }
+    quote = f"{path.parent.name}/{path.name}"
+    return [
+        Claim(
+            field="subject_id",
+            value=name,
+            confidence="medium",
+            source="folder name, known to the library",
+            quote=quote,
+        )
+        for name in known.values()
+    ]
