@@ -1,0 +1,113 @@
+"""Facts in free prose and lab-book shorthand, with no model. Where in doubt, it says nothing."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from nwbtui.core.evidence import Claim
+from nwbtui.metadata.dates import Order
+from nwbtui.metadata.notes.prose_context import BYSTANDER, OTHER_EVENT, stated
+from nwbtui.metadata.notes.prose_mentions import Mention, mentions
+from nwbtui.metadata.notes.prose_sentences import Sentence, sentences
+from nwbtui.metadata.reading import Impossible, Unusable
+from nwbtui.metadata.values import claim_of, read_value
+
+_OF_THE_LAB = ("experimenter", "device_name", "lab", "institution")
+_NOT_FACTS = re.compile(
+    r"(?i)\b(?:to ?do|plans?|planned|next|tomorrow|ideas|references|examples?|template|antibod(?:y|ies)|reagents?"
+    r"|virus(?:es)?|orders?|shopping|acknowledge?ments)\b"
+)
+_PRONOUN = re.compile(r"(?i)(?:he|she|it|they|his|her|its|their|born|dob|aged?|weigh\w+)\b")
+_SEVERAL = "several"
+
+
+class _Fact(NamedTuple):
+    """`owner` is the id of the animal that the text is speaking of, if it has named one."""
+
+    owner: str | None
+    claim: Claim
+
+
+def prose_claims(text: str, file_name: str, order: Order | None, subject_id: str | None) -> list[Claim]:
+    """Notes on several animals give their ids and no fact about any, unless `subject_id` is one of them."""
+    facts = list(_facts(text, file_name, order))
+    animals = {fact.owner for fact in facts if fact.claim.field == "subject_id"}
+    wanted = _id_key(subject_id) if subject_id else None
+    if wanted in animals:
+        kept = [
+            c for owner, c in facts if owner in (wanted, None) or len(animals) == 1 or c.field in _OF_THE_LAB
+        ]
+    elif len(animals) > (0 if wanted else 1):
+        kept = [c for _, c in facts if c.field in ("subject_id", *_OF_THE_LAB)]
+    else:
+        kept = [fact.claim for fact in facts]
+    return _distinct(kept)
+
+
+def _id_key(name: str) -> str:
+    return name.casefold().removeprefix("sub-").lstrip("#")
+
+
+def _distinct(claims: list[Claim]) -> list[Claim]:
+    firm = {claim.field for claim in claims if claim.value}
+    first: dict[tuple[str, ...], Claim] = {}
+    for claim in claims:
+        # "The monkey" adds nothing to "a rhesus macaque", and a rig has many parts but one name.
+        if not (claim.field == "species" and claim.choices and "species" in firm):
+            value = () if claim.field == "device_name" else (claim.text.casefold(), *claim.choices)
+            first.setdefault((claim.field, *value), claim)
+    return list(first.values())
+
+
+def _facts(text: str, file_name: str, order: Order | None) -> Iterator[_Fact]:
+    owner: str | None = None
+    aside = False
+    for sentence in sentences(text):
+        # A long heading is a title, which may name anything.
+        headings = [heading for heading in sentence.under if len(heading.split()) <= 3]
+        if any(_NOT_FACTS.search(heading) or BYSTANDER.search(heading) for heading in headings):
+            continue
+        if aside and not sentence.opens_paragraph and _PRONOUN.match(sentence.text):
+            continue
+        aside = BYSTANDER.search(sentence.text) is not None
+        other_event = any(OTHER_EVENT.search(heading) for heading in headings)
+        found = mentions(sentence.text)
+        found = list(stated(sentence.text, found, other_event)) if found else []
+        ids = [each for each in found if each.field == "subject_id"]
+        names = {_id_key(each.text) for each in ids}
+        if names:
+            owner = min(names) if len(names) == 1 else _SEVERAL
+        for mention in found:
+            if claim := _claim(mention, sentence, file_name, order):
+                yield _Fact(_owner(mention, ids, sentence.text) if len(names) > 1 else owner, claim)
+
+
+def _owner(mention: Mention, ids: list[Mention], text: str) -> str:
+    """In a sentence on several animals, a fact goes with the only id in its part of the sentence."""
+    if mention in ids:
+        return _id_key(mention.text)
+    cuts = [0, *(cut.start() for cut in re.finditer(r";| (?:and|then|while|whereas) ", text)), len(text)]
+    start = max(cut for cut in cuts if cut <= mention.start)
+    end = min(cut for cut in cuts if cut > mention.start)
+    near = [each for each in ids if start <= each.start < end]
+    return _id_key(near[0].text) if len(near) == 1 and "respectively" not in text else _SEVERAL
+
+
+def _claim(mention: Mention, sentence: Sentence, file_name: str, order: Order | None) -> Claim | None:
+    field, text = mention.field, mention.text
+    source = f"{file_name}:{sentence.line_at(mention.start)}"
+    if field == "sex":
+        text = text.lower().removesuffix("s")
+    elif field == "age":
+        text = text.replace("y/o", "yo").replace("- to", " to")
+    try:
+        reading = read_value(field, text, order)
+    except Unusable as error:
+        if field != "date_of_birth" or not isinstance(error, Impossible):
+            return None
+        return Claim(field=field, confidence="medium", source=source, quote=sentence.text, problem=str(error))
+    if not (reading.value or reading.choices):
+        return None
+    claim = claim_of(field, reading, source, sentence.text)
+    claim.confidence = "medium"
+    return claim
