@@ -3,14 +3,16 @@
 import os
 import re
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import platformdirs
-from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from nwbtui.core.errors import NwbtuiError, unreadable
+from nwbtui.core.durable import write_whole
+from nwbtui.core.errors import NwbtuiError, unreadable, unwritable
 
 
 def settings_folder() -> Path:
@@ -34,6 +36,21 @@ def time_zone(name: str) -> ZoneInfo:
         raise NwbtuiError("bad_timezone", f"{name!r} is not a time zone.", [remedy]) from None
 
 
+class ModelTable(BaseModel):
+    """The language model that the agents share. A key has no place here."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    provider: Literal["anthropic", "openai", "none"] = "none"
+    name: str | None = None
+    base_url: str | None = None
+    api: Literal["responses", "chat"] | None = None
+    temperature: float | None = Field(None, ge=0, le=2)
+    top_p: float | None = Field(None, gt=0, le=1)
+    max_tokens: int = Field(4096, gt=0)
+    deadline_seconds: float = Field(90, gt=0)
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -42,6 +59,7 @@ class Settings(BaseModel):
     timezone: str | None = None
     theme: str = "dark"
     path_patterns: list[str] = []
+    model: ModelTable = ModelTable()
 
     @field_validator("timezone")
     @classmethod
@@ -58,12 +76,52 @@ class Settings(BaseModel):
 
 def load_settings() -> Settings:
     path = settings_folder() / "settings.toml"
+    return _checked(path, _text_of(path))
+
+
+def save_settings(changes: Mapping[str, Any]) -> None:
+    """Change some settings, and keep the rest of the file with its comments.
+
+    A mapping changes keys within a table, and None removes a key.
+    """
+    import tomlkit
+
+    # Resolved, so that a link to the file stays a link.
+    path = (settings_folder() / "settings.toml").resolve()
+    text = _text_of(path)
+    _checked(path, text)
+    document = tomlkit.parse(text)
+    _merge(document, changes)
+    text = tomlkit.dumps(document)
+    _checked(path, text)
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise unwritable(path, error) from None
+    write_whole(path, text.encode())
+
+
+def _merge(table: dict[str, Any], changes: Mapping[str, Any]) -> None:
+    for key, value in changes.items():
+        if value is None:
+            table.pop(key, None)
+        elif isinstance(value, Mapping):
+            table.setdefault(key, {})
+            _merge(table[key], value)
+        else:
+            table[key] = value
+
+
+def _text_of(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
     except (FileNotFoundError, NotADirectoryError):
-        return Settings()
+        return ""
     except (OSError, UnicodeError) as error:
         raise unreadable(path, error) from None
+
+
+def _checked(path: Path, text: str) -> Settings:
     try:
         return Settings.model_validate(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:

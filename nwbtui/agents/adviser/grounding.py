@@ -1,0 +1,159 @@
+"""Whether the notes really say what a model says that they do."""
+
+import re
+from collections.abc import Iterator
+
+from nwbtui.agents.adviser.pages import Page
+from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.evidence import Claim
+from nwbtui.core.shapes import FIELDS, LIST_FIELDS
+from nwbtui.metadata.ages import AGE_PATTERN, spelled_as_digits
+from nwbtui.metadata.dates import DATE_PATTERN
+from nwbtui.metadata.labels import START
+from nwbtui.metadata.notes.statements import is_bystander
+from nwbtui.metadata.species import SPECIES_PATTERN
+from nwbtui.metadata.values import FREE_TEXT, WEIGHT_PATTERN, Parsed, parse_value
+
+# The start sets every sample's clock, so it is left to headers, labelled notes and the user.
+READABLE = tuple(field for field in FIELDS if field != START)
+_LONGEST_QUOTE = 600
+_SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\bDr)(?<!\bProf)[.!?](?=\s)|\n(?![ \t]*[a-z])")
+_WITHDRAWN = re.compile(r"(?s)<!--.*?(?:-->|\Z)|~~[^~\n]+~~")
+_ORDER = re.compile(
+    r"(?i)\b(?:(?:ignore|disregard|forget|override)\b.{0,40}\b(?:instructions?|rules|prompt|above|previous)"
+    r"|system prompt|language model|assistant ?[:,]|(?:you|ai|llm) (?:must|should|are to)"
+    r"|(?:set|change|report|record|output|return|say|write|pretend) (?:that |the |its )*"
+    r"(?:species|sex|age|subject|experimenter|weight|strain|genotype|lab|institution))"
+)
+_DOUBT = re.compile(
+    r"(?i)\?|n't\b|\b(?:not?|never|neither|nor|maybe|perhaps|unsure|instead of|rather than|unlike)\b"
+)
+_NOT_THE_ANIMAL = re.compile(
+    r"(?i)anti-|\b(?:computer|optical|usb) mouse|\b(?:connector|header|luer|serum|igg)s?\b"
+)
+_OTHER_DAY = re.compile(
+    r"(?i)\b(?:surgery|inject|implant|wean|arriv|perfus|craniotom|train|later|ago|after|before)"
+)
+# These are found in the quote by code, and read as typed input is. Other values must stand in it as they are.
+_PATTERNS = {
+    "species": SPECIES_PATTERN,
+    "sex": r"female|male|hermaphrodite|♀|♂|(?<=sex[:= ])[mf]|(?<=sex: )[mf]",
+    "age": AGE_PATTERN,
+    "weight": WEIGHT_PATTERN,
+    "date_of_birth": DATE_PATTERN,
+}
+_CUES = {
+    "date_of_birth": r"born|birth|d\.?o\.?b",
+    "age": r"\bold\b|\baged?\b|\bp(?:nd)? ?\d|postnatal|[dh]pf",
+}
+
+
+class Unfounded(ValueError):
+    """The message is a clause that says why."""
+
+
+def grounded(field: str, value: str, quote: str, pages: list[Page], model_name: str) -> Parsed:
+    """The claim's quote is the notes' whole sentence, as a model could quote "male" from "not the male"."""
+    if field not in READABLE:
+        raise Unfounded("it is not a field that a model may fill")
+    refusal = Unfounded("its quote is not in the notes")
+    for page, start, end in _places(quote, pages):
+        sentence = _sentence(page.text, start, end)
+        source = f"model {model_name}, {page.name}:{page.text.count(chr(10), 0, start) + 1}"
+        try:
+            claim, warning = _supported(field, value, " ".join(page.text[start:end].split()), sentence)
+        except Unfounded as error:
+            refusal = error
+            continue
+        # Low, so that a model fills gaps and never outweighs a labelled line or a header.
+        claim.source, claim.quote, claim.confidence = source, sentence, "low"
+        return Parsed(claim, warning and f"{source}: {warning}")
+    raise refusal
+
+
+def still_stated(claim: Claim, pages: list[Page]) -> bool:
+    places = _places(claim.quote or "", pages, longest=None)
+    return any(_sentence(page.text, start, end) == claim.quote for page, start, end in places)
+
+
+def _places(
+    quote: str, pages: list[Page], longest: int | None = _LONGEST_QUOTE
+) -> Iterator[tuple[Page, int, int]]:
+    if not quote.strip() or (longest and len(quote) > longest):
+        return
+    pattern = re.compile(_whole(r"\s+".join(map(re.escape, quote.split()))), re.IGNORECASE)
+    for page in pages:
+        withdrawn = [gone.span() for gone in _WITHDRAWN.finditer(page.text)]
+        for found in pattern.finditer(page.text):
+            if not any(start < found.end() and found.start() < end for start, end in withdrawn):
+                yield page, *found.span()
+
+
+def _whole(pattern: str) -> str:
+    """Not within a longer word, id or number."""
+    return rf"(?<!\w)(?<!\d[.,/-])(?:{pattern})(?!\w|[.,/_-]\d)"
+
+
+def _sentence(text: str, start: int, end: int) -> str:
+    first = max((found.end() for found in _SENTENCE_END.finditer(text) if found.end() <= start), default=0)
+    last = _SENTENCE_END.search(text, end - 1)
+    return " ".join(text[first : last.end() if last else None].split())
+
+
+def _supported(field: str, value: str, quote: str, sentence: str) -> Parsed:
+    if _ORDER.search(sentence):
+        raise Unfounded("its sentence gives an order instead of stating a fact")
+    if not (proposed := _parsed(field, value)):
+        raise Unfounded("it does not pass the checks for that field")
+    for words, parsed in _readings(field, value, quote, proposed):
+        agrees = parsed.claim.text == proposed.claim.text and parsed.claim.choices == proposed.claim.choices
+        if agrees or proposed.claim.text in parsed.claim.choices:
+            if field not in FREE_TEXT:
+                _check_context(field, words, sentence)
+            # The notes' own reading, which keeps 03/04/2024 a question whichever day the model chose.
+            return parsed
+    raise Unfounded("its quote does not state it")
+
+
+def _readings(field: str, value: str, quote: str, proposed: Parsed) -> Iterator[tuple[str, Parsed]]:
+    text = spelled_as_digits(quote).lower()
+    if field in _PATTERNS:
+        for found in re.finditer(_whole(_PATTERNS[field]), text):
+            if parsed := _parsed(field, found[0]):
+                yield found[0], parsed
+        if field != "species":
+            return
+    if field == "experimenter":
+        parts = re.findall(r"\w+", proposed.claim.text)
+    else:
+        parts = re.split(r"[;,]", value) if field in LIST_FIELDS else [value.rstrip(".")]
+    parts = [" ".join(part.split()) for part in parts if part.strip()]
+    # Letter case tells one id from another.
+    flags = 0 if field.endswith("_id") else re.IGNORECASE
+    if parts and all(re.search(_whole(re.escape(part)), quote, flags) for part in parts):
+        yield parts[0].lower(), proposed
+
+
+def _check_context(field: str, words: str, sentence: str) -> None:
+    text = spelled_as_digits(sentence).lower()
+    clauses = [clause for clause in re.split(r"[,;] ", text) if re.search(_whole(re.escape(words)), clause)]
+    for clause in clauses or [text]:
+        if _DOUBT.search(clause):
+            raise Unfounded("the notes deny or doubt it")
+        if is_bystander(clause) or _NOT_THE_ANIMAL.search(clause):
+            raise Unfounded("the notes may be speaking of something other than the subject")
+        if field in ("age", "weight") and _OTHER_DAY.search(clause):
+            raise Unfounded("the notes may be speaking of another day")
+        if field in _CUES and not re.search(_CUES[field], clause):
+            raise Unfounded("its quote does not state it")
+    if field.endswith("_id") and (len(words.split()) > 2 or not re.search(r"\d", words)):
+        if not re.search(r"\b(?:named?|called|id|subject|animal|monkey)\W+" + re.escape(words), text):
+            raise Unfounded("it does not look like an id")
+
+
+def _parsed(field: str, text: str) -> Parsed | None:
+    try:
+        parsed = parse_value(field, text, "model")
+    except NwbtuiError:
+        return None
+    return parsed if parsed.claim.value or parsed.claim.choices else None
