@@ -21,6 +21,7 @@ _IDENTITY = ("species", "sex", BIRTH)
 _TRAITS = ("strain", "genotype", "subject_description")
 # These stay with an animal. Drugs and stimuli belong to one day, unless the user attaches them.
 _LASTING = ("surgery", "virus")
+_SURGERY = "Surgery of {}"
 _SECOND_HAND = re.compile(r"(?:library|model)(?![\w.-])|worked out")
 _UNIT_DAYS = {"Y": 366, "M": 31, "W": 7, "D": 0}
 
@@ -88,8 +89,8 @@ class _Memory:
         yield from self._gaps(known, _TRAITS)
         if "age" in known and self._day and not (BIRTH in known or self._said(BIRTH) or self._said("age")):
             yield from self._age(known["age"])
-        if "protocols" in known:
-            yield from self._protocols(list(known["protocols"].value))
+        attached = known["protocols"].value if "protocols" in known else []
+        yield from self._protocols([_SURGERY.format(self._said("subject_id")), *attached])
 
     def lab(self) -> Iterator[Claim]:
         """The one lab that fits what the recording says. With several, none is guessed."""
@@ -111,7 +112,7 @@ class _Memory:
     def rig(self) -> Iterator[Claim]:
         known = _best(self._about("rigs", _system(self._session)))
         now = {field: self._metadata.get(field, Value()) for field in KIND_FIELDS["rigs"]}
-        if now["device_name"].value and not _from_header(now["device_name"]):
+        if now["device_name"].value and not _from_header(self._session, now["device_name"]):
             device = known.get("device_name")
             if not device or key_of(str(device.value)) != key_of(now["device_name"].text):
                 return
@@ -119,7 +120,7 @@ class _Memory:
             if (
                 field in known
                 and known[field].value != value.value
-                and (not value.value or _from_header(value))
+                and (not value.value or _from_header(self._session, value))
             ):
                 yield _claim(known[field])
 
@@ -147,16 +148,16 @@ class _Memory:
             yield _claim(fact).model_copy(update={"value": now, "source": source})
 
     def _protocols(self, names: list[str]) -> Iterator[Claim]:
-        # An operation that a later recording tells of may not have happened yet.
+        # The first is the subject's own surgery: what a later recording tells of it may not have happened yet.
         protocols = [
-            _best([fact for fact in self._about("protocols", name) if fact.day <= self._day])
-            for name in names
+            _best([fact for fact in self._about("protocols", name) if fact.day <= self._day or place])
+            for place, name in enumerate(names)
         ]
         for field in KIND_FIELDS["protocols"]:
             claims = [_claim(known[field]) for known in protocols if field in known]
             if claims and not self._said(field):
                 text = "\n".join(dict.fromkeys(claim.text for claim in claims))
-                source = "; ".join(claim.source or "" for claim in claims)
+                source = "; ".join(dict.fromkeys(claim.source or "" for claim in claims))
                 yield claims[0].model_copy(update={"value": text, "quote": text, "source": source})
 
     def _gaps(self, known: dict[str, Fact], fields: tuple[str, ...]) -> Iterator[Claim]:
@@ -198,7 +199,9 @@ def _lessons(session: Session) -> Iterator[Fact]:
             yield from entry("people", name, {})
     if (system := _system(session)) and (rig := among(*KIND_FIELDS["rigs"])):
         # What the header says, the next header will say again.
-        yield from entry("rigs", system, {f: value for f, value in rig.items() if not _from_header(value)})
+        yield from entry(
+            "rigs", system, {f: value for f, value in rig.items() if not _from_header(session, value)}
+        )
     if passing := among(*(field for field in KIND_FIELDS["protocols"] if field not in _LASTING)):
         title = (passing.get("protocol") or next(iter(passing.values()))).text
         yield from entry("protocols", clip_words(" ".join(title.replace(";", ",").split()), 6)[:80], passing)
@@ -207,9 +210,7 @@ def _lessons(session: Session) -> Iterator[Fact]:
         if "age" in told and day:
             values["age"] = told["age"].model_copy(update={"value": f"{told['age'].text}{ON}{day}"})
         if lasting := among(*_LASTING):
-            title = f"Surgery of {subject}"
-            yield from entry("protocols", title, lasting)
-            values["protocols"] = Value(value=[title], source="the notes or answers on its surgery")
+            yield from entry("protocols", _SURGERY.format(subject), lasting)
         yield from entry("subjects", subject, values)
 
 
@@ -222,8 +223,8 @@ def _is_demo(session: Session) -> bool:
     return any(c.field == "subject_id" and c.value == DEMO_SUBJECT for c in session.evidence.claims)
 
 
-def _from_header(value: Value) -> bool:
-    return (value.source or "").startswith("header")
+def _from_header(session: Session, value: Value) -> bool:
+    return any(claim.source == value.source for claim in session.headers.claims)
 
 
 def _system(session: Session) -> str:

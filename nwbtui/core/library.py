@@ -87,3 +87,20 @@ def entries_of(facts: list[Fact]) -> list[Entry]:
         }
         entries.append(Entry(kind=named.kind, name=named.name, values=values))
     return entries
+
+
+def search(entries: list[Entry], text: str) -> list[Entry]:
+    """The entries that hold every word, in their kind, their name or a value. Case does not count."""
+    words = key_of(text).split()
+
+    def holds(entry: Entry) -> bool:
+        values = (value.text for value in entry.values.values())
+        whole = key_of(" ".join([entry.kind, NOUNS[entry.kind], entry.name, *values]))
+        return all(word in whole for word in words)
+
+    return list(filter(holds, entries))
+
+
+def summary_of(entry: Entry) -> str:
+    texts = (" ".join(value.text.split()) for value in entry.values.values())
+    return " · ".join(text for text in texts if text != entry.name)
