@@ -30,13 +30,40 @@ class Open(Request[Session]):
     use_model: bool = True
 
 
+class Extract(SessionRequest[Session]):
+    """Have the model, if there is one, read the notes; then ask what is still open."""
+
+
+class Converse(SessionRequest[Session]):
+    """Have the model answer a line of chat. Without one, the `fallback` is the answer."""
+
+    text: str
+    fallback: str
+
+
+class ChooseModel(SessionRequest[Session]):
+    """`words` are a provider, a model and an address, or "off". With none, the choice is shown."""
+
+    words: list[str]
+
+
+class LookUp(SessionRequest[Session]):
+    name: str
+
+
+class FindPaper(SessionRequest[Session]):
+    reference: str
+
+
 class Heard(BaseModel):
     """`intent` is what the user asked for that is not the conversation's to do.
 
-    "reread" comes with `values` that change how the recording is read.
+    "reread" comes with `values` that change how the recording is read. `then` is a request that must not
+    hold the store while it is handled, as it may wait on a network.
     """
 
     intent: Literal["none", "retry", "overwrite", "cancel", "reread"] = "none"
+    then: Converse | ChooseModel | LookUp | FindPaper | None = None
     values: dict[str, str] = {}
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from nwbtui.agents.replies import draft
 from nwbtui.cli import output
 from nwbtui.cli.progress import progress_bar
 from nwbtui.core.errors import INTERRUPTED
@@ -20,14 +21,17 @@ def see_through(
 ) -> int:
     """Start a session, wait for it, print its Result and give the exit status. Ctrl+C cancels it."""
     sessions = Sessions()
-    session = asyncio.run(start(sessions))
     try:
+        session = asyncio.run(start(sessions))
         if sys.stdin.isatty() and sys.stderr.isatty() and not as_json:
             _ask(sessions, session)
         result = asyncio.run(_follow(sessions, session.id))
         status = result.exit_status
     except (KeyboardInterrupt, click.Abort):
-        result, status = asyncio.run(sessions.cancel(session.id)).result(), INTERRUPTED
+        # The worker may be writing already while a model reads the notes.
+        if sessions.last_opened is None:
+            raise
+        result, status = asyncio.run(sessions.cancel(sessions.last_opened)).result(), INTERRUPTED
     if not as_json:
         output.show_result(result)
     elif listed:
@@ -44,7 +48,9 @@ def _ask(sessions: Sessions, session: Session) -> None:
     if session.next_question and not session.error:
         asked = [message.text for message in chat if message.speaker == "conversation"]
         output.say(
-            *dict.fromkeys([asked[0], asked[-1]]), '(Enter, or "skip", leaves a question open.)', err=True
+            *dict.fromkeys([asked[0], asked[-1]]),
+            '(Enter, or "skip", leaves a question open. /help lists more.)',
+            err=True,
         )
     while session.next_question and not session.error:
         click.echo("> ", nl=False, err=True)
@@ -56,6 +62,8 @@ def _ask(sessions: Sessions, session: Session) -> None:
             if message.speaker == "conversation":
                 output.say(message.text, err=True)
         session = sessions.snapshot(session.id).session
+        if session.draft:
+            output.say(draft(session), err=True)
 
 
 async def _follow(sessions: Sessions, session_id: str) -> Result:

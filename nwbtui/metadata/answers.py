@@ -24,11 +24,15 @@ _CHATTER = re.compile(
     r"|nice|right|wrong|correct|hi|hello|hey|bye|thanks?|thx|please|sorry|oops|hm+|u[hm]+|huh|lol|test|maybe"
     r"|none|nothing|whatever|what|why|how|who|where|when|which|can|could|should|do|does|i|let|tell|same|try)\b(?![-_])"
 )
+_OPENING = re.compile(
+    r"(?:what|why|how|who|where|when|which|can|could|should|does|explain|tell|summari[sz]e) "
+)
 _NEGATION = re.compile(r"\b(?:not|never|neither|nor)\b|n't\b")
 _FILLER = re.compile(
     r"an?|the|it|it's|its|he|he's|she|she's|this|that|that's|is|was|and|also|of|at|old|aged?|sex|species|about"
     r"|around|roughly|approximately|actually|sorry|oops|no|yes|ok|okay|oh|well|thanks|please|weigh(?:s|ed|ing|t)"
     r"|subject|animal|id|number|name|named|called|her|his|our|adult|recording|when|recorded|strain"
+    r"|i|meant?|make|correction|wait|rather|instead|really|in|fact|nope"
 )
 _FACTS = {
     "date_of_birth": rf"(?:born|dob|birthday|birth ?date|date of birth)(?: is| was)?(?: on)? ({DATE_PATTERN})",
@@ -47,10 +51,17 @@ _PATTERNED = ("subject_id", "species", "sex", "age", "date_of_birth", "weight")
 
 
 class Understood(Shape):
+    """`refused` marks a problem with a value that was understood, as against words that were not."""
+
     claims: list[Claim] = []
     warnings: list[str] = []
     skip: bool = False
     problem: str | None = None
+    refused: bool = False
+
+
+def is_question(text: str) -> bool:
+    return text.rstrip().endswith("?") or bool(_OPENING.match(text.lower()))
 
 
 def understand(text: str, question: Question | None) -> Understood:
@@ -59,7 +70,7 @@ def understand(text: str, question: Question | None) -> Understood:
     words = " ".join(text.lower().split()).rstrip(".!")
     heard = _Heard(asked)
     if len(text) > _LONGEST_ANSWER:
-        return Understood(problem=f"That is too long for an answer. {_hint(asked)}")
+        return Understood(problem=f"That is too long for an answer. {_hint(asked)}", refused=True)
     if asked and question and (choice := _chosen(words, question.choices)):
         heard.take(asked, choice)
     elif asked == "sex" and words == "unknown":
@@ -68,7 +79,7 @@ def understand(text: str, question: Question | None) -> Understood:
         return Understood(skip=True)
     else:
         lead, pairs = _labelled(text)
-        if lead and not lead.endswith("?") and not lead.startswith("/"):
+        if lead and not is_question(lead) and not lead.startswith("/"):
             heard.plain(lead)
         for field, value in pairs:
             heard.labelled(field, value)
@@ -122,6 +133,7 @@ class _Heard:
         self.warnings: list[str] = []
         self.refusals: list[str] = []
         self.missed: list[str] = []
+        self.forced = False
 
     def take(self, field: str, text: str) -> bool:
         try:
@@ -187,9 +199,14 @@ class _Heard:
             # The parser's own refusal says best what is wrong, as with an age that has no unit.
             self.take(asked, text)
             self.claims = []
+            self.forced = len(text.split()) > 2
 
     def _clauses(self, clauses: list[str], with_id: bool) -> None:
         for clause in filter(None, (clause.strip(" .!") for clause in clauses)):
+            if (denial := re.fullmatch(r"(?i)(.+?) (?:and )?not (.+)", clause)) and _contrasts(
+                *denial.groups()
+            ):
+                clause = denial[1]
             facts, rest = _facts(clause)
             introduced = re.search(r"(?i)\b(?:id|name|named|called)\b", clause)
             if len(rest) == 1 and with_id and self._means_id(rest[0], clause, bool(introduced)):
@@ -224,8 +241,13 @@ class _Heard:
         refusals = self.refusals + [f"That gives more than one {label_of(field)}." for field in sorted(torn)]
         kept = [claim for field, claim in claims.items() if field not in torn]
         if not kept:
-            return Understood(problem=" ".join(refusals) or f"I did not understand that. {_hint(self.asked)}")
-        missed = [f'I took nothing from "{clause}".' for clause in self.missed]
+            problem = " ".join(refusals) or f"I did not understand that. {_hint(self.asked)}"
+            return Understood(problem=problem, refused=bool(refusals) and not self.forced)
+        missed = [
+            f'I took nothing from "{clause}".'
+            for clause in self.missed
+            if not clause.lower().startswith("not ")
+        ]
         return Understood(claims=kept, warnings=[*self.warnings, *refusals, *missed])
 
 
@@ -247,6 +269,12 @@ def _facts(clause: str) -> tuple[list[tuple[str, str]], list[str]]:
         clause = whole.sub(" ", clause)
     words = (word.strip("().") for word in clause.split())
     return facts, [word for word in words if word and not _FILLER.fullmatch(word.lower())]
+
+
+def _contrasts(meant: str, denied: str) -> bool:
+    """ "female not male": two values of one field, and nothing else."""
+    (kept, rest), (dropped, more) = _facts(meant), _facts(denied)
+    return len(kept) == len(dropped) == 1 and kept[0][0] == dropped[0][0] and not rest and not more
 
 
 def _is_id(word: str, named: bool) -> bool:

@@ -5,15 +5,29 @@ from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from nwbtui.agents.consulting import model_of
 from nwbtui.agents.conversation import ConversationAgent
 from nwbtui.agents.conversion import ConversionAgent
 from nwbtui.agents.evaluation import EvaluationAgent
-from nwbtui.agents.messages import Cancel, Fail, Launch, Open, Say, SetValues, ValidateFile
+from nwbtui.agents.messages import (
+    Cancel,
+    ChooseModel,
+    Converse,
+    Extract,
+    Fail,
+    Launch,
+    Open,
+    Say,
+    SessionRequest,
+    SetValues,
+    ValidateFile,
+)
 from nwbtui.agents.meter import Meter
 from nwbtui.agents.registry import Registry
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.session import ChatMessage, Progress, SavedReport, Session
 from nwbtui.core.shapes import Report, Result
+from nwbtui.llm.settings import model_for
 from nwbtui.store.store import Store
 
 POLL_SECONDS = 0.1
@@ -31,10 +45,17 @@ class Snapshot:
 
 
 class Sessions:
-    """Async methods leave the event loop free. The others touch the disk, so an app calls them in a thread."""
+    """Async methods leave the event loop free. The others touch the disk, so an app calls them in a thread.
 
-    def __init__(self, store: Store | None = None) -> None:
+    `convert` and `say` wait for a model or an online look-up, unless `patient` is false. Those then carry on
+    as tasks of the event loop, which `pending` lists with their session's id.
+    """
+
+    def __init__(self, store: Store | None = None, *, patient: bool = True) -> None:
         self.store = store or Store()
+        self.pending: dict[asyncio.Task[None], str] = {}
+        self.last_opened: str | None = None
+        self._patient = patient
         self.meter = Meter()
         self._conversion = ConversionAgent(self.store, self.meter)
         self.agents = Registry(
@@ -46,27 +67,25 @@ class Sessions:
 
     async def convert(self, request: Open) -> Session:
         """Open the recording's session, and start whatever work it needs. Does not wait for that work."""
-        session = await self.agents.send(request)
-        return await self.agents.send(Launch(session_id=session.id))
+        return await self._advised(await self._start(request))
 
     async def resume(
         self, session_id: str, *, overwrite: bool = False, values: Mapping[str, str] | None = None
     ) -> Session:
         """Look at the recording again, and carry on with the answers given so far."""
-        session = await asyncio.to_thread(self.store.get, session_id)
-        request = Open(
-            path=Path(session.dataset.dataset_path),
-            output_dir=Path(session.output_dir),
-            values=dict(values or {}),
-            overwrite=overwrite or session.overwrite,
-            use_model=session.use_model,
-        )
-        return await self.convert(request)
+        return await self._advised(await self._restart(session_id, overwrite, values or {}))
 
     async def say(self, session_id: str, text: str) -> None:
         """Take a line of chat. The replies go to the store's chat."""
         heard = await self.agents.send(Say(session_id=session_id, text=text))
-        if heard.intent == "cancel":
+        if isinstance(heard.then, ChooseModel):
+            if await self._consult(heard.then) and heard.then.words:
+                await self._advised(await asyncio.to_thread(self.store.get, session_id))
+        elif isinstance(heard.then, Converse) and not await self._has_model(session_id):
+            await self._consult(heard.then)
+        elif heard.then:
+            await self._in_due_course(heard.then)
+        elif heard.intent == "cancel":
             await self.cancel(session_id)
         elif heard.intent != "none":
             overwrite = heard.intent == "overwrite"
@@ -77,16 +96,27 @@ class Sessions:
                     session = await self.cancel(session_id)
                 overwrite = bool(session.outputs)
             try:
-                await self.resume(session_id, overwrite=overwrite, values=heard.values)
+                await self._restart(session_id, overwrite, heard.values)
             except NwbtuiError as error:
                 if not await asyncio.to_thread(self.store.leases.held, session_id):
                     await self.agents.send(Fail(session_id=session_id, failure=error.failure))
+                else:
+                    await self._explain(session_id, error)
         else:
             await self._carry_on(session_id)
 
     async def set_values(self, session_id: str, values: Mapping[str, str]) -> Session:
         await self.agents.send(SetValues(session_id=session_id, values=dict(values)))
         return await self._carry_on(session_id)
+
+    async def forgo_model(self, session_id: str) -> None:
+        """For --no-llm, on a session that was opened without it."""
+
+        def forgo() -> None:
+            with self.store.edit(session_id) as session:
+                session.use_model = False
+
+        await asyncio.to_thread(forgo)
 
     async def cancel(self, session_id: str) -> Session:
         return await self.agents.send(Cancel(session_id=session_id))
@@ -113,6 +143,12 @@ class Sessions:
     def chat(self, session_id: str, after: int = 0) -> list[ChatMessage]:
         return self.store.chat(session_id, after)
 
+    @staticmethod
+    def model_label() -> str | None:
+        """The chat's model, if one is chosen."""
+        setting = model_for("conversation")
+        return setting.label if setting else None
+
     def reports(self, session: Session) -> list[SavedReport]:
         """The saved report of each of the session's files that has one."""
         reports = []
@@ -127,6 +163,65 @@ class Sessions:
         session = self._conversion.current(session)
         lease = self.store.leases.get(session.id) if session.running else None
         return Snapshot(session, lease.progress if lease else None)
+
+    async def _start(self, request: Open) -> Session:
+        session = await self.agents.send(request)
+        self.last_opened = session.id
+        return await self.agents.send(Launch(session_id=session.id))
+
+    async def _restart(self, session_id: str, overwrite: bool, values: Mapping[str, str]) -> Session:
+        session = await asyncio.to_thread(self.store.get, session_id)
+        request = Open(
+            path=Path(session.dataset.dataset_path),
+            output_dir=Path(session.output_dir),
+            values=dict(values),
+            overwrite=overwrite or session.overwrite,
+            use_model=session.use_model,
+        )
+        return await self._start(request)
+
+    async def _has_model(self, session_id: str) -> bool:
+        try:
+            return await asyncio.to_thread(lambda: model_of(self.store.get(session_id))) is not None
+        except NwbtuiError:
+            # A setting that cannot be used stops no conversion. The chat explains it when it is needed.
+            return False
+
+    async def _advised(self, session: Session) -> Session:
+        """The model reads the notes while the worker writes."""
+        if not await self._has_model(session.id):
+            return session
+        await self._in_due_course(Extract(session_id=session.id))
+        return await asyncio.to_thread(self.store.get, session.id)
+
+    async def _in_due_course(self, request: SessionRequest[Session]) -> None:
+        async def see_to() -> None:
+            before = await asyncio.to_thread(self.store.get, request.session_id)
+            after = await self._consult(request)
+            if after and after.revision != before.revision:
+                try:
+                    await self._carry_on(after.id)
+                except NwbtuiError as error:
+                    await self._explain(after.id, error)
+
+        if self._patient:
+            await see_to()
+        else:
+            task = asyncio.create_task(see_to())
+            self.pending[task] = request.session_id
+            task.add_done_callback(self.pending.pop)
+
+    async def _consult(self, request: SessionRequest[Session]) -> Session | None:
+        """Advice is never essential, so a failure is only a line in the chat."""
+        try:
+            return await self.agents.send(request)
+        except NwbtuiError as error:
+            await self._explain(request.session_id, error)
+            return None
+
+    async def _explain(self, session_id: str, error: NwbtuiError) -> None:
+        text = " ".join([str(error), *error.failure.remedies[:2]])
+        await asyncio.to_thread(self.store.post, session_id, "conversation", text)
 
     async def _carry_on(self, session_id: str) -> Session:
         """Take a change to the files. A failed session waits for a retry instead of failing again."""

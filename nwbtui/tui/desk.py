@@ -56,6 +56,8 @@ class Desk:
         self.scan = Scan(self.folder)
         self.scanning = True
         self.notices: list[Failure] = []
+        self.model: str | None = None
+        self._model_stale = True
         self._timezone, self._use_model = timezone, use_model
         self._sessions: Sessions | None = None
         self._known: dict[str, Session] = {}
@@ -68,6 +70,11 @@ class Desk:
         """What went wrong that belongs to no one recording."""
         return [*filter(None, [self._store_failure]), *self.scan.failures, *self.notices]
 
+    def is_thinking(self, recording: Recording | None) -> bool:
+        """Whether a model or an online look-up has yet to answer about it."""
+        session = recording.session if recording else None
+        return bool(session and self._sessions and session.id in self._sessions.pending.values())
+
     def new_scan(self) -> Scan:
         self.scan, self.scanning = Scan(self.folder), True
         return self.scan
@@ -78,6 +85,9 @@ class Desk:
             changed: set[Recording] = set()
             try:
                 sessions = await self._connected()
+                if self._model_stale:
+                    self._model_stale = False
+                    self.model = await asyncio.to_thread(self._read_model, sessions)
                 for session, progress in await asyncio.to_thread(self._read_sessions, sessions):
                     changed.update(self._take_session(session, progress))
                 if shown and shown.session:
@@ -96,7 +106,8 @@ class Desk:
         request = Open(
             path=Path(recording.path),
             output_dir=output_dir,
-            timezone=self._timezone,
+            # So does one that was given its own time zone.
+            timezone=None if recording.session and recording.session.timezone else self._timezone,
             use_model=self._use_model,
         )
 
@@ -106,7 +117,12 @@ class Desk:
         recording.failure = await self._ask(recording, convert)
 
     async def say(self, recording: Recording, session: Session, text: str) -> None:
-        recording.failure = await self._ask(recording, lambda sessions: sessions.say(session.id, text))
+        async def say(sessions: "Sessions") -> None:
+            if session.use_model and not self._use_model:
+                await sessions.forgo_model(session.id)
+            await sessions.say(session.id, text)
+
+        recording.failure = await self._ask(recording, say)
 
     async def cancel(self, recording: Recording, session: Session) -> None:
         recording.failure = await self._ask(recording, lambda sessions: sessions.cancel(session.id))
@@ -124,12 +140,22 @@ class Desk:
                 await request(sessions)
             except Exception as error:
                 return _failure_of(error, recording.path)
+            finally:
+                self._model_stale = True
         return None
 
     async def _connected(self) -> "Sessions":
         if self._sessions is None:
             self._sessions = await asyncio.to_thread(_open_sessions)
         return self._sessions
+
+    def _read_model(self, sessions: "Sessions") -> str:
+        try:
+            return (self._use_model and sessions.model_label()) or "off"
+        except NwbtuiError as error:
+            if error.failure not in self.notices:
+                self.notices.append(error.failure)
+            return "off"
 
     def _read_sessions(self, sessions: "Sessions") -> list[tuple[Session, Progress | None]]:
         """The sessions that were saved since last time, and those at work, whose worker may have died."""
@@ -179,7 +205,7 @@ class Desk:
 def _open_sessions() -> "Sessions":
     from nwbtui.sessions.sessions import Sessions
 
-    return Sessions()
+    return Sessions(patient=False)
 
 
 def _read_details(sessions: "Sessions", session: Session, before: Details) -> Details:

@@ -31,6 +31,7 @@ ACTIONS = [
     _key("cancel", "x,f8", "cancel", "Cancel", "Stop converting this recording", show=True),
     _key("rescan", "r,ctrl+r", "rescan", "Rescan", "Look through the folder again"),
     _key("problems", "p,f9", "problems", "Problems", "List all that could not be read"),
+    _key("library", "l,ctrl+l", "library", "Library", "Search and edit the lab's subjects and rigs"),
     _key("theme", "t,ctrl+t", "app.next_theme", "Theme", "Switch between dark and light"),
     _key("help", "question_mark,f1", "help", "Help", "Show the keys and what the states mean", show=True),
     _key("quit", "q,ctrl+q", "app.quit", "Quit", "Leave; running conversions carry on", show=True),
@@ -59,6 +60,11 @@ BROWSER: list[BindingType] = [_key("recordings.convert", "enter", "screen.conver
 CHAT: list[BindingType] = [
     _key("chat.earlier", "pageup", "turn(-1)", "Earlier"),
     _key("chat.later", "pagedown", "turn(1)", "Later"),
+]
+COMPOSER: list[BindingType] = [
+    _key("chat.complete", "tab", "complete", "Complete"),
+    _key("chat.previous", "up", "recall(1)", "Previous line"),
+    _key("chat.next", "down", "recall(-1)", "Next line"),
 ]
 METADATA: list[BindingType] = [_key("metadata.edit", "enter", "edit", "Edit", show=True)]
 TREE: list[BindingType] = [

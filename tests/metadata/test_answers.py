@@ -30,6 +30,9 @@ def answer(text, field):
         ("2", "sex", {"sex": "M"}),
         ("unknown", "sex", {"sex": "U"}),
         ("not male, female", "sex", {"sex": "F"}),
+        ("actually a rat", "sex", {"species": "Rattus norvegicus"}),
+        ("sorry, I meant female not male", "age", {"sex": "F"}),
+        ("10 weeks, not 8", None, {"age": "P70D"}),
         ("no, she was 10 weeks", None, {"age": "P70D"}),
         ("2024-03-05 14:30", "session_start_time.e2", {"session_start_time.e2": "2024-03-05T14:30:00"}),
     ],
@@ -50,6 +53,8 @@ def test_answers(text, field, values):
         "the area is wrong",
         "not the male",
         "is it m12?",
+        "male is not right",
+        "tell me about the mouse, m12",
         "",
     ],
 )

@@ -5,7 +5,8 @@ import os
 import pytest
 
 from nwbtui.agents.survey import scan
-from nwbtui.core.session import Output, Progress, SavedReport, Session, Step
+from nwbtui.core.evidence import Claim
+from nwbtui.core.session import Output, Progress, SavedReport, Session, Step, Tokens
 from nwbtui.core.shapes import Failure, Issue, Question, Receipt, ReceiptEntry, Value
 
 AGE = Question(field="age", prompt="How old was m12? An age or a birth date will do.")
@@ -62,6 +63,13 @@ def converting(rig):
     rig.store.post("one", "conversation", SEX.prompt)
 
 
+def drafted(rig):
+    converting(rig)
+    with rig.store.edit("one") as session:
+        session.draft = [Claim(field="recording_location", value="[b]CA1", source="model")]
+        session.tokens = Tokens(sent=1200, received=85)
+
+
 def finished(rig, labels=("",)):
     rig.output.mkdir()
     outputs = [
@@ -103,6 +111,7 @@ STATES = {
     "browser": (None, []),
     "help": (None, ["f1"]),
     "question": (converting, ["f3"]),
+    "draft": (drafted, ["f3", "slash", "s"]),
     "metadata": (converting, ["f4"]),
     "validation": (finished, ["f5", "down", "down", "down", "enter", "down"]),
     "two_files": (two_files, ["f5"]),
@@ -112,8 +121,15 @@ STATES = {
 }
 
 
-@pytest.mark.parametrize("size", [(80, 24), (120, 36)], ids=["80x24", "120x36"])
-@pytest.mark.parametrize("state", STATES)
+SMALL, LARGE = (80, 24), (120, 36)
+# The large layout shows several panes at once, so it needs fewer pictures.
+SCREENS = [
+    *((state, SMALL) for state in STATES),
+    *((state, LARGE) for state in ("browser", "draft", "validation", "receipt_light")),
+]
+
+
+@pytest.mark.parametrize(("state", "size"), SCREENS, ids=[f"{state}-{w}x{h}" for state, (w, h) in SCREENS])
 def test_screen(snap_compare, rig, state, size):
     prepare, presses = STATES[state]
     rig.record("m12")
@@ -123,7 +139,7 @@ def test_screen(snap_compare, rig, state, size):
 
     async def settle(pilot):
         await pilot.pause()
-        await rig.see(pilot.app, "2 recordings · ", *(["From notes.md"] if prepare else []))
+        await rig.see(pilot.app, "2 recordings · ", "model: off", *(["From notes.md"] if prepare else []))
         pilot.app.screen.query_one("Input").cursor_blink = False
         await pilot.pause()
         for key in presses:

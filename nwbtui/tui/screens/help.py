@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from textual.binding import Binding
 from textual.content import Content
 
+from nwbtui.agents.commands import COMMANDS
 from nwbtui.tui import keys
 from nwbtui.tui.recording import State
 from nwbtui.tui.wording import BUSY, lines, plain
@@ -17,9 +18,10 @@ STEPS = (
 IN_CHAT = {
     "female, 8 weeks": "Answer in plain words, or with the number of a choice",
     "location: CA1": "Set any field",
-    "skip": "Leave the question for later",
-    "cancel, retry": "Stop the conversion, or start it again",
+    "Tab": "Complete a command or a field's name",
+    "↑, ↓": "Bring back a line that you typed",
     "PgUp, PgDn": "Scroll through the chat",
+    **{command.usage: command.meaning for command in COMMANDS},
 }
 
 
@@ -47,5 +49,5 @@ def _keys(bindings: Iterable[Binding]) -> list[Content]:
     return [_entry(", ".join(keys.key_names(binding)), binding.tooltip) for binding in bindings]
 
 
-def _entry(term: str, meaning: str, tone: str = BUSY, width: int = 17) -> Content:
+def _entry(term: str, meaning: str, tone: str = BUSY, width: int = 18) -> Content:
     return plain(term.ljust(width), tone) + plain(meaning)

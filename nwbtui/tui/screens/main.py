@@ -61,8 +61,9 @@ class MainScreen(Screen[None]):
         while True:
             self._wake.clear()
             await self._catch_up()
+            eager = self.desk.scanning or self.desk.is_thinking(self.shown)
             with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(POLL_SECONDS / 3 if self.desk.scanning else POLL_SECONDS):
+                async with asyncio.timeout(POLL_SECONDS / 3 if eager else POLL_SECONDS):
                     await self._wake.wait()
 
     async def _catch_up(self, *also: Recording) -> None:
@@ -70,7 +71,9 @@ class MainScreen(Screen[None]):
 
     def _show(self, changed: Iterable[Recording] = ()) -> None:
         # The store may answer while the screen is being taken down, and a quick quit leaves it half built.
-        if not self.app.is_running or not all(self.query(kind) for kind in (Chat, StatusLine, PaneTabs)):
+        if not self.app.is_running or not all(
+            self.query(kind) for kind in (Chat, StatusLine, PaneTabs, TitleBar)
+        ):
             return
         browser = self.query_one(Browser)
         browser.show(self.desk, changed)
@@ -78,7 +81,9 @@ class MainScreen(Screen[None]):
         for pane in self.query(SessionPane):
             pane.show(self.shown)
         self.query_one(Chat).show_folder(self.desk)
+        self.query_one(Chat).show_thinking(self.desk.is_thinking(self.shown))
         self.query_one(StatusLine).show(self.shown, self.desk)
+        self.query_one(TitleBar).show(self.desk.model, self.shown)
         self.query_one(PaneTabs).show(self.panes.active, self.shown)
 
     def _request(self, recording: Recording, request: Callable[[], Awaitable[object]]) -> None:
@@ -179,6 +184,11 @@ class MainScreen(Screen[None]):
 
         self.run_worker(run, group="scan", thread=True, exclusive=True)
         self._wake.set()
+
+    def action_library(self) -> None:
+        from nwbtui.tui.screens.library import LibraryScreen
+
+        self.app.push_screen(LibraryScreen())
 
     def action_problems(self) -> None:
         self.app.push_screen(Reader("Problems", problems_text(self.desk)))

@@ -8,12 +8,13 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
 from textual.widgets import Input, Static
 
+from nwbtui.agents import replies
 from nwbtui.core.session import ChatMessage, Session
 from nwbtui.core.text import count, duration_text, rate_text, size_text
-from nwbtui.metadata.labels import label_of
 from nwbtui.tui import keys
 from nwbtui.tui.desk import Desk
 from nwbtui.tui.recording import Recording
+from nwbtui.tui.widgets.composer import Composer, suggestions
 from nwbtui.tui.widgets.pane import Caption, SessionPane
 from nwbtui.tui.wording import BUSY, QUIET, WARNING, failure_text, lines, plain, short_paths
 
@@ -32,10 +33,13 @@ class Transcript(VerticalScroll, can_focus=False):
 
     def show(self, transcript: list[Said]) -> None:
         """Messages that are already there stay, so that a new one costs the same in a long chat."""
-        kept = 0
-        for (old, _), new in zip(self._shown, transcript, strict=False):
-            if old != new:
+        kept, grown = 0, False
+        for (old, widget), new in zip(self._shown, transcript, strict=False):
+            if old.kind != new.kind:
                 break
+            if old != new:
+                widget.update(new.text)
+                self._shown[kept], grown = (new, widget), True
             kept += 1
         gone, added = (
             self._shown[kept:],
@@ -45,6 +49,8 @@ class Transcript(VerticalScroll, can_focus=False):
             self._shown[kept:] = added
             self.remove_children([widget for _, widget in gone])
             self.mount_all(widget for _, widget in added)
+        # A reply that grows does not pull back someone who has scrolled up.
+        if gone or added or (grown and self.is_vertical_scroll_end):
             self.scroll_end(animate=False)
 
     def on_resize(self) -> None:
@@ -55,13 +61,14 @@ class Chat(SessionPane):
     BINDINGS = keys.CHAT
 
     def __init__(self) -> None:
-        self.input = Input(compact=True, select_on_focus=False)
+        self.input = Composer()
         super().__init__("chat", self.input)
         self._transcript, self._question = Transcript(), Caption("question")
+        self._thinking, self._draft, self._suggestions = map(Caption, ("thinking", "draft", "suggestions"))
         self._recording: Recording | None = None
 
     def compose(self) -> ComposeResult:
-        yield from (self._transcript, self._question)
+        yield from (self._transcript, self._thinking, self._draft, self._question, self._suggestions)
         yield Horizontal(Static("›", classes="prompt"), self.input, classes="line")
 
     def subject(self, recording: Recording) -> object:
@@ -78,14 +85,24 @@ class Chat(SessionPane):
             # Half an answer about one animal must not be sent about the next.
             self._recording = recording
             self.input.clear()
+            self._transcript.show([])
         session = recording.session if recording else None
         self._question.show(_question_text(session) if session else Content())
+        self._draft.show(plain(replies.draft(session) if session else ""))
+        chat = recording.details.chat if recording else []
+        self.input.history = [each.text for each in chat if each.speaker == "user"]
         self.input.placeholder = _placeholder(recording)
         self.remark(recording.name if recording else "")
         if recording:
             said = _messages(session, recording.details.chat) if session else _outline(recording)
             failures = [Said("failure", failure_text(recording.failure))] if recording.failure else []
             self._transcript.show([*said, *failures])
+
+    def show_thinking(self, thinking: bool) -> None:
+        self._thinking.show(plain("▶ Thinking… You can keep answering." if thinking else "", QUIET))
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        self._suggestions.show(suggestions(event.value))
 
     def show_folder(self, desk: Desk) -> None:
         """With no recording to talk about, say why there is none."""
@@ -117,7 +134,7 @@ def _messages(session: Session, chat: list[ChatMessage]) -> list[Said]:
             plain(each.text if each.speaker == "user" else short_paths(each.text)),
         )
         for each in chat
-        if each not in asking[-1:]
+        if each.text and each not in asking[-1:]
     ]
 
 
@@ -154,7 +171,7 @@ def _question_text(session: Session) -> Content:
             return prompt
         brief = sum(len(choice) + 5 for choice in question.choices) <= 50
         return lines([prompt, Content("   " if brief else "\n").join(choices)])
-    skipped = ", ".join(label_of(each.field) for each in session.questions if each.field)
+    skipped = replies.labels(each.field for each in session.questions)
     return plain(f"? Skipped, and still open: {skipped}" if skipped else "")
 
 
@@ -169,4 +186,4 @@ def _placeholder(recording: Recording | None) -> str:
         return f'Type {"a number, " if question.choices else ""}your answer, or "skip"'
     if session.questions:
         return "Type your answer when you have it"
-    return 'Add or correct anything ("location: CA1")'
+    return 'Add or correct anything ("location: CA1"), or type /'

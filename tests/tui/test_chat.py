@@ -1,0 +1,33 @@
+from nwbtui.agents.messages import Open, Say
+from nwbtui.sessions.sessions import Sessions
+from nwbtui.tui.screens.library import LibraryScreen
+
+
+async def test_completion_history_a_growing_reply_and_the_library(rig):
+    sessions = Sessions()
+    session = await sessions.agents.send(Open(path=rig.record("m12"), output_dir=rig.output))
+    for line in ("area: CA1", "why?"):
+        await sessions.agents.send(Say(session_id=session.id, text=line))
+    app = rig.app()
+    async with app.run_test(size=(80, 24)) as pilot:
+        await rig.see(app, "? needs you", "model: off")
+        await pilot.press("f3")
+        await rig.see(app, "Confidence")
+        await pilot.press("slash", "c", "l")
+        await rig.see(app, "/clear FIELD  Leave a field empty  Tab")
+        await pilot.press("tab", "w", "tab")
+        assert app.focused.value == "/clear weight "
+        await pilot.press("up", "up", "up")
+        assert app.focused.value == "area: CA1"
+        await pilot.press("down", "down")
+        assert app.focused.value == "/clear weight "
+
+        number = rig.store.post(session.id, "conversation", "The [b]first")
+        await rig.see(app, "The [b]first")
+        rig.store.revise(number, "The [b]first words")
+        assert (await rig.see(app, "The [b]first words")).count("The [b]first") == 1
+
+        await pilot.press("tab")
+        await rig.see(app, "─ Metadata ─")
+        await pilot.press("ctrl+l")
+        await rig.until(lambda: isinstance(app.screen, LibraryScreen))
