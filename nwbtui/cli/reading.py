@@ -1,5 +1,6 @@
 """Commands that change nothing: scan, notes, verify and validate."""
 
+from datetime import datetime
 from pathlib import Path
 
 import click
@@ -32,14 +33,27 @@ def scan(path: Path, as_json: bool, no_llm: bool) -> None:
 
 @click.command()
 @click.argument("files", type=options.PATH, nargs=-1, required=True, metavar="FILE...")
+@click.option("--subject", metavar="ID", help="Take this animal's row or section.")
+@click.option(
+    "--day", type=click.DateTime(["%Y-%m-%d"]), metavar="YYYY-MM-DD", help="Take this day's row or section."
+)
 @options.timezone
 @options.common
-def notes(files: tuple[Path, ...], timezone: str | None, as_json: bool, no_llm: bool) -> None:
+def notes(
+    files: tuple[Path, ...],
+    subject: str | None,
+    day: datetime | None,
+    timezone: str | None,
+    as_json: bool,
+    no_llm: bool,
+) -> None:
     """Show the metadata that notes give, and what they leave open."""
-    from nwbtui.metadata.notes import read_notes
+    from nwbtui.metadata.notes import About, read_notes
     from nwbtui.metadata.resolve import resolve
 
-    evidence = read_notes(files, strict=True)
+    evidence = read_notes(
+        files, strict=True, about=About(day=day.date().isoformat() if day else None, subject_id=subject)
+    )
     resolution = resolve(evidence, {}, timezone=timezone or load_settings().timezone)
     warnings = list(dict.fromkeys([*evidence.warnings, *resolution.warnings]))
     if as_json:

@@ -91,6 +91,14 @@ def _days(duration: str) -> float:
     return sum(float(n or 0) * days for n, days in zip(found.groups(), _DAYS, strict=True)) if found else 0
 
 
+def ages_agree(first: str, second: str) -> bool:
+    """Whether two stated ages can be one, given that people round."""
+    return any(
+        "/" not in exact and age_fits(other, round(_days(exact)))
+        for exact, other in ((first, second), (second, first))
+    )
+
+
 def age_fits(age: str, days: int) -> bool:
     """Whether a stated age can be an exact one in days, given that people round."""
     lower, upper = age.split("/", 1) if "/" in age else (age, age)

@@ -1,6 +1,7 @@
 """What fields are called: on the screen, and in people's notes."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from nwbtui.core.shapes import FIELDS, Confidence
@@ -13,48 +14,54 @@ _FIELDS = {
         "subject id",
         "m12 or 4471",
         "subject, subject name, subject number, subject code, subj, subj id, animal, animal id, animal name,"
-        " animal number, participant, participant id, ~id, ~ear tag",
+        " animal number, animal code, subject identifier, patient, patient id, participant, participant id, ~id, ~ear tag",
     ),
     "species": ("species", "mouse, rat or Macaca mulatta", "organism, animal species, subject species"),
     "age": (
         "age",
         "P60, 8 weeks, 5 months or 8-10 weeks",
-        "subject age, animal age, age at recording, age at session, age at experiment, postnatal day",
+        "subject age, animal age, age at recording, age at session, age at experiment,"
+        " age at time of recording, postnatal day",
     ),
     "sex": ("sex", "female, male, unknown or other", "gender, subject sex, animal sex"),
     START: (
         "start time",
         "2024-03-05 14:30 or 5 Mar 2024 2:30 pm",
         "start, session start, recording start, recording start time, session date, recording date,"
-        " date of recording, experiment date, recorded, recorded on, date time, date and time, ~date, ~time",
+        " date of recording, date recorded, rec date, date of experiment, acq time, started,"
+        " experiment date, recorded, recorded on, date time, date and time, ~date, ~time",
     ),
     "experimenter": (
         "experimenter",
         "Curie, Marie",
         "experimenters, experimentor, experimenter name, experimentalist, recorded by, performed by,"
-        " operator, researcher, researchers, ~investigator",
+        " run by, experimenter names, operator, researcher, researchers, ~investigator, ~who, ~user",
     ),
     "device_name": (
         "device",
         "Neuropixels 1.0",
-        "recording device, recording system, acquisition system, ~probe, ~probe type",
+        "recording device, recording system, acquisition system, amplifier, ~probe, ~probe type",
     ),
     "manufacturer": ("manufacturer", "IMEC", "device manufacturer, probe manufacturer, ~vendor"),
     "recording_location": (
         "brain area",
         "CA1 or VISp",
         "brain region, brain regions, brain areas, region, recording site, recording area, recording region,"
-        " target region, target area, electrode location, probe location, ~location, ~area, ~target",
+        " recorded region, recorded area, target structure, brain structure, target region, target area, electrode location, probe location, ~location, ~area, ~target",
     ),
     "description": ("description", "Running on a linear track", "session description, ~summary"),
     "date_of_birth": (
         "birth date",
         "2023-12-03 or 3 Dec 2023",
-        "dob, born, born on, birthday, birth, subject dob, animal dob, subject date of birth",
+        "dob, date born, born, born on, birthday, birth, subject dob, animal dob, subject date of birth",
     ),
-    "weight": ("weight", "24.5 g or 7 kg", "body weight, subject weight, animal weight, body mass, ~bw"),
-    "strain": ("strain", "C57BL/6J", "subject strain, background strain"),
-    "genotype": ("genotype", "Pvalb-IRES-Cre/wt", "subject genotype"),
+    "weight": (
+        "weight",
+        "24.5 g or 7 kg",
+        "body weight, subject weight, animal weight, body mass, weight at recording, ~mass, ~wt, ~bw",
+    ),
+    "strain": ("strain", "C57BL/6J", "subject strain, background strain, ~background"),
+    "genotype": ("genotype", "Pvalb-IRES-Cre/wt", "subject genotype, geno, subject line"),
     "subject_description": ("subject description", "Implanted over left V1", "animal description"),
     "institution": ("institution", "University of Paris", "university, institute, ~affiliation"),
     "lab": ("lab", "Curie Lab", "laboratory, lab name"),
@@ -77,7 +84,9 @@ _FIELDS = {
     "protocol": ("ethics protocol", "IACUC 2024-017", "iacuc, iacuc protocol, animal protocol"),
 }
 _ANIMAL = re.compile(r"(mouse|rat|monkey|marmoset|ferret|zebrafish|fish|bird|fly|worm|bat)\b ?(.*)")
-_UNIT = re.compile(r"(.*(?:age|weight|mass|bw)) (?:in )?(days?|d|weeks?|wks?|months?|years?|g|grams|kg|mg)")
+_UNIT = re.compile(
+    r"(.*(?:age|weight|mass|bw|wt)) (?:in )?(days?|d|weeks?|wks?|months?|years?|g|grams|kg|mg)"
+)
 
 
 class Label(NamedTuple):
@@ -110,8 +119,12 @@ def examples_of(field: str) -> str:
     return _FIELDS[field.partition(".")[0]][1]
 
 
+@lru_cache(maxsize=4096)
 def read_label(text: str) -> Label | None:
     """The field that a label such as "Animal ID", "DOB" or "Weight (g)" stands for."""
+    if len(text) > 60:
+        return None
+    text = re.sub(r"(?i)[(\[](?:[dmy]{2,4}[-/.]){2}[dmy]{2,4}[)\]]", "", text)
     words = re.sub(r" (no|nr|num)$", " number", _words(re.sub(r"(?<=[a-z])(?=ID\b)", " ", text)))
     words = words.removesuffix(" m f")
     unit = "days" if words == "postnatal day" else None

@@ -10,6 +10,7 @@ from nwbtui.metadata.labels import label_of
 
 # A header that names another animal than the notes do is a question. On other fields the notes know better.
 _IDENTITY = ("subject_id", "species", "sex", "age", "date_of_birth")
+_FIXED = ("species", "sex", "date_of_birth")
 _STANDING = {"high": 2, "medium": 2, "low": 1, "default": 0, "empty": 0}
 _MOST_LINES = 6
 _SEX_WORDS = {"M": "male", "F": "female", "U": "unknown", "O": "other"}
@@ -56,18 +57,37 @@ def weigh(field: str, claims: list[Claim], given: Claim | None) -> Verdict:
         return Verdict(warnings=warnings)
     best = max(map(_rank, stated))
     leading = [claim for claim in stated if _rank(claim) == best]
+    if field in _FIXED:
+        leading += [c for c in stated if c.value and _is_from(c, "library") and c not in leading]
     verdict = _judge(field, leading[:1] if best[0] == 0 else leading)
     if verdict.doubt and best[0] < 2 and field not in _IDENTITY:
         return Verdict(warnings=(*warnings, f"The {label_of(field)} is left empty. {verdict.doubt.reason}"))
     return verdict._replace(warnings=warnings)
 
 
-def _rank(claim: Claim) -> tuple[int, bool]:
+def id_key(name: str) -> str:
+    """M-12, m12 and sub-m12 are one animal; 007 and 7 may not be."""
+    name = re.sub(r"^(?:sub|ses)-|^#", "", name.strip().casefold())
+    return re.sub(r"[-_ ]+", "-", re.sub(r"(?<=[^\W\d_])[-_ ]+(?=\d)", "", name))
+
+
+def _is_from(claim: Claim, origin: str) -> bool:
+    """A file that is named library.csv or model_notes.md is neither the library nor a model."""
     source = claim.source or ""
-    noted = bool(re.search(r":\d+$", source)) and not source.startswith("header")
+    return re.match(rf"{origin}(?![\w./-])", source) is not None
+
+
+def _rank(claim: Claim) -> tuple[int, int]:
     # An ambiguous claim has no value, and so may have no confidence either.
     standing = 2 if claim.choices and claim.confidence == "empty" else _STANDING[claim.confidence]
-    return standing, noted and claim.field not in _IDENTITY
+    if _is_from(claim, "library"):
+        return min(standing, 1), 1
+    if _is_from(claim, "model"):
+        return min(standing, 1), 2
+    if claim.field in _IDENTITY:
+        return standing, 0 if claim.choices and standing < 2 else 2
+    source = claim.source or ""
+    return standing, 3 if re.search(r":\d+$", source) and not source.startswith("header") else 0
 
 
 def _judge(field: str, claims: list[Claim]) -> Verdict:
@@ -88,7 +108,15 @@ def _judge(field: str, claims: list[Claim]) -> Verdict:
 
 
 def _allows(claim: Claim, text: str) -> bool:
-    return text.casefold() == claim.text.casefold() or text in claim.choices
+    return _key(claim.field, text) in {_key(claim.field, each) for each in (claim.text, *claim.choices)}
+
+
+def _key(field: str, text: str) -> str:
+    if field in ("subject_id", "session_id"):
+        return id_key(text)
+    if field == "weight":
+        return re.sub(r"(\.\d*?[1-9])0+ |\.0+ ", r"\1 ", text)
+    return " ".join(text.casefold().split()).rstrip(".")
 
 
 def _merged(field: str, claims: list[Claim]) -> Value | None:

@@ -68,7 +68,7 @@ def test_only_this_recordings_notes_are_found(tmp_path):
     (tmp_path / "m12").mkdir()
     for name in ("m1_notes.txt", "m12.txt", "notes.txt", "m1/notes.md", "m1/sync_messages.txt"):
         (tmp_path / name).touch()
-    assert find_notes(node) == [tmp_path / "m1/notes.md", tmp_path / "m1_notes.txt"]
+    assert find_notes(node) == [tmp_path / "m1/notes.md", tmp_path / "m1_notes.txt", tmp_path / "notes.txt"]
 
 
 def test_oversized_notes_are_a_warning_unless_strict(tmp_path):

@@ -1,91 +1,124 @@
-"""Opens notes of any encoding, and hands each to the reader for its kind."""
+"""What a recording's notes and path say about it."""
 
-import codecs
 import re
-import stat
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
-from nwbtui.core.errors import NwbtuiError, unreadable
-from nwbtui.core.evidence import Evidence
-from nwbtui.core.text import printable, size_text
-from nwbtui.metadata.dates import order_shown
+from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.evidence import Claim, Evidence
+from nwbtui.core.text import printable
+from nwbtui.metadata.ages import ages_agree
 from nwbtui.metadata.notes.about import About
-from nwbtui.metadata.notes.lines import read_lines
-from nwbtui.metadata.notes.statements import Statement, evidence_of
+from nwbtui.metadata.notes.blocks import OF_THE_ANIMAL, Block, field_of
+from nwbtui.metadata.notes.choosing import ID, Choice, Source
+from nwbtui.metadata.notes.finding import absolute, own_notes
+from nwbtui.metadata.notes.parsing import TEXT_SUFFIXES, notes_in
+from nwbtui.metadata.notes.paths import near_names, path_evidence
+from nwbtui.metadata.notes.prose import prose_claims
+from nwbtui.metadata.notes.statements import evidence_of, is_bystander, is_other_event
 
-LARGEST_NOTES = 1_000_000
-READERS: dict[str, Callable[[str], Iterable[Statement]]] = dict.fromkeys(
-    (".txt", ".text", ".md", ".markdown", ".rst", ".org", ".notes", ".yaml", ".yml"), read_lines
+_NAMED_AS_NOTES = re.compile(
+    r"(?i)note|readme|meta|subject|animal|mice|mouse|rats|session|participant|colony"
 )
-_OTHER_KINDS = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".json", ".docx", ".doc", ".rtf", ".pdf", ".xml")
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_REMEDY = 'Put the facts in a text file, one to a line, as in "Species: mouse".'
+_REMARK = re.compile(r"(?i)(?:(?:subject|animal)[ _])?(?:notes?|comments?|remarks?)")
+_NOTHING_KNOWN = About()
 
 
-def read_notes(paths: Iterable[Path], *, strict: bool = False, about: About = About()) -> Evidence:
+def read_notes(paths: Iterable[Path], *, strict: bool = False, about: About = _NOTHING_KNOWN) -> Evidence:
     """What the files say. One that cannot be read raises if `strict`, and is otherwise a warning."""
-    files = list(dict.fromkeys(paths))
-    names = [path.name for path in files]
-    evidence = Evidence()
-    for path in files:
-        try:
-            text = text_of(path)
-        except NwbtuiError as error:
-            if strict:
-                raise
-            evidence.warnings.append(printable(error))
-            continue
-        name = path.name if names.count(path.name) == 1 else f"{path.parent.name}/{path.name}"
-        statements = READERS.get(path.suffix.lower(), read_lines)(text)
-        found = evidence_of(statements, printable(name), order_shown(text))
-        evidence.claims += found.claims
+    evidence = path_evidence(about)
+    sources = _sources(list(dict.fromkeys(paths)), about, strict, evidence.warnings)
+    choice = Choice(sources, about.subject_id, evidence.claims, near_names(about.recording), about.day)
+    for source in sources:
+        found = _evidence(source, choice)
+        evidence.claims += found.claims + choice.offer(source)
         evidence.warnings += found.warnings
     return evidence
 
 
-def text_of(path: Path) -> str:
-    def refusal(cause: str) -> NwbtuiError:
-        return NwbtuiError("bad_notes", f"Cannot read {path} as notes: {cause}.", [_REMEDY])
+def _sources(files: list[Path], about: About, strict: bool, warnings: list[str]) -> list[Source]:
+    names = [path.name for path in files]
+    recording = absolute(about.recording) if about.recording else None
+    own = own_notes(recording) if recording else []
+    sources = []
+    for path in files:
+        place = absolute(path)
+        above = recording is not None and place.parent in recording.parents and place not in own
+        try:
+            notes = notes_in(path)
+        except NwbtuiError as error:
+            if strict:
+                raise
+            # A large table or a program's JSON that happens to lie here is no cause for a warning.
+            found = recording is not None and (above or place in own)
+            if (
+                not found
+                or _NAMED_AS_NOTES.search(path.stem)
+                or (place in own and path.suffix in TEXT_SUFFIXES)
+            ):
+                warnings.append(printable(error))
+            continue
+        name = printable(path.name if names.count(path.name) == 1 else f"{place.parent.name}/{path.name}")
+        source = Source(place, name, notes, above)
+        if not notes.block.said(ID) and not any(row.has(ID) for row in source.rows()):
+            claims = _prose(source, notes.block, None)
+            source.named = [claim.text for claim in claims if claim.field == ID and claim.value][:1]
+        sources.append(source)
+    return sources
 
-    try:
-        # Opening a named pipe would wait for ever.
-        if not stat.S_ISREG(path.stat().st_mode):
-            raise refusal("it is not a file")
-        if path.suffix.lower() in _OTHER_KINDS:
-            raise refusal(f"nwbtui does not read {path.suffix.lower()} files")
-        with path.open("rb") as file:
-            raw = file.read(LARGEST_NOTES + 1)
-    except OSError as error:
-        raise unreadable(path, error) from None
-    if len(raw) > LARGEST_NOTES:
-        raise refusal(f"it is larger than {size_text(LARGEST_NOTES)}")
-    text = _decoded(raw).rstrip("\0\x1a")
-    if "\0" in text:
-        raise refusal("it is not text")
-    return re.sub(r"\r+\n|\r", "\n", text.replace("\ufeff", ""))
+
+def _evidence(source: Source, choice: Choice) -> Evidence:
+    evidence = Evidence()
+    spoken: list[Claim] = []
+    subject = choice.listed.get(choice.subject or "", choice.subject)
+    for block, fields in choice.blocks(source):
+        found = evidence_of(block.statements, source.name, source.notes.order)
+        claims = [claim for claim in found.claims if claim.field in fields]
+        said = [claim for claim in _prose(source, block, subject) if claim.field in fields]
+        if block is source.notes.block:
+            if choice.subject and source.ids and list(fields) == [ID]:
+                continue
+            for claim in (*claims, *said):
+                # What a nearer note or a row says comes first.
+                if source.above and claim.field not in OF_THE_ANIMAL and "age" not in fields:
+                    claim.confidence = "low"
+        evidence.claims += claims
+        evidence.warnings += found.warnings if claims or not found.claims else []
+        spoken += said
+    evidence.claims += [claim for claim in spoken if _adds_to(claim, evidence.claims)]
+    return evidence
 
 
-def _decoded(raw: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if raw.startswith(mark):
-            return raw.decode(encoding, "replace")
-    for half, encoding in ((raw[1::2], "utf-16-le"), (raw[::2], "utf-16-be")):
-        if half.count(0) > len(raw) / 4:
-            return raw.decode(encoding, "replace")
-    try:
-        return raw.decode("utf-8")
-    except UnicodeDecodeError:
-        pass
-    # Detection goes astray on a few accents among plain letters, and those are nearly always Windows-1252.
-    if re.search(rb"[\x80-\xff]{4}|[\x81\x8d\x8f\x90\x9d]", raw):
-        from charset_normalizer import from_bytes
+def _prose(source: Source, block: Block, subject: str | None) -> list[Claim]:
+    """What a block's sentences say, without those of the sections within it."""
+    notes = source.notes
+    inner = {line for group in block.groups for each in group for line in each.lines}
+    lines = [
+        text if at in block.lines and at not in inner else ""
+        for at, text in enumerate(notes.prose if block.lines else (), 1)
+    ]
+    claims = prose_claims("\n".join(lines), source.name, notes.order, subject) if any(lines) else []
+    for each in block.statements:
+        context = " ".join(each.under)
+        remark = _REMARK.fullmatch(each.label) and not is_bystander(context) and not is_other_event(context)
+        if remark or field_of(each) == "subject_description":
+            for claim in prose_claims(each.text, source.name, notes.order, subject):
+                if claim.field != ID or not block.has(ID):
+                    claims.append(
+                        claim.model_copy(update={"source": f"{source.name}{each.sheet}:{each.line}"})
+                    )
+    return claims
 
-        if best := from_bytes(raw).best():
-            return str(best)
-    return raw.decode("cp1252", "replace")
+
+def _adds_to(spoken: Claim, labelled: list[Claim]) -> bool:
+    """A sentence counts where no label gives the field, or where it plainly says otherwise."""
+    rivals = [
+        c for c in labelled if c.field == spoken.field and (c.value or c.choices) and c.confidence != "low"
+    ]
+    if not rivals:
+        return True
+    if not spoken.value or spoken.confidence == "low":
+        return False
+    if spoken.field == "age":
+        return not any(ages_agree(spoken.text, claim.text) for claim in rivals)
+    return spoken.field in ("species", "sex", "date_of_birth")

@@ -2,16 +2,21 @@
 
 import os
 import re
+import tempfile
 import time
 from functools import lru_cache
 from pathlib import Path
 
-from nwbtui.metadata.notes.files import READERS
+from nwbtui.metadata.notes.parsing import SUFFIXES
 
-_LEVEL = re.compile(r"record ?node.*|experiment\d+|recording\d+", re.IGNORECASE)
+LEVELS_ABOVE = 3
+_MOST_ABOVE = 30
+RIG_LEVEL = re.compile(r"record ?node.*|experiment\d+|recording\d+", re.IGNORECASE)
 _NOT_NOTES = re.compile(
     r"[.~].*|sync_messages.*|messages(_\d+)?\.txt|.*\.report\.json|(licen[cs]e|copying|requirements)\b.*"
-    r"|dandiset\.yaml|environment\.ya?ml|.*\.x[adf]_.*\.txt",
+    r"|dandiset\.yaml|environment\.ya?ml|.*\.x[adf]_.*\.txt"
+    r"|(cluster_\w+|.*_(events|channels|electrodes|probes))\.tsv|(participants|package(-lock)?|.*_sessions)\.json"
+    r"|(pyproject|cargo|pixi)\.toml|.*(DLC_|DeepCut_|timestamps|trials).*\.(csv|tsv|json)",
     re.IGNORECASE,
 )
 # A folder's time moves in steps of up to two seconds, so one changed more lately than that may change unseen.
@@ -19,15 +24,44 @@ _SETTLED_SECONDS = 2
 
 
 def find_notes(dataset_path: Path) -> list[Path]:
-    """The nearest notes come first. Notes that may be about another recording are left out."""
-    path = Path(os.path.abspath(dataset_path))  # noqa: PTH100 - a link's notes lie beside the link
+    """The nearest notes come first. Notes that are named after another recording are left out."""
+    path = absolute(dataset_path)
+    found = own_notes(path)
+    while RIG_LEVEL.fullmatch(path.name):
+        path = path.parent
+    if not os.path.isdir(path):  # noqa: PTH112
+        path = path.parent
+    for _ in range(LEVELS_ABOVE):
+        if path.parent in _too_high() or path.parent == path.parent.parent:
+            break
+        owned, _ = _by_owner(path.parent, None)
+        shared = owned.get(None, [])
+        # A heap of files that are named after nothing here is not a lab's notes on these folders.
+        found += sorted([*owned.get(path.name, ()), *(shared if len(shared) <= _MOST_ABOVE else ())])
+        path = path.parent
+    return list(dict.fromkeys(found))
+
+
+def absolute(path: Path) -> Path:
+    return Path(os.path.abspath(path))  # noqa: PTH100 - a link's notes lie beside the link
+
+
+def _too_high() -> set[Path]:
+    home = Path(os.path.expanduser("~"))  # noqa: PTH111 - unlike Path.home, this never raises
+    return {home, *home.parents, Path(tempfile.gettempdir())}
+
+
+def own_notes(path: Path) -> list[Path]:
+    """The notes that can only be about this recording, or about those in its folder."""
     if not os.path.isdir(path):  # noqa: PTH112 - unlike Path.is_dir, this never raises
         owned, _ = _by_owner(path.parent, path.suffix)
         return [note for note in sorted([*owned.get(None, ()), *owned.get(path.stem, ())]) if note != path]
     found = _notes(_entries(path)[0])
     while path != path.parent:
+        within_session = RIG_LEVEL.fullmatch(path.name)
+        if path.parent in _too_high() and not within_session:
+            break
         owned, siblings = _by_owner(path.parent, None)
-        within_session = _LEVEL.fullmatch(path.name)
         shared = owned.get(None, ()) if within_session or siblings == 1 else ()
         found += sorted([*owned.get(path.name, ()), *shared])
         if not within_session:
@@ -77,7 +111,7 @@ def _notes(files: list[Path]) -> list[Path]:
     return [
         file
         for file in files
-        if (file.suffix.lower() in READERS or file.name.lower() in ("readme", "notes"))
+        if (file.suffix.lower() in SUFFIXES or file.name.lower() in ("readme", "notes"))
         and not _NOT_NOTES.fullmatch(file.name)
     ]
 

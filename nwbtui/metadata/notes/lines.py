@@ -6,7 +6,14 @@ from collections.abc import Iterator
 from nwbtui.core.shapes import LIST_FIELDS
 from nwbtui.metadata.dates import DATE_PATTERN
 from nwbtui.metadata.labels import read_label
-from nwbtui.metadata.notes.statements import LIFELONG, Statement, is_bystander
+from nwbtui.metadata.notes.statements import (
+    ID_SHAPE,
+    LIFELONG,
+    TITLE_ID,
+    Statement,
+    is_bystander,
+    is_other_event,
+)
 from nwbtui.metadata.values import FREE_TEXT, unquoted
 
 _LONGEST_LINE = 5000
@@ -18,13 +25,32 @@ _BIRTH = re.compile(rf"(?i)(?:^|[,;(] ?)(dob|d\.o\.b\.?|born(?: on)?|date of bir
 _BREAK = re.compile(r"\s*[,;|]\s*|\.\s+|\s+")
 _NEXT_LABEL = re.compile(r"([^\W\d][^:=,;|\t]{0,30}?) ?[:=](?!//)\s*")
 _SHORT_VALUE = re.compile(r"[^\s,;]+|[\d.,]+ [a-z]+")
+_DAY_ALONE = re.compile(rf"(?i)(?:(?:session|recording|day)(?: \d+)?\W+(?:on )?)?({DATE_PATTERN})(?: \W.*)?")
+_ANIMAL_TITLE = re.compile(r"(?i)([a-z]+) #?([\w-]*\d[\w-]*)((?: ?[,(].*)?)(?: \W.*| notes| log)?")
+
+
+def _named_in_title(title: str) -> Iterator[tuple[str, str]]:
+    """The animal or the day that a title such as "Mouse m12" or "2024-03-05" opens a section on."""
+    if is_bystander(title) or is_other_event(title):
+        return
+    if day := _DAY_ALONE.fullmatch(title):
+        yield "date", day[1]
+    elif re.fullmatch(ID_SHAPE, title):
+        yield TITLE_ID, title
+    elif (named := _ANIMAL_TITLE.fullmatch(title)) and (label := read_label(named[1])):
+        # "Mouse 1" and "Mouse 2" may only count the animals, whose ids follow.
+        if label.field == "subject_id" and len(named[2]) > 1 and not re.fullmatch(DATE_PATTERN, named[2]):
+            yield named[1], named[2] + re.sub(rf"(?i), ?{DATE_PATTERN}.*", "", named[3])
+
+
+def without_withdrawn(text: str) -> str:
+    # What is struck out or commented out is withdrawn. Its line breaks stay, to keep the numbering.
+    return re.sub(r"(?s)<!--.*?(?:-->|\Z)|~~[^~\n]+~~", lambda gone: "\n" * gone[0].count("\n"), text)
 
 
 def read_lines(text: str) -> Iterator[Statement]:
-    # What is struck out or commented out is withdrawn. Its line breaks stay, to keep the numbering.
-    shown = re.sub(r"(?s)<!--.*?(?:-->|\Z)|~~[^~\n]+~~", lambda gone: "\n" * gone[0].count("\n"), text)
     quotes = text.split("\n")
-    lines = [line if len(line) <= _LONGEST_LINE else "" for line in shown.replace("\xa0", " ").split("\n")]
+    lines = [line if len(line) <= _LONGEST_LINE else "" for line in text.replace("\xa0", " ").split("\n")]
     headings: dict[int, str] = {}
     parents: dict[int, str] = {}
     resume = 0
@@ -33,15 +59,22 @@ def read_lines(text: str) -> Iterator[Statement]:
             if not line.strip() and at and lines[at - 1].strip():
                 parents = {indent: name for indent, name in parents.items() if indent >= 0}
             continue
-        body = _bare(line)
+        body = bare(line)
         indent = _indent(line)
         parents = {depth: name for depth, name in parents.items() if depth < indent}
         if heading := _HEADING.fullmatch(body):
-            level, body, parents = len(heading[1]), _bare(heading[2]), {}
+            level, body, parents = len(heading[1]), bare(heading[2]), {}
             headings = {depth: name for depth, name in headings.items() if depth < level}
         under = (*headings.values(), *parents.values())
         if heading:
             headings[level] = body
+        titled = (
+            heading or body.endswith(":") or (line.strip().startswith("**") and line.strip().endswith("**"))
+        )
+        if titled or _DAY_ALONE.fullmatch(body):
+            within = (*under, body) if heading else under
+            for name, value in _named_in_title(body.rstrip(":")):
+                yield Statement(name, value, at + 1, quotes[at].strip(), within)
         pair = _PAIR.fullmatch(body)
         label = read_label(pair[1]) if pair else None
         if pair and re.fullmatch(r"([|>][+-]?)?", pair[2]):
@@ -49,7 +82,7 @@ def read_lines(text: str) -> Iterator[Statement]:
             resume = at + 1 + count
             if value:
                 quote = " ".join(part.strip() for part in quotes[at:resume])
-                yield Statement(pair[1], value, at + 1, quote, under)
+                yield Statement(pair[1], value, at + 1, quote, under, below=count)
             elif not count and not heading:
                 # A title such as "Surgery:" also governs the unindented lines up to the next empty one.
                 flush = not label and at + 1 < len(lines) and _indent(lines[at + 1]) == indent == 0
@@ -69,7 +102,7 @@ def _indent(line: str) -> int:
     return 2 * (len(line) - len(line.lstrip())) + bool(_BULLET.match(line.lstrip()))
 
 
-def _bare(line: str) -> str:
+def bare(line: str) -> str:
     text = line.strip()
     if bullet := _BULLET.match(text):
         text = text[bullet.end() :]
@@ -90,7 +123,7 @@ def _value_below(lines: list[str], at: int, field: str | None, block: bool) -> t
         line = lines[index]
         if (_indent(line) <= _indent(lines[at])) if line.strip() else not block:
             break
-        below.append(_bare(line))
+        below.append(bare(line))
     if not block and any(
         (pair := _PAIR.fullmatch(part)) and not re.match("(?i)doi|http", pair[1]) for part in below
     ):

@@ -1,59 +1,82 @@
 """Turns labelled values, from any kind of file, into claims."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from nwbtui.core.evidence import Claim, Evidence
 from nwbtui.core.text import printable
-from nwbtui.metadata.dates import Order, is_time_of_day
+from nwbtui.metadata.ages import AGE_PATTERN
+from nwbtui.metadata.dates import DATE_PATTERN, Order, is_time_of_day
 from nwbtui.metadata.labels import START, Label, read_label
 from nwbtui.metadata.reading import Impossible, Reading, Unusable
-from nwbtui.metadata.species import SPECIES_PATTERN, latin_name
-from nwbtui.metadata.values import claim_of, read_value, unquoted
+from nwbtui.metadata.species import SPECIES_PATTERN, STRAIN_PATTERN, latin_name
+from nwbtui.metadata.values import WEIGHT_PATTERN, claim_of, read_value, unquoted
 
-_MOST_STATEMENTS = 500
+MOST_STATEMENTS = 500
 _EXACT = ("subject_id", "species", "sex", "age", "date_of_birth", "weight", START)
 # Under these headings a date, an age or a maker is not the recording's.
 _OTHER_EVENT = re.compile(
     r"\b(surger(y|ies)|injections?|implant(ation)?|craniotomy|perfusion|histology|training|weaning)\b"
 )
+# A title or a key with this shape may be an animal's id, though nothing says so.
+ID_SHAPE = r"(?!(?i:day|exp|experiment|rec|recording|ses|session|run|probe|shank|ch|imec|rig|step|week|ca|v|p)[-_]?\d)(?:sub-\w+|[A-Za-z]{1,8}[-_]?\d{2,8}[a-z]?|[A-Za-z]{2,8}\d|(?!19|20)\d{3,7})"
+TITLE_ID = "ID "
 LIFELONG = ("subject_id", "species", "sex", "date_of_birth", "strain", "genotype")
 # Under these, nothing is about the subject.
 _BYSTANDER = re.compile(
     r"\b(virus(es)?|antibod(y|ies)|drugs?|reagents?|camera|laser|mother|father|dam|sire|parents?"
     r"|litter ?mates?|cage ?mates?|intruder|stimulus animal|example|template)\b"
 )
+_FACTS = {
+    "date of birth": rf"(?:dob|d\.o\.b\.?|born(?: on)?):? ({DATE_PATTERN})",
+    "weight": rf"({WEIGHT_PATTERN})",
+    "age": rf"(?:aged? )?(~?{AGE_PATTERN})(?:[ -]old)?",
+    "strain": rf"({STRAIN_PATTERN})",
+    "species": rf"({SPECIES_PATTERN})",
+    "sex": r"(female|male|hermaphrodite|[♀♂]|^[mf]$)",
+}
+_DOUBT = re.compile(r"(?i)\?|\b(or|not?|maybe|unsure|check|surgery|injection|implant\w*)\b")
 
 
 class Statement(NamedTuple):
-    """A label and its value. `under` holds the headings or parent keys above it, the nearest last."""
+    """A label and its value. `under` holds the headings or parent keys above it, the nearest last.
+
+    `sheet` names the worksheet, and `below` counts the further lines that the value takes.
+    """
 
     label: str
     text: str
     line: int
     quote: str
     under: tuple[str, ...] = ()
+    sheet: str = ""
+    below: int = 0
 
 
 def evidence_of(statements: Iterable[Statement], file_name: str, order: Order | None) -> Evidence:
     evidence = Evidence()
     implied: list[Claim] = []
-    labelled = [(label, each) for each in statements if (label := _label(each))]
-    if len(labelled) > _MOST_STATEMENTS:
+    labelled = [
+        (label, each)
+        for whole in statements
+        for each in _facts_in(whole)
+        if (label := label_in_context(each))
+    ]
+    if len(labelled) > MOST_STATEMENTS:
         warning = (
-            f"{file_name} is not used: with over {_MOST_STATEMENTS} values it cannot be about one recording."
+            f"{file_name} is not used: with over {MOST_STATEMENTS} values it cannot be about one recording."
         )
         return Evidence(warnings=[warning])
     for label, statement in _with_date_and_time_joined(labelled):
-        source, quote = f"{file_name}:{statement.line}", statement.quote
+        source, quote = f"{file_name}{statement.sheet}:{statement.line}", statement.quote
         field, text, animal = label.field, unquoted(statement.text), label.animal
         if field == "subject_id" and (
             named := re.fullmatch(rf"(?i)({SPECIES_PATTERN})(?: +#?(\S*\d\S*))?", text)
         ):
             field, text, animal = (field, named[2], named[1]) if named[2] else ("species", text, None)
         try:
-            reading = _read(label._replace(field=field), text, order)
+            reading = _read(label._replace(field=field), text, _order_in(statement.label) or order)
         except Unusable as error:
             if label.confidence == "high":
                 problem = f"{error}; try {error.suggestion}" if error.suggestion else str(error)
@@ -77,27 +100,86 @@ def evidence_of(statements: Iterable[Statement], file_name: str, order: Order | 
     return evidence
 
 
+def is_other_event(words: str) -> bool:
+    return _OTHER_EVENT.search(words.lower()) is not None
+
+
 def is_bystander(words: str) -> bool:
     return _BYSTANDER.search(words.lower()) is not None
 
 
-def _label(statement: Statement) -> Label | None:
+def _facts_in(statement: Statement) -> Iterator[Statement]:
+    """Splits "Mouse ID: m12, female, P60" or "Subject: m12 (male rat)" into one statement for each fact."""
+    label = label_in_context(statement)
+    text = statement.text
+    if not label or label.field not in ("subject_id", "species", "sex", "age", "strain") or len(text) > 200:
+        yield statement
+        return
+    first, *rest = [
+        *filter(None, re.split(r"\s*(?:,(?!\d| \d{4}\b)|[;()|]| [-/\u2013\u2014] )\s*", text))
+    ] or [""]
+    facts = [_named_facts(part) for part in rest]
+    own = [fact for found in facts for fact in found if _field(fact[0]) == label.field]
+    unknown = [part for part, found in zip(rest, facts, strict=True) if not found]
+    # A second id, a doubt or another animal may own the facts that follow it.
+    if _DOUBT.search(text) or is_bystander(text) or own or any(re.fullmatch(r"\w?\d+", p) for p in unknown):
+        yield statement
+        return
+    lead = _named_facts(first) if label.field in ("subject_id", "species") and " " in first else []
+    if not (any(facts) or len(lead) > 1):
+        yield statement
+        return
+    if len(lead) < 2:
+        lead = []
+        yield statement._replace(text=first)
+    elif label.animal:
+        lead.append(("species", label.animal))
+    for name, value in (fact for found in (lead, *facts) for fact in found):
+        yield statement._replace(label=name, text=value)
+
+
+def _field(name: str) -> str | None:
+    label = read_label(name)
+    return label.field if label else None
+
+
+def _named_facts(words: str) -> list[tuple[str, str]]:
+    """The facts in a phrase, if it holds nothing else."""
+    facts = []
+    for name, pattern in _FACTS.items():
+        whole = re.compile(rf"(?<!\S){pattern}\.?(?!\S)", re.IGNORECASE)
+        facts += [(name, found[1]) for found in whole.finditer(words)]
+        words = whole.sub(" ", words)
+    return facts if words.strip().lower() in ("", "adult") else []
+
+
+def label_in_context(statement: Statement) -> Label | None:
     label = read_label(statement.label)
     # A long heading is a title, which may name anything.
     headings = [heading.lower().replace("_", " ") for heading in statement.under if len(heading.split()) <= 3]
     if any(map(is_bystander, headings)):
         return None
-    if headings and (parent := read_label(headings[-1])):
+    if headings and (parent := parent_label(headings[-1])):
         if parent.field == "subject_id":
-            label = read_label(f"subject {statement.label}") or label
+            label = read_label(f"{parent.animal or 'subject'} {statement.label}") or label
+        elif parent.field == "session_id":
+            label = read_label(f"session {statement.label}") or label
+        elif parent.field == "lab" and statement.label.lower() == "name":
+            return parent
         elif parent.field in ("device_name", "experimenter"):
             if statement.label.lower() in ("name", "model"):
-                return parent
+                return parent._replace(confidence="high")
             if statement.label.lower() in ("description", "id"):
                 return None
     if label and label.field not in LIFELONG and any(_OTHER_EVENT.search(heading) for heading in headings):
         return label if "record" in f"{statement.label} {headings[-1]}".lower() else None
     return label
+
+
+def parent_label(heading: str) -> Label | None:
+    """What a heading or a parent key such as "Subjects" or "Animal details" introduces."""
+    words = re.sub(r"(?i)[ _]?(?:info(?:rmation)?|details|metadata|data)$", "", heading.strip())
+    return read_label("mouse" if words.lower() == "mice" else words) or read_label(words.removesuffix("s"))
 
 
 def _with_date_and_time_joined(labelled: list[tuple[Label, Statement]]) -> list[tuple[Label, Statement]]:
@@ -113,13 +195,21 @@ def _with_date_and_time_joined(labelled: list[tuple[Label, Statement]]) -> list[
     return joined
 
 
+def _order_in(label: str) -> Order | None:
+    """As in "DOB (dd/mm/yyyy)"."""
+    found = re.search(r"(?i)(dd|mm)[-/.](?:dd|mm)[-/.]yy", label)
+    return None if not found else "day_first" if found[1].lower() == "dd" else "month_first"
+
+
 def _read(label: Label, text: str, order: Order | None) -> Reading:
     field = label.field
+    if field == "session_id":
+        text = text.removeprefix("ses-")
     if field not in _EXACT:
         return read_value(field, text)
     text = unquoted(re.sub(r"(?<=\S)\s+#(?!\d).*", "", text)).rstrip(",;")
     if aside := re.fullmatch(r"([^()]+?) ?\(([^()]*)\)\.?", text):
-        if re.search(r"(?i)\?|\b(or|not?|maybe|unsure|check|surgery|injection|implant\w*)\b", aside[2]):
+        if _DOUBT.search(aside[2]):
             raise Unusable("the remark in brackets puts it in doubt")
         unit = re.fullmatch(r"[\d.,]+", aside[1]) and field != "subject_id"
         zone = field == START and re.fullmatch(r"[A-Z]{2,4}T|UTC.*|GMT.*|\w+/\w+", aside[2])
@@ -131,7 +221,7 @@ def _read(label: Label, text: str, order: Order | None) -> Reading:
         return read_value("date_of_birth", text, order)
     reading = read_value(field, text, order)
     if field == "subject_id" and reading.value:
-        name = str(reading.value).lstrip("#").rstrip(".")
+        name = str(reading.value).lstrip("#").rstrip(".").removeprefix("sub-")
         if len(name.split()) > 2 or re.search(r"(?i)[,;?:]|\d\S* \D+\d|^(not?|see|same|the)\b ", name):
             raise Unusable("it does not look like one id")
         return Reading(name)

@@ -1,0 +1,154 @@
+"""Grids of cells, from a sheet or a Markdown table, in either orientation."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from nwbtui.metadata.labels import START, read_label
+from nwbtui.metadata.notes.blocks import Block
+from nwbtui.metadata.notes.statements import Statement
+
+_HEADER_WITHIN = 40
+_MOST_ALIKE = 12
+_DATA_COLUMN = re.compile(
+    r"(?i)(?:trial|frame|sample|sweep|spike|cluster|unit|channel|event|roi|cell)[ _]?(?:id|n|no|num|number|index|idx|type|times?)"
+    r"|trial|frame|sweep|cluster|channel|onset|stop[ _]time|likelihood|bodyparts|scorer|coords|[xy]|\w+[_.][xy]"
+)
+_UNIT = re.compile(r"(?i)[mk]?g|grams|days?|weeks?|months?|years?")
+_KEYS = ("subject_id", "session_id", START)
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+def fields_across(cells: list[str]) -> set[str]:
+    fields: set[str] = set()
+    for cell in cells:
+        label = read_label(cell)
+        # In "Species, mouse" the second cell is a value, though "Mouse" also heads columns.
+        if label and not (label.animal == cell.lower() and fields == {"species"} and len(cells) < 4):
+            fields.add(label.field)
+    return fields
+
+
+def label_count(rows: list[Row]) -> int:
+    """How many fields the grid names, in its better orientation."""
+    return max(len(_down(rows)), *(len(fields_across(row.cells)) for row in rows[:_HEADER_WITHIN]), 0)
+
+
+def _down(rows: list[Row]) -> set[str]:
+    filled = ([cell for cell in row.cells if cell] for row in rows)
+    return {label.field for cells in filled if len(cells) > 1 and (label := read_label(cells[0]))}
+
+
+def read_table(rows: list[Row], under: tuple[str, ...] = (), sheet: str = "") -> Block:
+    rows = [Row(row.line, [cell.strip() for cell in row.cells]) for row in rows]
+    rows = [row for row in rows if any(row.cells)]
+    widths = [len(fields_across(row.cells)) for row in rows[:_HEADER_WITHIN]]
+    top = next((at for at, width in enumerate(widths) if width >= 2 and width * 2 > max(widths)), None)
+    if top is None or len(_down(rows[top:])) > widths[top] or _is_pairs(rows[top]):
+        return _by_column(rows, under, sheet)
+    block = Block(_by_column(rows[:top], under, sheet).statements)
+    header, records = rows[top], []
+    for row in [*rows[top + 1 :], None]:
+        if row is None or len(fields_across(row.cells)) >= max(2, sum(map(bool, row.cells)) / 2 + 0.5):
+            if records and not _is_data(header.cells, records):
+                block.groups.append(records)
+            header, records = row or header, []
+        # Cells beyond the header mean that an unquoted comma has shifted the row.
+        elif not any(row.cells[len(header.cells) :]) and not row.cells[0].startswith("# "):
+            pairs = zip(header.cells, row.cells, strict=False)
+            records.append(Block(_statements([(*pair, row.line) for pair in pairs], under, sheet)))
+    return block
+
+
+def _is_pairs(row: Row) -> bool:
+    """As in a form: "Sex:", "F", "Age:", "P60"."""
+    cells = [cell for cell in row.cells if cell]
+    return all(cell.endswith(":") != bool(at % 2) for at, cell in enumerate(cells))
+
+
+def _statements(cells: list[tuple[str, str, int]], under: tuple[str, ...], sheet: str) -> list[Statement]:
+    units = {
+        name.lower()[:3]: text for name, text, _ in cells if re.fullmatch(r"(?i)(age|weight)[ _]units?", name)
+    }
+    statements = []
+    for name, text, line in cells:
+        name = name.rstrip(": ")
+        if name.lower() in ("age", "weight") and re.fullmatch(r"[\d.,]+", text):
+            text = f"{text} {units.get(name.lower()[:3], '')}".strip()
+        if name and text:
+            statements.append(Statement(name, text, line, f"{name}: {text}", under, sheet))
+    return statements
+
+
+def _is_data(header: list[str], records: list[Block]) -> bool:
+    """Trials and poses may name their animal, but in row upon row."""
+    labels = [label for cell in header if (label := read_label(cell))]
+    if any(_DATA_COLUMN.fullmatch(cell) for cell in header) and len(records) > 1:
+        return True
+    if not any(label.field in _KEYS for label in labels):
+        return sum(label.confidence == "high" for label in labels) < 2 or len(records) > 1
+    keys = Counter(
+        tuple(s.text for s in record.statements if (label := read_label(s.label)) and label.field in _KEYS)
+        for record in records
+    )
+    del keys[()]
+    named = any(record.said(key) for record in records[:20] for key in ("subject_id", "session_id", START))
+    return not named or max(keys.values(), default=0) > _MOST_ALIKE
+
+
+def _by_column(rows: list[Row], under: tuple[str, ...], sheet: str) -> Block:
+    """Labels down the side, with one column of values or one for each animal or session."""
+    if len(rows) > 3 and any(_DATA_COLUMN.fullmatch(cell) for cell in rows[0].cells):
+        return Block()
+    rows = [Row(row.line, row.cells[next(at for at, c in enumerate(row.cells) if c) :]) for row in rows]
+    if columns := _rival_columns(rows):
+        rows = [_as_ids(rows[0], rows), *rows[1:]]
+        cells = (
+            [(row.cells[0], row.cells[at], row.line) for row in rows if at < len(row.cells)] for at in columns
+        )
+        return Block(groups=[[Block(_statements(column, under, sheet)) for column in cells]])
+    pairs = []
+    for row in rows:
+        name, *rest = row.cells
+        if _is_pairs(row) and any(rest):
+            filled = [cell for cell in row.cells if cell]
+            pairs += [(a, b, row.line) for a, b in zip(filled[::2], filled[1::2], strict=False)]
+        elif not any(rest):
+            name, _, text = name.partition(":")
+            pairs.append((name, text.strip(), row.line))
+        else:
+            text, more = [*rest, ""][:2]
+            if re.fullmatch(r"\d+", text) and re.fullmatch(r"\d+ ?[a-z]*", more):
+                text = f"{text},{more}"
+            elif _UNIT.fullmatch(more) and re.fullmatch(r"[\d.,-]+", text):
+                text = f"{text} {more}"
+            pairs.append((name, text, row.line))
+    return Block(_statements(pairs, under, sheet))
+
+
+def _as_ids(top: Row, rows: list[Row]) -> Row:
+    """The top row names the animals if no other row does."""
+    return top if _down(rows) & set(_KEYS) else Row(top.line, ["ID", *top.cells[1:]])
+
+
+def _rival_columns(rows: list[Row]) -> list[int]:
+    for row in rows:
+        label = read_label(row.cells[0])
+        if (label and label.field in _KEYS) or (row is rows[0] and not label and len(_down(rows)) > 1):
+            columns = [at for at, cell in enumerate(row.cells) if at and cell]
+            cells = [row.cells[at] for at in columns]
+            numbered = all(re.fullmatch(r"\S*\d\S*", cell) for cell in cells)
+            sexes = any(_is_repeated_sex(other) for other in rows)
+            if len(columns) > 1 and ((numbered and ":" not in cells[1]) or sexes):
+                return columns
+    return []
+
+
+def _is_repeated_sex(row: Row) -> bool:
+    label = read_label(row.cells[0])
+    given = [cell for cell in row.cells[1:] if cell.lower() in ("m", "f", "male", "female")]
+    return label is not None and label.field == "sex" and len(given) > 1

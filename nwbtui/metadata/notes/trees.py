@@ -1,0 +1,214 @@
+"""Nested keys and values: YAML, JSON and TOML."""
+
+import json
+import re
+import tomllib
+from bisect import bisect
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import yaml
+
+from nwbtui.core.shapes import LIST_FIELDS
+from nwbtui.metadata.labels import START, read_label
+from nwbtui.metadata.notes.blocks import Block, field_of
+from nwbtui.metadata.notes.opening import BadNotes
+from nwbtui.metadata.notes.statements import ID_SHAPE, Statement, parent_label
+
+DEEPEST = 20
+MOST_VALUES = 50_000
+_TOO_DEEP = f"it is nested more than {DEEPEST} levels deep"
+_JSON_TOKEN = re.compile(r'("(?:[^"\\\n]|\\.)*+")(\s*:)?')
+# These say what they are about only by the key above them.
+_VAGUE = re.compile(r"(?i)description|start|start.?time|manufacturer|device|date.?time|doi")
+_GENERAL = re.compile(
+    r"(?i)nwb.?file|meta(data)?|general|info|(recording|experiment|session)s?(.?info)?|e(ce)?phys"
+)
+
+
+class BadSyntax(BadNotes):
+    pass
+
+
+class Entry(NamedTuple):
+    """A key with its line. The items of a list have no key."""
+
+    key: str | None
+    line: int
+    value: "str | list[Entry]"
+
+
+def yaml_entries(text: str) -> list[Entry]:
+    try:
+        depth = 0
+        # The composer recurses, so the depth is checked first on the flat stream of events.
+        for count, event in enumerate(yaml.parse(text, _LOADER)):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            _check(depth, count // 2)
+        documents = list(yaml.compose_all(text, _LOADER))
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        raise BadSyntax(f"it is not valid YAML{f' at line {mark.line + 1}' if mark else ''}") from None
+    seen = 0
+
+    def value_of(node: yaml.Node, depth: int) -> str | list[Entry]:
+        nonlocal seen
+        seen += 1
+        _check(depth, seen)
+        if isinstance(node, yaml.SequenceNode):
+            return [Entry(None, item.start_mark.line + 1, value_of(item, depth + 1)) for item in node.value]
+        if not isinstance(node, yaml.MappingNode):
+            return str(node.value).strip()
+        own = [
+            Entry(key.value, key.start_mark.line + 1, value_of(item, depth + 1))
+            for key, item in node.value
+            if isinstance(key, yaml.ScalarNode)
+        ]
+        keys = {entry.key for entry in own}
+        merged = [e for each in own if each.key == "<<" and isinstance(each.value, list) for e in each.value]
+        return [*(e for e in own if e.key != "<<"), *(e for e in merged if e.key and e.key not in keys)]
+
+    entries = [Entry(None, node.start_mark.line + 1, value_of(node, 0)) for node in documents]
+    return entries[0].value if len(entries) == 1 and isinstance(entries[0].value, list) else entries
+
+
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+def _check(depth: int, count: int) -> None:
+    if depth > DEEPEST:
+        raise BadNotes(_TOO_DEEP)
+    if count > MOST_VALUES:
+        raise BadNotes(f"it holds over {MOST_VALUES:,} values")
+
+
+def json_entries(text: str) -> list[Entry]:
+    try:
+        data = json.loads(text, parse_int=str, parse_float=str, object_pairs_hook=tuple, strict=False)
+    except json.JSONDecodeError as error:
+        raise BadSyntax(f"it is not valid JSON at line {error.lineno}") from None
+    except RecursionError:
+        raise BadNotes(_TOO_DEEP) from None
+    breaks = [found.start() for found in re.finditer("\n", text)]
+    lines = (bisect(breaks, token.start()) + 1 for token in _JSON_TOKEN.finditer(text) if token[2])
+
+    def value_of(item: object, line: int, depth: int) -> str | list[Entry]:
+        _check(depth, 0)
+        if isinstance(item, tuple):
+            return [Entry(key, (at := next(lines, line)), value_of(v, at, depth + 1)) for key, v in item]
+        if isinstance(item, list):
+            return [Entry(None, line, value_of(each, line, depth + 1)) for each in item]
+        return item if isinstance(item, str) else ""
+
+    entries = value_of(data, 1, 0)
+    return entries if isinstance(entries, list) else []
+
+
+def toml_entries(text: str) -> list[Entry]:
+    try:
+        data = tomllib.loads(text, parse_float=str)
+    except ValueError as error:
+        raise BadSyntax(f"it is not valid TOML: {error}") from None
+    except RecursionError:
+        raise BadNotes(_TOO_DEEP) from None
+    # tomllib keeps no positions, so a key's line is the next on which that key is set.
+    places: dict[str, list[int]] = {}
+    for at, line in enumerate(text.split("\n"), 1):
+        for quoted, bare in re.findall(r"(?:[\"']([^\"']{1,80})[\"']|(?<![\w-])([\w-]++))\s*[=.\]]", line):
+            places.setdefault(quoted or bare, []).append(at)
+    cursor = 1
+
+    def value_of(item: object, depth: int) -> str | list[Entry]:
+        nonlocal cursor
+        _check(depth, 0)
+        if isinstance(item, list):
+            return [Entry(None, cursor, value_of(each, depth + 1)) for each in item]
+        if not isinstance(item, dict):
+            return "" if isinstance(item, bool) else str(item)
+        entries = []
+        for key, each in item.items():
+            lines = places.get(key) or [cursor]
+            cursor = lines[min(bisect(lines, cursor - 1), len(lines) - 1)]
+            entries.append(Entry(key, cursor, value_of(each, depth + 1)))
+        return entries
+
+    return list(value_of(data, 0))  # type: ignore[arg-type]
+
+
+def read_tree(entries: list[Entry], lines: list[str], under: tuple[str, ...] = ()) -> Block:
+    block = Block()
+    rivals: list[Block] = []
+    parent = parent_label(under[-1]) if under else None
+    nested = [entry for entry in entries if isinstance(entry.value, list)]
+    for entry in entries:
+        key, line, value = entry
+        if key is not None and (text := _text(key, value)) is not None:
+            block.statements += _statements(key, text, line, lines, under)
+        elif isinstance(value, list):
+            name = (
+                _named_by(key, parent is not None and parent.field == "subject_id", len(nested))
+                if key
+                else None
+            )
+            inner = read_tree(value, lines, (*under, *_parts(key)) if key and not name else under)
+            if (
+                key
+                and name
+                and (inner.groups or any(map(field_of, inner.statements)))
+                and not inner.has(name)
+            ):
+                inner.statements.insert(0, Statement(name, key, line, key, under))
+            if (name or key is None) and any(map(inner.has, ("subject_id", "session_id", START))):
+                rivals.append(inner)
+            else:
+                block.statements += inner.statements
+                block.groups += inner.groups
+    block.groups += [rivals] if rivals else []
+    return block
+
+
+def _named_by(key: str, among_animals: bool, siblings: int) -> str | None:
+    """The field whose value a key is, where blocks are filed under their animal's id or their day."""
+    if Block([Statement("date", key, 0, "")]).said(START):
+        return START
+    if among_animals and not parent_label(key) and (siblings > 1 or re.search(r"\d", key)):
+        return "subject_id" if re.search(r"\d", key) or key.istitle() else None
+    return "subject_id" if re.fullmatch(ID_SHAPE, key) else None
+
+
+def _parts(key: str) -> list[str]:
+    return key.split(".") if re.fullmatch(r"\w{2,}(\.\w{2,})+", key) else [key]
+
+
+def _text(key: str, value: str | list[Entry]) -> str | None:
+    """A plain value, a list of them, or a value with its unit."""
+    if isinstance(value, str):
+        return value
+    plain = {str(e.key).lower(): e.value for e in value if isinstance(e.value, str)}
+    if "value" in plain and set(plain) <= {"value", "unit", "units"}:
+        return f"{plain['value']} {plain.get('unit') or plain.get('units') or ''}".strip()
+    if all(entry.key is None and isinstance(entry.value, str) for entry in value):
+        label = read_label(key)
+        return ("; " if label and label.field in LIST_FIELDS else ", ").join(str(e.value) for e in value)
+    return None
+
+
+def _statements(
+    key: str, text: str, line: int, lines: list[str], under: tuple[str, ...]
+) -> Iterator[Statement]:
+    *parents, name = _parts(key)
+    under = (*under, *parents)
+    label = read_label(name)
+    if under and not _GENERAL.fullmatch(under[-1]):
+        parent = parent_label(under[-1])
+        known = parent and parent.field in ("subject_id", "session_id", "device_name", "experimenter", "lab")
+        if re.fullmatch(r"(?i)electrode.?groups?|probes?", under[-1]) and name.lower() == "location":
+            name = "brain area"
+        elif label and not known and (label.confidence == "low" or _VAGUE.fullmatch(name)):
+            return
+    written = lines[line - 1].strip() if line <= len(lines) else ""
+    quote = (
+        written.rstrip(",") if text in written and len(written) < len(key + text) + 60 else f"{key}: {text}"
+    )
+    if text:
+        yield Statement(name, text, line, quote, under)
