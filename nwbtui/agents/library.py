@@ -211,7 +211,9 @@ def _lessons(session: Session) -> Iterator[Fact]:
             values["age"] = told["age"].model_copy(update={"value": f"{told['age'].text}{ON}{day}"})
         if lasting := among(*_LASTING):
             yield from entry("protocols", _SURGERY.format(subject), lasting)
-        yield from entry("subjects", subject, values)
+        # An id that was only recognised from the library must not keep its own entry alive.
+        if values or "library" not in (told["subject_id"].source or ""):
+            yield from entry("subjects", subject, values)
 
 
 def _is_first_hand(value: Value) -> bool:

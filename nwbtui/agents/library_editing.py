@@ -89,7 +89,7 @@ class Library:
                 self._facts.forget(kind, name, field)
 
     def _find(self, kind: Kind, name: str) -> Entry | None:
-        return next(iter(entries_of(self._facts.about(kind, printable(name)))), None)
+        return next(iter(entries_of(self._facts.about(kind, name))), None)
 
     def _get(self, kind: Kind, name: str) -> Entry:
         if entry := self._find(kind, name):

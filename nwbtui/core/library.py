@@ -4,6 +4,7 @@ import unicodedata
 from typing import Literal
 
 from nwbtui.core.shapes import Shape, Value
+from nwbtui.core.text import printable
 
 Kind = Literal["lab", "people", "rigs", "subjects", "protocols"]
 KIND_FIELDS: dict[Kind, tuple[str, ...]] = {
@@ -68,7 +69,7 @@ class Entry(Shape):
 
 
 def key_of(name: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(name.split())).casefold()
+    return unicodedata.normalize("NFC", " ".join(printable(name).split())).casefold()
 
 
 def entries_of(facts: list[Fact]) -> list[Entry]:
