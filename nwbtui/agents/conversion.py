@@ -6,6 +6,7 @@ import time
 
 import psutil
 
+from nwbtui.agents.adviser.wording import start_wording
 from nwbtui.agents.children import start_detached
 from nwbtui.agents.messages import Cancel, Fail, Launch, Write
 from nwbtui.agents.meter import Meter, cancelled
@@ -90,6 +91,7 @@ class ConversionAgent:
     def _fail(self, request: Fail) -> Session:
         with self._store.edit(request.session_id) as session:
             self._end(session, request.failure)
+        start_wording(self._store, session, "conversion")
         return session
 
     def _end(self, session: Session, failure: Failure) -> None:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from nwbtui.agents.adviser.wording import start_wording
 from nwbtui.agents.children import run_errand
 from nwbtui.agents.messages import Evaluate, ValidateFile
 from nwbtui.agents.meter import Meter
@@ -41,6 +42,7 @@ class EvaluationAgent:
                 save_report(report, session)
             self._store.leases.release(session.id)
             self._store.post(session.id, self.name, session.result().summary)
+        start_wording(self._store, session, "evaluation")
         return session
 
 

@@ -146,9 +146,9 @@ def _check_context(field: str, words: str, sentence: str) -> None:
             raise Unfounded("the notes may be speaking of another day")
         if field in _CUES and not re.search(_CUES[field], clause):
             raise Unfounded("its quote does not state it")
-    if field.endswith("_id") and (len(words.split()) > 2 or not re.search(r"\d", words)):
-        if not re.search(r"\b(?:named?|called|id|subject|animal|monkey)\W+" + re.escape(words), text):
-            raise Unfounded("it does not look like an id")
+    named = re.search(r"\b(?:named?|called|id|subject|animal|monkey)\W+" + re.escape(words), text)
+    if field.endswith("_id") and (len(words.split()) > 2 or not (named or re.search(r"\d", words))):
+        raise Unfounded("it does not look like an id")
 
 
 def _parsed(field: str, text: str) -> Parsed | None:
