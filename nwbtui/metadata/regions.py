@@ -9,82 +9,82 @@ from typing import NamedTuple
 
 MOUSE = ("Mus musculus", "http://purl.obolibrary.org/obo/NCBITaxon_10090")
 
-# Acronym: the everyday names that can mean nothing else in a mouse.
+# Acronym: its Allen id, and the everyday names that can mean nothing else in a mouse.
 _EVERYDAY = {
-    "VISp": "V1, primary visual cortex, striate cortex",
-    "VIS": "visual cortex",
-    "AUDp": "A1, primary auditory cortex",
-    "AUD": "auditory cortex, ACx",
-    "SSp": "S1, primary somatosensory cortex",
-    "SSs": "S2, secondary somatosensory cortex",
-    "SS": "somatosensory cortex",
-    "SSp-bfd": "barrel cortex, barrel field, S1BF, S1 barrel cortex, S1 barrel field, vS1, wS1",
-    "MOp": "M1, primary motor cortex",
-    "MOs": "M2, secondary motor cortex",
-    "MO": "motor cortex",
-    "ACA": "anterior cingulate, anterior cingulate cortex",
-    "PL": "PrL, prelimbic, prelimbic cortex",
-    "ILA": "infralimbic, infralimbic cortex",
-    "ORB": "OFC, orbitofrontal cortex",
-    "RSP": "RSC, retrosplenial, retrosplenial cortex",
-    "PTLp": "posterior parietal cortex",
-    "PIR": "piriform, piriform cortex",
-    "PERI": "perirhinal cortex",
-    "MOB": "main olfactory bulb",
-    "HIP": "hippocampus",
-    "CA1": "CA1",
-    "CA2": "CA2",
-    "CA3": "CA3",
-    "DG": "DG, dentate, dentate gyrus",
-    "SUB": "subiculum",
-    "ENT": "entorhinal cortex",
-    "ENTm": "MEC, medial entorhinal cortex",
-    "ENTl": "LEC, lateral entorhinal cortex",
-    "BLA": "BLA, basolateral amygdala",
-    "CEA": "CeA, central amygdala",
-    "LA": "lateral amygdala",
-    "CLA": "claustrum",
-    "STR": "striatum",
-    "STRd": "dorsal striatum",
-    "STRv": "ventral striatum",
-    "CP": "caudoputamen, caudate putamen",
-    "ACB": "NAc, NAcc, accumbens, nucleus accumbens",
-    "GPe": "GPe, external globus pallidus",
-    "MS": "medial septum",
-    "BST": "BNST",
-    "TH": "thalamus",
-    "LGd": "dLGN, dorsal LGN, dorsal lateral geniculate nucleus",
-    "MG": "MGN, MGB, medial geniculate body, medial geniculate nucleus",
-    "VPM": "VPM",
-    "MD": "mediodorsal thalamus",
-    "RT": "TRN, thalamic reticular nucleus",
-    "LH": "LHb, lateral habenula",
-    "HY": "hypothalamus",
-    "LHA": "lateral hypothalamus",
-    "STN": "subthalamic nucleus",
-    "ZI": "zona incerta",
-    "IC": "inferior colliculus",
-    "VTA": "VTA, ventral tegmental area",
-    "SNr": "SNr, substantia nigra pars reticulata",
-    "SNc": "SNc, substantia nigra pars compacta",
-    "PAG": "PAG, periaqueductal gray, periaqueductal grey",
-    "DR": "DRN, dorsal raphe, dorsal raphe nucleus",
-    "LC": "locus coeruleus",
-    "CB": "cerebellum",
-    "CBX": "cerebellar cortex",
+    "VISp": (385, "V1, primary visual cortex, striate cortex"),
+    "VIS": (669, "visual cortex"),
+    "AUDp": (1002, "A1, primary auditory cortex"),
+    "AUD": (247, "auditory cortex, ACx"),
+    "SSp": (322, "S1, primary somatosensory cortex"),
+    "SSs": (378, "S2, secondary somatosensory cortex"),
+    "SS": (453, "somatosensory cortex"),
+    "SSp-bfd": (329, "barrel cortex, barrel field, S1BF, S1 barrel cortex, S1 barrel field, vS1, wS1"),
+    "MOp": (985, "M1, primary motor cortex"),
+    "MOs": (993, "M2, secondary motor cortex"),
+    "MO": (500, "motor cortex"),
+    "ACA": (31, "anterior cingulate, anterior cingulate cortex"),
+    "PL": (972, "PrL, prelimbic, prelimbic cortex"),
+    "ILA": (44, "infralimbic, infralimbic cortex"),
+    "ORB": (714, "OFC, orbitofrontal cortex"),
+    "RSP": (254, "RSC, retrosplenial, retrosplenial cortex"),
+    "PTLp": (22, "posterior parietal cortex"),
+    "PIR": (961, "piriform, piriform cortex"),
+    "PERI": (922, "perirhinal cortex"),
+    "MOB": (507, "main olfactory bulb"),
+    "HIP": (1080, "hippocampus"),
+    "CA1": (382, "CA1"),
+    "CA2": (423, "CA2"),
+    "CA3": (463, "CA3"),
+    "DG": (726, "DG, dentate, dentate gyrus"),
+    "SUB": (502, "subiculum"),
+    "ENT": (909, "entorhinal cortex"),
+    "ENTm": (926, "MEC, medial entorhinal cortex"),
+    "ENTl": (918, "LEC, lateral entorhinal cortex"),
+    "BLA": (295, "BLA, basolateral amygdala"),
+    "CEA": (536, "CeA, central amygdala"),
+    "LA": (131, "lateral amygdala"),
+    "CLA": (583, "claustrum"),
+    "STR": (477, "striatum"),
+    "STRd": (485, "dorsal striatum"),
+    "STRv": (493, "ventral striatum"),
+    "CP": (672, "caudoputamen, caudate putamen"),
+    "ACB": (56, "NAc, NAcc, accumbens, nucleus accumbens"),
+    "GPe": (1022, "GPe, external globus pallidus"),
+    "MS": (564, "medial septum"),
+    "BST": (351, "BNST"),
+    "TH": (549, "thalamus"),
+    "LGd": (170, "dLGN, dorsal LGN, dorsal lateral geniculate nucleus"),
+    "MG": (475, "MGN, MGB, medial geniculate body, medial geniculate nucleus"),
+    "VPM": (733, "VPM"),
+    "MD": (362, "mediodorsal thalamus"),
+    "RT": (262, "thalamic reticular nucleus"),
+    "LH": (186, "LHb, lateral habenula"),
+    "HY": (1097, "hypothalamus"),
+    "LHA": (194, "lateral hypothalamus"),
+    "STN": (470, "subthalamic nucleus"),
+    "ZI": (797, "zona incerta"),
+    "IC": (4, "inferior colliculus"),
+    "VTA": (749, "VTA, ventral tegmental area"),
+    "SNr": (381, "SNr, substantia nigra pars reticulata"),
+    "SNc": (374, "SNc, substantia nigra pars compacta"),
+    "PAG": (795, "PAG, periaqueductal gray, periaqueductal grey"),
+    "DR": (872, "DRN, dorsal raphe, dorsal raphe nucleus"),
+    "LC": (147, "locus coeruleus"),
+    "CB": (512, "cerebellum"),
+    "CBX": (528, "cerebellar cortex"),
 }
 # Regions all the same, but the atlas divides them, lacks them, or the name has two meanings.
 _UNMAPPED = (
     "mPFC, PFC, dlPFC, vmPFC, prefrontal cortex, medial prefrontal cortex, dorsolateral prefrontal cortex,"
     " frontal cortex, parietal cortex, premotor cortex, inferotemporal cortex, IT cortex, insula, insular cortex,"
-    " ALM, ACC, PPC, FEF, LIP, PMd, PMv, V2, V4, MT, area MT, LGN, lateral geniculate nucleus, HPC, HVC, Area X,"
+    " ALM, ACC, PPC, FEF, LIP, PMd, PMv, V2, V4, MT, TRN, LGN, lateral geniculate nucleus, HPC, HVC, Area X,"
     " amygdala, superior colliculus, olfactory bulb, substantia nigra, globus pallidus, putamen, caudate, STN,"
     " dorsolateral striatum, dorsomedial striatum, optic tectum, tectum, retina, spinal cord, brainstem,"
     " mushroom body, antennal lobe, temporal lobe, temporal cortex, frontal eye field, hindbrain"
 )
 _SIDE = r"(?:left|right|bilateral|contralateral|ipsilateral)"
 _HIPPOCAMPAL = ("CA1", "CA2", "CA3", "DG", "HIP", "SUB")
-_WRITTEN = {name: acronym for acronym, names in _EVERYDAY.items() for name in names.split(", ")}
+_WRITTEN = {name: acronym for acronym, (_, names) in _EVERYDAY.items() for name in names.split(", ")}
 
 
 class Region(NamedTuple):
@@ -111,7 +111,9 @@ REGION_PATTERN = (
     rf"(?i:{_SIDE} )?(?i:(?:dorsal|ventral|hippocampal) )?"
     rf"(?:{'|'.join(map(_name_pattern, sorted(_IN_PROSE, key=lambda name: (-len(name), name))))}|[dv]CA[13]|ca[13])"
 )
-_ALLEN_IDS: dict[str, int] = {}
+_ALLEN_IDS = {acronym: number for acronym, (number, _) in _EVERYDAY.items()}
+# Labs also write these for the lateral hypothalamus and the insular cortex.
+_TWO_MEANINGS = ("LH", "IC")
 
 
 def atlas_location(text: str, species: str | None) -> str:
@@ -123,6 +125,12 @@ def atlas_location(text: str, species: str | None) -> str:
 def atlas_region(location: str) -> Region | None:
     """The region with exactly this acronym or name."""
     return _by_term().get(location)
+
+
+def allen_id(location: str) -> int | None:
+    """The id of a mouse's region as a file names it, where that is certain."""
+    region = None if location in _TWO_MEANINGS else atlas_region(location)
+    return region.allen_id if region else None
 
 
 def regions_starting(text: str) -> list[Region]:

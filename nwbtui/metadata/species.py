@@ -7,38 +7,39 @@ from nwbtui.metadata.reading import Reading, Unusable
 
 C_ELEGANS = "Caenorhabditis elegans"
 
+# Latin name: its NCBI Taxonomy id, and its common names.
 _COMMON = {
-    "Mus musculus": "mouse, mice, house mouse, lab mouse, laboratory mouse",
-    "Rattus norvegicus": "rat, rats, norway rat, brown rat, lab rat, laboratory rat",
-    "Homo sapiens": "human, humans",
-    "Macaca mulatta": "rhesus, rhesus macaque, rhesus monkey",
-    "Macaca fascicularis": "cynomolgus, cynomolgus macaque, cynomolgus monkey, crab-eating macaque",
-    "Macaca nemestrina": "pig-tailed macaque, pigtail macaque",
-    "Macaca fuscata": "japanese macaque",
-    "Callithrix jacchus": "marmoset, common marmoset",
-    "Danio rerio": "zebrafish, zebra fish",
-    "Drosophila melanogaster": "fruit fly, drosophila",
-    C_ELEGANS: "c elegans",
-    "Mustela putorius": "ferret",
-    "Meriones unguiculatus": "gerbil, mongolian gerbil",
-    "Cavia porcellus": "guinea pig",
-    "Mesocricetus auratus": "syrian hamster, golden hamster",
-    "Microtus ochrogaster": "prairie vole",
-    "Peromyscus maniculatus": "deer mouse",
-    "Heterocephalus glaber": "naked mole rat",
-    "Oryctolagus cuniculus": "rabbit",
-    "Felis catus": "cat",
-    "Canis familiaris": "dog",
-    "Sus scrofa": "pig, minipig",
-    "Ovis aries": "sheep",
-    "Taeniopygia guttata": "zebra finch",
-    "Gallus gallus": "chicken",
-    "Columba livia": "pigeon",
-    "Tyto alba": "barn owl",
-    "Xenopus laevis": "african clawed frog",
-    "Rousettus aegyptiacus": "egyptian fruit bat",
-    "Eptesicus fuscus": "big brown bat",
-    "Apis mellifera": "honey bee, honeybee",
+    "Mus musculus": (10090, "mouse, mice, house mouse, lab mouse, laboratory mouse"),
+    "Rattus norvegicus": (10116, "rat, rats, norway rat, brown rat, lab rat, laboratory rat"),
+    "Homo sapiens": (9606, "human, humans"),
+    "Macaca mulatta": (9544, "rhesus, rhesus macaque, rhesus monkey"),
+    "Macaca fascicularis": (9541, "cynomolgus, cynomolgus macaque, cynomolgus monkey, crab-eating macaque"),
+    "Macaca nemestrina": (9545, "pig-tailed macaque, pigtail macaque"),
+    "Macaca fuscata": (9542, "japanese macaque"),
+    "Callithrix jacchus": (9483, "marmoset, common marmoset"),
+    "Danio rerio": (7955, "zebrafish, zebra fish"),
+    "Drosophila melanogaster": (7227, "fruit fly, drosophila"),
+    C_ELEGANS: (6239, "c elegans"),
+    "Mustela putorius": (9668, "ferret"),
+    "Meriones unguiculatus": (10047, "gerbil, mongolian gerbil"),
+    "Cavia porcellus": (10141, "guinea pig"),
+    "Mesocricetus auratus": (10036, "syrian hamster, golden hamster"),
+    "Microtus ochrogaster": (79684, "prairie vole"),
+    "Peromyscus maniculatus": (10042, "deer mouse"),
+    "Heterocephalus glaber": (10181, "naked mole rat"),
+    "Oryctolagus cuniculus": (9986, "rabbit"),
+    "Felis catus": (9685, "cat"),
+    "Canis familiaris": (9615, "dog"),
+    "Sus scrofa": (9823, "pig, minipig"),
+    "Ovis aries": (9940, "sheep"),
+    "Taeniopygia guttata": (59729, "zebra finch"),
+    "Gallus gallus": (9031, "chicken"),
+    "Columba livia": (8932, "pigeon"),
+    "Tyto alba": (56313, "barn owl"),
+    "Xenopus laevis": (8355, "african clawed frog"),
+    "Rousettus aegyptiacus": (9407, "egyptian fruit bat"),
+    "Eptesicus fuscus": (29078, "big brown bat"),
+    "Apis mellifera": (7460, "honey bee, honeybee"),
 }
 _MACAQUES = ("Macaca mulatta", "Macaca fascicularis", "Macaca nemestrina")
 _BROAD = {
@@ -62,7 +63,7 @@ def _key(name: str) -> str:
 
 _LATIN = {
     _key(name): latin
-    for latin, common in _COMMON.items()
+    for latin, (_, common) in _COMMON.items()
     for name in (latin, f"{latin[0]} {latin.split()[1]}", *common.split(", "))
 }
 SPECIES_PATTERN = "|".join(
@@ -72,6 +73,13 @@ SPECIES_PATTERN = "|".join(
 
 def latin_name(name: str) -> str | None:
     return _LATIN.get(_key(name))
+
+
+def taxon_id(species: str) -> int | None:
+    """The NCBI Taxonomy id of a species as a file names it."""
+    if link := re.fullmatch(r"http://purl\.obolibrary\.org/obo/NCBITaxon_([0-9]{1,12})", species):
+        return int(link[1])
+    return _COMMON[species][0] if species in _COMMON else None
 
 
 def read_species(text: str) -> Reading:

@@ -11,6 +11,7 @@ from nwbtui.core.session import Plain
 from nwbtui.core.shapes import LIST_FIELDS
 from nwbtui.core.text import printable
 from nwbtui.nwb.contents import unique
+from nwbtui.nwb.ontology import Term, link_terms
 
 # NWB requires these, and its own guidelines name the words to use where nothing is known.
 UNKNOWN_LOCATION = "unknown"
@@ -88,6 +89,24 @@ def write_values(file: h5py.File, values: Mapping[str, Plain]) -> None:
             _put(file, DATASETS[field], [printable(each) for each in value])
         else:
             _put(file, DATASETS[field], text)
+    # From NWB 2.10 a file has a place for ontology ids.
+    if values.keys() & {"species", "recording_location"} and _version(file) >= [2, 10]:
+        link_terms(file, list(_terms(file)))
+
+
+def _version(file: h5py.File) -> list[int]:
+    return [int(part) for part in _text(file.attrs.get("nwb_version", "")).split(".")[:2] if part.isdigit()]
+
+
+def _terms(file: h5py.File) -> Iterator[Term]:
+    if "general/subject" in file:
+        species = file.get(DATASETS["species"])
+        yield Term(file["general/subject"], "species", [] if species is None else _texts(species))
+    for group in _located(file):
+        if group.name == f"/{_ELECTRODES}":
+            yield Term(group["location"], "", _locations(group))
+        else:
+            yield Term(group, "location", _locations(group))
 
 
 def _put(file: h5py.File, path: str, value: Plain, encoding: str = "utf-8") -> None:
@@ -198,11 +217,8 @@ def _rename_system(file: h5py.File, name: str) -> None:
 
 def _set_manufacturer(file: h5py.File, manufacturer: str | None) -> None:
     system = _required_system(file)
-    version = [
-        int(part) for part in _text(file.attrs.get("nwb_version", "")).split(".")[:2] if part.isdigit()
-    ]
     # From NWB 2.9 the manufacturer belongs to the device's model.
-    if version < [2, 9] or "manufacturer" in system.attrs:
+    if _version(file) < [2, 9] or "manufacturer" in system.attrs:
         system.attrs.pop("manufacturer", None)
         if manufacturer:
             system.attrs["manufacturer"] = manufacturer
