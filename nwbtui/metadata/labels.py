@@ -14,7 +14,8 @@ _FIELDS = {
         "subject id",
         "m12 or 4471",
         "subject, subject name, subject number, subject code, subj, subj id, animal, animal id, animal name,"
-        " animal number, animal code, subject identifier, patient, patient id, participant, participant id, ~id, ~ear tag",
+        " animal number, animal code, subject identifier, patient, patient id,"
+        " participant, participant id, ~id, ~ear tag",
     ),
     "species": ("species", "mouse, rat or Macaca mulatta", "organism, animal species, subject species"),
     "age": (
@@ -47,7 +48,8 @@ _FIELDS = {
         "brain area",
         "CA1 or VISp",
         "brain region, brain regions, brain areas, region, recording site, recording area, recording region,"
-        " recorded region, recorded area, target structure, brain structure, target region, target area, electrode location, probe location, ~location, ~area, ~target",
+        " recorded region, recorded area, target structure, brain structure,"
+        " target region, target area, electrode location, probe location, ~location, ~area, ~target",
     ),
     "description": ("description", "Running on a linear track", "session description, ~summary"),
     "date_of_birth": (

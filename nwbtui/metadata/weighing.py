@@ -7,6 +7,7 @@ from nwbtui.core.evidence import Claim
 from nwbtui.core.shapes import Value
 from nwbtui.core.text import clip_words
 from nwbtui.metadata.labels import label_of
+from nwbtui.metadata.regions import atlas_location
 
 # A header that names another animal than the notes do is a question. On other fields the notes know better.
 _IDENTITY = ("subject_id", "species", "sex", "age", "date_of_birth")
@@ -114,6 +115,9 @@ def _allows(claim: Claim, text: str) -> bool:
 def _key(field: str, text: str) -> str:
     if field in ("subject_id", "session_id"):
         return id_key(text)
+    if field == "recording_location":
+        # Only to compare: two names for one region of the mouse are one region in any mammal.
+        text = atlas_location(text, "Mus musculus")
     if field == "weight":
         return re.sub(r"(\.\d*?[1-9])0+ |\.0+ ", r"\1 ", text)
     return " ".join(text.casefold().split()).rstrip(".")

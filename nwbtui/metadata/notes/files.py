@@ -8,8 +8,9 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim, Evidence
 from nwbtui.core.text import printable
 from nwbtui.metadata.ages import ages_agree
+from nwbtui.metadata.labels import START
 from nwbtui.metadata.notes.about import About
-from nwbtui.metadata.notes.blocks import OF_THE_ANIMAL, Block, field_of
+from nwbtui.metadata.notes.blocks import OF_THE_ANIMAL, OF_THE_DAY, Block, field_of
 from nwbtui.metadata.notes.choosing import ID, Choice, Source
 from nwbtui.metadata.notes.finding import absolute, own_notes
 from nwbtui.metadata.notes.parsing import TEXT_SUFFIXES, notes_in
@@ -82,6 +83,10 @@ def _evidence(source: Source, choice: Choice) -> Evidence:
                 # What a nearer note or a row says comes first.
                 if source.above and claim.field not in OF_THE_ANIMAL and "age" not in fields:
                     claim.confidence = "low"
+        elif source.above and not block.has(START) and not block.has("session_id"):
+            # A shared sheet's undated age or weight gives way to the session's own.
+            for claim in (*claims, *said):
+                claim.confidence = "low" if claim.field in OF_THE_DAY else claim.confidence
         evidence.claims += claims
         evidence.warnings += found.warnings if claims or not found.claims else []
         spoken += said

@@ -37,9 +37,15 @@ def _named_in_title(title: str) -> Iterator[tuple[str, str]]:
         yield "date", day[1]
     elif re.fullmatch(ID_SHAPE, title):
         yield TITLE_ID, title
-    elif (named := _ANIMAL_TITLE.fullmatch(title)) and (label := read_label(named[1])):
+    elif named := _ANIMAL_TITLE.fullmatch(title):
+        label = read_label(named[1])
         # "Mouse 1" and "Mouse 2" may only count the animals, whose ids follow.
-        if label.field == "subject_id" and len(named[2]) > 1 and not re.fullmatch(DATE_PATTERN, named[2]):
+        if (
+            label
+            and label.field == "subject_id"
+            and len(named[2]) > 1
+            and not re.fullmatch(DATE_PATTERN, named[2])
+        ):
             yield named[1], named[2] + re.sub(rf"(?i), ?{DATE_PATTERN}.*", "", named[3])
 
 

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nwbtui.core.errors import unreadable
+from nwbtui.core.text import printable
 from nwbtui.metadata.dates import Order, order_shown
 from nwbtui.metadata.labels import read_label
 from nwbtui.metadata.notes.blocks import Block, field_of, sectioned
 from nwbtui.metadata.notes.lines import bare, read_lines, without_withdrawn
 from nwbtui.metadata.notes.opening import BadNotes, as_text, bytes_of
 from nwbtui.metadata.notes.sheets import delimited_rows, worksheets
-from nwbtui.metadata.notes.statements import MOST_STATEMENTS, is_bystander
+from nwbtui.metadata.notes.statements import MOST_STATEMENTS, is_bystander, label_in_context
 from nwbtui.metadata.notes.tables import Row, fields_across, read_table
 from nwbtui.metadata.notes.trees import BadSyntax, json_entries, read_tree, toml_entries, yaml_entries
 
@@ -65,10 +66,11 @@ def _parsed(path: Path, *stamp: int) -> Notes | BadNotes:
             return _workbook(worksheets(raw))
         text = as_text(raw)
         if suffix in _SHEETS:
-            return Notes(read_table(delimited_rows(text)), order_shown(text))
+            return Notes(_unless_data(read_table(delimited_rows(text))), order_shown(text))
         if suffix in _TREES:
             try:
-                return Notes(read_tree(_TREES[suffix](text), text.split("\n")), order_shown(text))
+                tree = read_tree(_TREES[suffix](text), text.split("\n"))
+                return Notes(_unless_data(tree), order_shown(text))
             except BadSyntax:
                 # Typed YAML is often invalid for a colon or a tab, and its lines are still plain.
                 if _TREES[suffix] is not yaml_entries or re.search(r"(?m)^\s*- .*:|[{\[]", text):
@@ -79,10 +81,16 @@ def _parsed(path: Path, *stamp: int) -> Notes | BadNotes:
         return error.with_traceback(None)
 
 
+def _unless_data(block: Block) -> Block:
+    """A program's file may well have an "id" or a "target", but notes have at least one clear label."""
+    labels = filter(None, map(label_in_context, block.statements))
+    return block if block.groups or any(label.confidence == "high" for label in labels) else Block()
+
+
 def _workbook(sheets: dict[str, list[Row]]) -> Notes:
     whole = Block()
     for title, rows in sheets.items():
-        _add(whole, read_table(rows, (title,), f"[{title}]" if len(sheets) > 1 else ""))
+        _add(whole, read_table(rows, (title,), f"[{printable(title)}]" if len(sheets) > 1 else ""))
     return Notes(whole, order_shown(_as_lines(sheets)))
 
 
@@ -146,5 +154,9 @@ def _take_tables(lines: list[str]) -> list[tuple[int, Block]]:
 
 
 def _cells(line: str, mark: str) -> list[str]:
-    cells = re.split(r"(?<!\\)\|", line.strip().strip("|")) if mark == "|" else line.split(mark)
+    cells = (
+        re.split(r"(?<!\\)\|", line.strip().removeprefix("|").removesuffix("|"))
+        if mark == "|"
+        else line.split(mark)
+    )
     return [bare(cell[:5000]).replace("\\|", "|") for cell in cells]

@@ -62,13 +62,16 @@ def worksheets(raw: bytes) -> dict[str, list[Row]]:
                 for line, cells in enumerate(sheet.iter_rows(), 1):
                     texts = [_shown(cell.value, cell.number_format or "") for cell in cells[:MOST_COLUMNS]]
                     if any(texts):
-                        rows.append(Row(line, texts + [""] * (MOST_COLUMNS - len(texts)) * (len(rows) < 40)))
+                        rows.append(Row(line, texts))
                     if len(rows) > MOST_ROWS or line > 2**20:
                         raise BadNotes(f"its worksheet {sheet.title} has over {MOST_ROWS} rows")
+                width = max((len(row.cells) for row in rows), default=0)
+                for row in rows:
+                    row.cells.extend([""] * (width - len(row.cells)))
             return sheets
     except BadNotes:
         raise
-    except Exception:  # noqa: BLE001 - openpyxl raises whatever a damaged part happens to cause
+    except Exception:  # openpyxl raises whatever a damaged part happens to cause
         raise BadNotes("it is damaged, locked by a password, or not an xlsx workbook") from None
 
 

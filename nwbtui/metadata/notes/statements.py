@@ -20,7 +20,10 @@ _OTHER_EVENT = re.compile(
     r"\b(surger(y|ies)|injections?|implant(ation)?|craniotomy|perfusion|histology|training|weaning)\b"
 )
 # A title or a key with this shape may be an animal's id, though nothing says so.
-ID_SHAPE = r"(?!(?i:day|exp|experiment|rec|recording|ses|session|run|probe|shank|ch|imec|rig|step|week|ca|v|p)[-_]?\d)(?:sub-\w+|[A-Za-z]{1,8}[-_]?\d{2,8}[a-z]?|[A-Za-z]{2,8}\d|(?!19|20)\d{3,7})"
+ID_SHAPE = (
+    r"(?!(?i:day|exp|experiment|rec|recording|ses|session|run|probe|shank|ch|imec|rig|step|week|ca|v|p)[-_]?\d)"
+    r"(?:sub-\w+|[A-Za-z]{1,8}[-_]?\d{2,8}[a-z]?|[A-Za-z]{2,8}\d|(?!19|20)\d{3,7})"
+)
 TITLE_ID = "ID "
 LIFELONG = ("subject_id", "species", "sex", "date_of_birth", "strain", "genotype")
 # Under these, nothing is about the subject.

@@ -11,7 +11,8 @@ from nwbtui.metadata.notes.statements import Statement
 _HEADER_WITHIN = 40
 _MOST_ALIKE = 12
 _DATA_COLUMN = re.compile(
-    r"(?i)(?:trial|frame|sample|sweep|spike|cluster|unit|channel|event|roi|cell)[ _]?(?:id|n|no|num|number|index|idx|type|times?)"
+    r"(?i)(?:trial|frame|sample|sweep|spike|cluster|unit|channel|event|roi)"
+    r"[ _]?(?:id|n|no|num|number|index|idx|type|times?)"
     r"|trial|frame|sweep|cluster|channel|onset|stop[ _]time|likelihood|bodyparts|scorer|coords|[xy]|\w+[_.][xy]"
 )
 _UNIT = re.compile(r"(?i)[mk]?g|grams|days?|weeks?|months?|years?")
@@ -48,6 +49,12 @@ def read_table(rows: list[Row], under: tuple[str, ...] = (), sheet: str = "") ->
     rows = [row for row in rows if any(row.cells)]
     widths = [len(fields_across(row.cells)) for row in rows[:_HEADER_WITHIN]]
     top = next((at for at, width in enumerate(widths) if width >= 2 and width * 2 > max(widths)), None)
+    if (
+        rows
+        and all(not any(row.cells[1:]) for row in rows)
+        and fields_across(rows[0].cells) == {"subject_id"}
+    ):
+        top = 0
     if top is None or len(_down(rows[top:])) > widths[top] or _is_pairs(rows[top]):
         return _by_column(rows, under, sheet)
     block = Block(_by_column(rows[:top], under, sheet).statements)
@@ -89,6 +96,8 @@ def _is_data(header: list[str], records: list[Block]) -> bool:
     labels = [label for cell in header if (label := read_label(cell))]
     if any(_DATA_COLUMN.fullmatch(cell) for cell in header) and len(records) > 1:
         return True
+    if all(label.confidence == "low" for label in labels):
+        return True
     if not any(label.field in _KEYS for label in labels):
         return sum(label.confidence == "high" for label in labels) < 2 or len(records) > 1
     keys = Counter(
@@ -104,7 +113,10 @@ def _by_column(rows: list[Row], under: tuple[str, ...], sheet: str) -> Block:
     """Labels down the side, with one column of values or one for each animal or session."""
     if len(rows) > 3 and any(_DATA_COLUMN.fullmatch(cell) for cell in rows[0].cells):
         return Block()
-    rows = [Row(row.line, row.cells[next(at for at, c in enumerate(row.cells) if c) :]) for row in rows]
+    margins = [next(at for at, cell in enumerate(row.cells) if cell) for row in rows]
+    # The corner above the labels may be empty.
+    margins[:1] = [min(margins[:2])] if margins else []
+    rows = [Row(row.line, row.cells[margin:]) for row, margin in zip(rows, margins, strict=True)]
     if columns := _rival_columns(rows):
         rows = [_as_ids(rows[0], rows), *rows[1:]]
         cells = (

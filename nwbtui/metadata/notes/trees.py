@@ -105,6 +105,9 @@ def json_entries(text: str) -> list[Entry]:
 
 
 def toml_entries(text: str) -> list[Entry]:
+    # tomllib takes quadratic time over a long dotted key.
+    if re.search(rf"(?m)^[ \t\[]*+(?:[^.=#\n]++\.){{{DEEPEST * 10}}}", text):
+        raise BadNotes(_TOO_DEEP)
     try:
         data = tomllib.loads(text, parse_float=str)
     except ValueError as error:

@@ -1,0 +1,278 @@
+import io
+import zipfile
+from datetime import datetime
+
+import openpyxl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.evidence import Claim, Evidence, Start
+from nwbtui.metadata.notes import About, find_notes, read_notes, text_of
+from nwbtui.metadata.resolve import resolve
+
+DAY = "2024-03-05"
+M12 = {"subject_id": "m12", "sex": "F", "weight": "24.5 g"}
+COLONY = "Animal ID,Sex,Strain\nm1,M,CD-1\nm12,F,C57BL/6J\nm13,M,BALB/c\n"
+
+
+def read(root, files, recording="rec", day=DAY, **about):
+    (root / recording).mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        (root / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    evidence = read_notes(find_notes(root / recording), about=About(root / recording, day, **about))
+    return resolve(evidence, {}, timezone="UTC")
+
+
+def values(result):
+    ignored = ("session_start_time",)
+    return {name: each.value for name, each in result.metadata.items() if each.value and name not in ignored}
+
+
+def choices(result, field):
+    return next(question.choices for question in result.questions if question.field == field)
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+        for cell in sheet["A"]:
+            cell.number_format = "000"
+    book.save(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "line"),
+    [
+        ("a.md", "# Day\n\nSubject: m12, female, 24.5 g", 3),
+        ("a.md", "Subject: m12 (F, 24.5 g)", 1),
+        ("a.md", "---\nsubject:\n  id: m12\n  sex: F\n---\n- Weight: 24.5 g", 4),
+        ("a.md", "| Field | Value |\n|--|--|\n| Subject | m12 |\n| **Sex** | F |\n| Weight | 24.5 g |", 4),
+        ("a.md", "Subject | Sex | Weight (g)\n--|--|--\nm12 | F | 24.5", 3),
+        ("a.txt", "Subject\tSex\tWeight\nm12\tF\t24.5 g", 2),
+        ("a.yaml", "Subject:\n  subject_id: m12\n  sex: F\n  weight: {value: 24.5, unit: g}", 3),
+        ("a.yaml", "subject.id: m12\nsubject.sex: F\nweight_g: 24.5\nvirus:\n  species: rat", 2),
+        ("a.json", '{"x": {"sex:": []},\n"subject": {"id": "m12",\n"sex": "F", "weight": "24.5 g"}}', 3),
+        ("a.toml", '[rig]\nid = 4\n[subject]\nid = "m12"\nsex = "F"\nweight_g = 24.5', 5),
+        ("a.csv", "Cohort 3;;\n\nSubject;Sex;Weight (g)\nm12;F;24,5", 4),
+        ("a.csv", "Fiche\xe9\nSubject;m12\nSex;F\nWeight;24,5 g".encode("cp1252"), 3),
+        ("a.csv", "Subject,m12\nSex,F\nWeight (g),24,5", 2),
+        ("a.xlsx", workbook(Sheet1=[["Cohort"], ["Subject", "Sex", "Weight (g)"], ["m12", "F", 24.5]]), 3),
+    ],
+    ids=lambda each: each if each in ("a.md", "a.xlsx") else "",
+)
+def test_each_format_gives_values_with_their_line(tmp_path, name, content, line):
+    result = read(tmp_path, {f"rec/{name}": content})
+    assert values(result) == M12 and not result.warnings
+    assert result.metadata["sex"].source == f"{name}:{line}" and "f" in result.metadata["sex"].quote.lower()
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.yaml", "Subject ID: 007"),
+        ("a.csv", "Subject ID\n007"),
+        ("a.csv", "Subject ID,007"),
+        ("a.xlsx", None),
+    ],
+)
+def test_leading_zeros_stay(tmp_path, name, content):
+    content = content or workbook(Mice=[["Subject ID", "Sex"], [7, "TBD"]])
+    assert values(read(tmp_path, {f"rec/{name}": content})) == {"subject_id": "007"}
+
+
+def test_cases_of_species_and_age(tmp_path):
+    assert not values(read(tmp_path, {}, "calibration"))
+    assert values(read(tmp_path, {"rec/a.yaml": "age: 5mo # roughly"})) == {"age": "P5M"}
+    result = read(tmp_path, {"rec/a.yaml": "species: Tachyglossus aculeatus"})
+    assert values(result) == {"species": "Tachyglossus aculeatus"} and "kept as typed" in result.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("recording", "about", "strain"),
+    [
+        ("m12_day2", {}, "C57BL/6J"),
+        ("M-12/day2/Record Node 101", {}, "C57BL/6J"),
+        ("sub-m13/ses-1", {}, "BALB/c"),
+        ("m12_day2", {"subject_id": "m1"}, "CD-1"),
+        ("xm13/day2", {"patterns": ["x{subject_id}/*"]}, "BALB/c"),
+        ("m120", {}, None),
+        ("m12_and_m13", {}, None),
+        ("m12", {"subject_id": "m99"}, None),
+    ],
+)
+def test_the_right_row(tmp_path, recording, about, strain):
+    assert values(read(tmp_path, {"colony.csv": COLONY}, recording, **about)).get("strain") == strain
+
+
+def test_no_matching_row_offers_the_ids(tmp_path):
+    result = read(tmp_path, {"colony.csv": COLONY})
+    assert not values(result) and choices(result, "subject_id") == ["m1", "m12", "m13"]
+
+
+def test_a_session_sheet_leads_to_the_subject_sheet(tmp_path):
+    log = [["Mouse", "Date", "Weight (g)"], [7, datetime(2024, 3, 4), 20], [7, datetime(2024, 3, 5), 21]]
+    log.append([8, datetime(2024, 3, 6), 30])
+    files = {
+        "lab.xlsx": workbook(Log=log, Mice=[["ID", "DOB"], [7, datetime(2024, 1, 5)], [8, "2023-01-01"]])
+    }
+    result = read(tmp_path, files)
+    lifelong = {"subject_id": "007", "species": "Mus musculus", "date_of_birth": "2024-01-05"}
+    assert values(result) == {**lifelong, "weight": "21 g"}
+    assert result.metadata["weight"].source == "lab.xlsx[Log]:3"
+    assert values(read(tmp_path, files, day="2024-03-09", subject_id="007")) == lifelong
+    assert not values(read(tmp_path, files, "009_left"))
+    assert "007\t2024-03-05\t21" in text_of(tmp_path / "lab.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.md", "Lab: Curie\n## Subject m12\nSex: F\nWeight: 24.5 g\n## Subject m13\nSex: M\nAge: P9"),
+        ("a.txt", "Lab: Curie\n\nSex: F\nSubject: m12\nWeight: 24.5 g\n\nSex: M\nSubject: m13\nAge: P9"),
+        ("a.yaml", "lab: Curie\nm12: {sex: F, weight: 24.5 g}\nm13: {sex: M, age: P9}"),
+        (
+            "a.json",
+            '{"lab":"Curie","animals":[{"id":"m12","sex":"F","weight_g":24.5},{"id":"m13","age":"P9"}]}',
+        ),
+        ("a.md", "Lab: Curie\n\n| | m12 | m13 |\n|-|-|-|\n| Sex | F | M |\n| Weight | 24.5 g | 9 g |"),
+    ],
+)
+def test_two_animals_are_a_question_until_one_is_picked(tmp_path, name, content):
+    result = read(tmp_path, {f"rec/{name}": content})
+    assert values(result) == {"lab": "Curie"} and choices(result, "subject_id") == ["m12", "m13"]
+    assert values(read(tmp_path, {}, subject_id="m12")) == {**M12, "lab": "Curie"}
+
+
+def test_two_files_on_two_animals(tmp_path):
+    files = {"rec/a.txt": "Subject: m12, F, 24.5 g", "rec/b.txt": "Subject: m13\nAge: P9"}
+    result = read(tmp_path, files)
+    assert not values(result) and choices(result, "subject_id") == ["m12", "m13"]
+    assert values(read(tmp_path, files, subject_id="m12")) == M12
+
+
+def test_notes_above_apply_only_as_far_as_they_provably_do(tmp_path):
+    (tmp_path / "m12" / "day1").mkdir(parents=True)
+    files = {
+        "README.md": "Lab: Curie\nSex: M\nBrain area: CA1",
+        "other.md": "Subject: m13\nStrain: CD-1",
+        "m12/notes.md": "Subject: m12\nSex: F\nAge: P30\n## 2024-03-04\nWeight: 9 g\n## 2024-03-05\nWeight: 24.5 g",
+    }
+    assert values(read(tmp_path, files, "m12/day2")) == {**M12, "lab": "Curie"}
+
+
+def test_notes_in_the_home_folder_are_not_read(tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    assert not values(read(tmp_path, {"notes.txt": "Lab: Curie"}))
+
+
+def test_bids(tmp_path):
+    files = {"participants.tsv": "participant_id\tsex\tage\nsub-01\tF\t34\nsub-02\tM\tn/a\n"}
+    result = read(tmp_path, files, "sub-01/ses-a/ieeg")
+    assert values(result) == {"subject_id": "01", "session_id": "a", "sex": "F"}
+    assert "needs a unit" in result.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "trial,subject,start_time,target\n1,m12,0.5,left\n2,m12,1.5,right"),
+        ("a.csv", "time,area,id\n0.1,33,1\n0.2,34,2"),
+        ("a.csv", "scorer,a,a\nbodyparts,nose,nose\ncoords,x,y\n0,1.5,2.5"),
+        ("a.csv", "t,v\n" + "1,2\n" * 300_000),
+        ("a.json", '{"id": 4, "target": "left", "camera": {"manufacturer": "Basler"}}'),
+    ],
+    ids=range(5),
+)
+def test_data_is_not_notes(tmp_path, name, content):
+    result = read(tmp_path, {f"rec/{name}": content})
+    assert not values(result) and not result.warnings and not choices(result, "subject_id")
+
+
+def _bomb():
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/sharedStrings.xml", bytes(20_000_000))
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.json", b"[" * 100_000, "nested"),
+        ("a.yaml", b"[" * 100_000, "nested"),
+        ("a.toml", b"a=" + b"[" * 100_000, "nested"),
+        ("a.toml", b"a." * 100_000 + b"a=1", "nested"),
+        ("a.yaml", b"a: &a [*a]", "nested"),
+        (
+            "a.yaml",
+            "".join(f"k{n}: &k{n} [{f'*k{n - 1},' * 9 if n else 'x'}]\n" for n in range(12)).encode(),
+            "values",
+        ),
+        ("a.xlsx", _bomb(), "unpacks"),
+        ("a.xlsx", b"PK", "damaged"),
+        ("a.json", b'{\n"sex": F}', "line 2"),
+    ],
+    ids=range(9),
+)
+def test_refusals(tmp_path, name, content, cause):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(NwbtuiError, match=f"as notes: .*{cause}"):
+        read_notes([tmp_path / name], strict=True)
+
+
+@pytest.mark.parametrize("pattern", ["{colour}", "{subject_id", "plain", "{subject_id}{session_id}"])
+def test_bad_patterns(pattern):
+    with pytest.raises(NwbtuiError, match="path pattern"):
+        read_notes([], about=About(patterns=[pattern]))
+
+
+def test_the_library_and_a_model_rank_below_notes():
+    def weighed(field, *said):
+        claims = [Claim(field=field, value=value, source=source, confidence="high") for source, value in said]
+        return resolve(Evidence(claims=claims), {}, timezone="UTC")
+
+    assert values(weighed("lab", ("library", "A"), ("model, a.md:1", "B"), ("a.md:2", "C"))) == {"lab": "C"}
+    assert values(weighed("sex", ("library", "M"))) == {"sex": "M"}
+    assert choices(weighed("sex", ("library", "M"), ("a.md:2", "F")), "sex") == ["female", "male"]
+    assert values(weighed("recording_location", ("a.md:1", "V1"), ("b.md:1", "primary visual cortex")))
+
+
+def test_a_birth_after_the_recording_is_a_question(tmp_path):
+    (tmp_path / "a.txt").write_text("DOB: 2024-06-01")
+    evidence = read_notes([tmp_path / "a.txt"])
+    evidence.starts = {"e": Start(moment=f"{DAY}T10:00:00")}
+    result = resolve(evidence, {}, timezone="UTC")
+    assert not values(result) and choices(result, "date_of_birth") == []
+
+
+PIECES = [
+    "Subject",
+    "Sex",
+    "Date",
+    "m12",
+    "m13",
+    "F",
+    DAY,
+    "03/04/2024",
+    *'\n\n\n,,;|\t"{}[]=',
+    ": ",
+    "- ",
+    "# ",
+    "---",
+]
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=30), st.sampled_from(["md", "csv", "yaml", "json", "toml"]))
+def test_any_text_gives_claims_with_a_line_or_a_warning(tmp_path_factory, pieces, suffix):
+    path = tmp_path_factory.mktemp("any") / f"a.{suffix}"
+    path.write_text("".join(pieces))
+    for claim in read_notes([path], about=About(day=DAY)).claims:
+        assert claim.quote and 0 < int(claim.source.split(":")[1]) <= pieces.count("\n") + 1
