@@ -64,6 +64,25 @@ def age_after(age: str, days: int) -> str | None:
     return f"P{most}D" if max(least, 0) == most else f"P{max(least, 0)}D/P{most}D"
 
 
+def contradict(dated_age: str, birth: str) -> bool:
+    age, _, day = dated_age.partition(ON)
+    return not age_fits(age, _days_between(birth[:10], day))
+
+
+def reconciled(facts: list[Fact]) -> list[Fact]:
+    """Where a subject's age and birth date cannot both hold, the age stays only if it is the user's later word."""
+    best = {(key_of(fact.name), fact.field): fact for fact in sorted(facts, key=lambda fact: fact.standing)}
+    overruled = set()
+    for (key, field), age in best.items():
+        if (
+            field == "age"
+            and (birth := best.get((key, BIRTH)))
+            and contradict(str(age.value), str(birth.value))
+        ):
+            overruled.add((key, BIRTH if age.by_user and age.standing > birth.standing else "age"))
+    return [fact for fact in facts if (key_of(fact.name), fact.field) not in overruled]
+
+
 class _Memory:
     """The library as one session may see it: without what that session put there."""
 
@@ -72,14 +91,12 @@ class _Memory:
         self._day = self._said(START)[:10]
 
     def subject(self) -> Iterator[Claim]:
-        facts = self._about("subjects", self._said("subject_id"))
+        facts = reconciled(self._about("subjects", self._said("subject_id")))
         known = _best(facts)
         if "species" in known and self._said("species") not in ("", known["species"].value):
             # Perhaps another animal under the same id, so nothing else is carried over.
             yield _claim(known["species"])
             return
-        if _age_corrects_birth(known):
-            del known[BIRTH]
         for field in filter(known.__contains__, _IDENTITY):
             # Notes that disagree with each other go to the user, who has not yet had a word.
             rivals = [known[field]] if known[field].by_user else [f for f in facts if f.field == field]
@@ -247,14 +264,6 @@ def _claim(fact: Fact) -> Claim:
         source=f"library: {NOUNS[fact.kind]} {fact.name}" + (f", {origin}" if fact.session_id else ""),
         quote=Value(value=fact.value).text,
     )
-
-
-def _age_corrects_birth(known: dict[str, Fact]) -> bool:
-    age, birth = known.get("age"), known.get(BIRTH)
-    if not (age and birth and age.by_user and age.standing > birth.standing):
-        return False
-    stated, _, day = str(age.value).partition(ON)
-    return not age_fits(stated, _days_between(str(birth.value)[:10], day))
 
 
 def _days_between(first: str, last: str) -> int:

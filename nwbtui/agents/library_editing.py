@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from nwbtui.agents.library import BIRTH, contradict, reconciled
 from nwbtui.core.durable import write_whole
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.library import EDITED, NAME, NOUNS, Entry, Fact, Kind, entries_of, key_of
@@ -21,7 +22,7 @@ class Library:
         self._facts = Facts(store.database)
 
     def entries(self, kind: Kind | None = None) -> list[Entry]:
-        return entries_of(self._facts.of_kind(kind) if kind else self._facts.all())
+        return entries_of(reconciled(self._facts.of_kind(kind) if kind else self._facts.all()))
 
     def set(self, kind: Kind, name: str, texts: Mapping[str, str], *, new: bool = False) -> Entry:
         """Add an entry or change some of its fields, all or none. An empty text clears a field."""
@@ -64,14 +65,19 @@ class Library:
                 try:
                     self._write(entry.kind, entry.name, {f: each.value for f, each in entry.values.items()})
                 except NwbtuiError as error:
-                    if error.failure.code != "unknown_entry":
+                    field = {"unknown_entry": "protocols", "bad_value": "age"}.get(error.failure.code)
+                    if not field:
                         raise
-                    message = f"{entry.values['protocols'].source}: {error}"
-                    remedy = "Nothing was imported. Add that protocol to the file, or correct its name."
+                    message = f"{entry.values[field].source}: {error}"
+                    remedy = "Nothing was imported. Correct that line, and import the file again."
                     raise NwbtuiError("bad_library", message, [remedy]) from None
         return len(entries)
 
     def _write(self, kind: Kind, name: str, values: Mapping[str, str | list[str] | None]) -> None:
+        age, birth = values.get("age"), values.get(BIRTH)
+        if age and birth and contradict(str(age), str(birth)):
+            message = f"The age {age} does not fit the birth date {birth}."
+            raise NwbtuiError("bad_value", message, ["Correct one of them, or give the birth date alone."])
         known = self._find(kind, name)
         if known:
             name = known.name
@@ -89,7 +95,7 @@ class Library:
                 self._facts.forget(kind, name, field)
 
     def _find(self, kind: Kind, name: str) -> Entry | None:
-        return next(iter(entries_of(self._facts.about(kind, name))), None)
+        return next(iter(entries_of(reconciled(self._facts.about(kind, name)))), None)
 
     def _get(self, kind: Kind, name: str) -> Entry:
         if entry := self._find(kind, name):

@@ -82,11 +82,12 @@ def test_a_refused_command_changes_nothing(library, arguments):
         (GOOD + "    strain: \x01\n", 5),
         (GOOD + "    strain: \udce9\n", 5),
         (GOOD + "cages:\n", 5),
+        (GOOD + "    dob: 2023-01-01\n    age: P60 on 2024-03-05\n", 6),
         (GOOD + "---\nversion: 1\n", 5),
         (GOOD.replace("1", "2"), 1),
         ("", 1),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_a_mistake_names_its_line_and_nothing_is_imported(library, tmp_path, text, line):
     file = tmp_path / "library.yaml"
@@ -103,6 +104,13 @@ def test_what_looks_like_a_number_stays_text(tmp_path, encoding):
     file.write_text(GOOD + "    strain: 1e3\n", encoding, newline="\r\n")
     (entry,) = read_library(file)
     assert (entry.name, entry.values["strain"].value) == ("007", "1e3")
+
+
+def test_of_an_age_and_a_birth_date_that_differ_the_later_edit_stands(library):
+    edits = {"age": "P60 on 2024-03-05", "date_of_birth": "2023-01-01"}
+    for field in ("age", "date_of_birth", "age"):
+        _, saved = library("set", "subject", "m1", f"{field}={edits[field]}")
+        assert list(saved["entry"]["values"]) == [field]
 
 
 def test_a_huge_file_is_refused(tmp_path):

@@ -40,8 +40,8 @@ KEYS = [
     Binding("ctrl+s", "export", "Export", priority=True, id="library.export"),
     Binding("ctrl+o", "import", "Import", priority=True, id="library.import"),
     Binding("escape", "dismiss", "Close", id="library.close"),
-    Binding("up", "move(-1)", "Up", show=False, id="library.up"),
-    Binding("down", "move(1)", "Down", show=False, id="library.down"),
+    Binding("up", "move(-1)", "Up", show=False, priority=True, id="library.up"),
+    Binding("down", "move(1)", "Down", show=False, priority=True, id="library.down"),
     Binding("pageup", "page(-1)", "Page up", show=False, priority=True, id="library.page_up"),
     Binding("pagedown", "page(1)", "Page down", show=False, priority=True, id="library.page_down"),
 ]

@@ -29,8 +29,8 @@ class Form(ModalScreen[None]):
 
     BINDINGS = [
         CLOSE,
-        Binding("up", "app.focus_previous", "Up", id="library.form.up"),
-        Binding("down", "app.focus_next", "Down", id="library.form.down"),
+        Binding("up", "app.focus_previous", "Up", priority=True, id="library.form.up"),
+        Binding("down", "app.focus_next", "Down", priority=True, id="library.form.down"),
     ]
 
     def __init__(
