@@ -18,6 +18,8 @@ _NOT_FACTS = re.compile(
     r"|virus(?:es)?|orders?|shopping|acknowledge?ments)\b"
 )
 _PRONOUN = re.compile(r"(?i)(?:he|she|it|they|his|her|its|their|born|dob|aged?|weigh\w+)\b")
+# A longer text is a log. Reading only its start could miss a second animal, so none of it is read.
+LONGEST_PROSE = 100_000
 _SEVERAL = "several"
 
 
@@ -30,6 +32,8 @@ class _Fact(NamedTuple):
 
 def prose_claims(text: str, file_name: str, order: Order | None, subject_id: str | None) -> list[Claim]:
     """Notes on several animals give their ids and no fact about any, unless `subject_id` is one of them."""
+    if len(text) > LONGEST_PROSE and len("".join(text.split())) > LONGEST_PROSE:
+        return []
     facts = list(_facts(text, file_name, order))
     animals = {fact.owner for fact in facts if fact.claim.field == "subject_id"}
     wanted = _id_key(subject_id) if subject_id else None

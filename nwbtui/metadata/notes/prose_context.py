@@ -68,14 +68,31 @@ _NOT_OURS = _words(
 _WEIGHED = _words(r"weigh\w+|wt|bw|mass")
 _ALIVE = _words(
     r"ran|run(?:s|ning)?|awake|asleep|slept|an(?:a)?estheti[sz]ed|head[ -]?fixed|freely|behav\w+|lick\w*|groom\w*|calm"
-    r"|explor\w+|perform\w+|adult|juvenile|larva[el]?|sang|placed|implanted|trained|drank|brain|subject|animal|participant"
+    r"|weigh\w+|transgenic|naive|healthy|explor\w+|perform\w+|adult|juvenile|larva[el]?|sang|placed|implanted|trained|drank|brain|subject|animal|participant"
 )
 _AFTER_NOUN = re.compile(
-    r"(?i)$|[^\w -]| ?[-(#\d\"“]| (?:was|were|is|had|has|in|on|at|of|from|with|and|under|during|that|who|today|born|aged?"
-    r"|named|called|id|no|number|ran|did|slept|sat|sang|\w+ed|\w+ing|\w+ly|brain|slices?|cortex|pups?|larvae?|adults?"
-    r"|animals?|subjects?|participant|patient|volunteer|session|ephys|data|experiment|monkey|bird|fly|fish|mouse)\b"
+    r"(?i)$|[^\w -]| ?[-/|\u2013\u2014(#\d\"“]| (?:was|were|is|had|has|in|on|at|of|from|with|and|under|during|that|who|today|born|aged?|when|for|as|used"
+    r"|weighs|runs|named|called|id|no|number|ran|did|slept|sat|sang|\w+ed|\w+ing|\w+ly|brain|slices?|cortex|pups?|larvae?|adults?"
+    r"|animals?|subjects?|participant|patient|volunteer|session|ephys|data|experiment|monkey|bird|fly|fish|mouse|this|but|again)\b"
+)
+_EARLIER = _words(r"yesterday|last (?:week|month|time|year)|previous\w*|ago")
+_PROGRAM = _words(
+    r"bonsai|spikeglx|open ?ephys|intan|matlab|python|labview|bpod|arduino|clampex|pclamp|scanimage|trodes"
+)
+_OPENS = re.compile(r"(?i)(?:^|[,;:(/|~-]|\b(?:sex|an?|about|now)) ?$")
+_CLOSES = re.compile(r" ?(?:$|[,;.)(/|-]|today|at recording)")
+_BEFORE_REGION = re.compile(
+    r"(?i)\b(?:in|into|from|of|over|area|and|mouse|rat|macaque|monkey|target(?:ed|ing)?|record(?:ed|ing)|L[\d/]+) $"
+)
+_PREDICATE = re.compile(
+    r"(\w+) (?:is|was|are|were|weighs|weighed)(?: (?:now|about|around|only|approx\.?|an?))? ~?$"
+)
+_THE_ANIMAL = re.compile(
+    r"(?i)he|she|it|who|and|today|animal|subject|participant|patient|pup|bird|fish|fly|age|sex|species|weight|\w*\d\w*"
 )
 _OF_THE_ANIMAL = {"subject_id", "species", "sex", "age", "weight", "strain", "genotype", "date_of_birth"}
+_FIELD = {"span": "age", "letter": "sex"}
+_TOPIC = _words("age|sex|weight|strain|genotype|species|dob|id")
 _EVERYDAY_WORDS = ("cat", "dog", "pig", "rabbit", "chicken", "sheep", "human", "humans", "rodent")
 
 
@@ -85,7 +102,7 @@ def stated(text: str, found: list[Mention], heading_event: bool) -> Iterator[Men
         return
     context = _Context(text, found, heading_event)
     for mention in found:
-        field = {"span": "age", "letter": "sex"}.get(mention.field, mention.field)
+        field = _FIELD.get(mention.field, mention.field)
         if field != "date" and context.asserted(mention) and context.fits(mention):
             yield mention._replace(field=field)
 
@@ -96,6 +113,8 @@ class _Context:
         self.clauses = self._cuts(_CLAUSE_END)
         self.phrases = sorted({*self.clauses, *self._cuts(_PHRASE_END)})
         self.starts = {each.start for each in found}
+        self.ends = {each.end for each in found}
+        self.of_the_animal = [each for each in found if each.field in (*_OF_THE_ANIMAL, "letter")]
         self.closed = list(self._closed())
 
     def _cuts(self, pattern: re.Pattern[str]) -> list[int]:
@@ -121,6 +140,14 @@ class _Context:
         for word in BYSTANDER.finditer(text):
             start = word.start() if " " in word[0] else self._around(self.phrases, word.start())[0]
             yield start, self._reach(word.start()), True
+        for word in _EARLIER.finditer(text):
+            start, end = self._around(self.clauses, word.start())
+            if (
+                re.search(r"(?i)\b(?:recorded|used|did|ran)\b|'s\b", text[start:end])
+                and "today" not in text[start:end].lower()
+            ):
+                today = re.compile(r"(?i)\btoday|;|$").search(text, end)
+                yield start, today.start() if today else end, False
         for word in _DENIAL.finditer(text):
             start, end = self._around(self.clauses, word.start())
             # "m12 was not recorded" withdraws m12 too.
@@ -129,7 +156,13 @@ class _Context:
         for word in [*_HEDGE.finditer(text), *re.finditer(r"\?", text)]:
             start, end = self._around(self.clauses, word.start())
             bare = not any(start <= at < end for at in self.starts)
-            if bare and start and len(text[start:end].split()) <= 5:
+            if bare and (topic := _TOPIC.search(text, start, end)):
+                # "Not sure of the age" doubts the age alone.
+                doubted = {"id": "subject_id", "dob": "date_of_birth"}.get(topic[0].lower(), topic[0].lower())
+                yield from (
+                    (e.start, e.end, False) for e in self.found if _FIELD.get(e.field, e.field) == doubted
+                )
+            elif bare and start and len(text[start:end].split()) <= 5:
                 start = self._around(self.clauses, max(start - 2, 0))[0]
             elif bare:
                 end = self._reach(word.start())
@@ -166,85 +199,138 @@ class _Context:
         verb = re.match(r"[^();]*\) (?:was|were|got|had|underwent) (\w+)", text[mention.end :])
         return self.heading_event or bool(verb and OTHER_EVENT.match(verb[1]))
 
+    def _sides(self, mention: Mention) -> tuple[str, str]:
+        return self.text[: mention.start], self.text[mention.end :]
+
+    def _clause(self, mention: Mention) -> str:
+        return self.text[slice(*self._around(self.clauses, mention.start))]
+
+    def _phrase(self, mention: Mention) -> str:
+        return self.text[slice(*self._around(self.phrases, mention.start))]
+
+    def _has_company(self, mention: Mention) -> bool:
+        """Whether the sentence says something else about an animal."""
+        return any(each != mention for each in self.of_the_animal)
+
     def _in_shorthand(self, mention: Mention) -> bool:
         """Whether it stands in a run of facts about an animal, with only punctuation between them."""
-        others = [each for each in self.found if each.field in _OF_THE_ANIMAL and each != mention]
-        before, after = self.text[: mention.start], self.text[mention.end :]
-        ends = {each.end for each in self.found}
-        opens = (
-            re.search(r"(?i)(?:^|[,;:(/|~-]|\b(?:sex|an?|about|now)) ?$", before) or mention.start - 1 in ends
-        )
-        closes = re.match(r" ?(?:$|[,;.)(/|-]|today|at recording)", after) or mention.end + 1 in self.starts
-        return bool(others and opens and closes)
+        before, after = self._sides(mention)
+        opens = _OPENS.search(before[-12:]) or mention.start - 1 in self.ends
+        closes = _CLOSES.match(after) or mention.end + 1 in self.starts
+        return bool(self._has_company(mention) and opens and closes)
+
+    def _said_of_the_animal(self, mention: Mention) -> bool | None:
+        """For "she is ..." and "the probe weighs ...". None where the sentence has no such verb."""
+        verb = _PREDICATE.search(self.text, max(mention.start - 60, 0), mention.start)
+        return verb and (verb.end(1) in self.ends or _THE_ANIMAL.fullmatch(verb[1]) is not None)
 
     def fits(self, mention: Mention) -> bool:
-        text, field = self.text, mention.field
-        clause = text[slice(*self._around(self.clauses, mention.start))]
-        phrase = text[slice(*self._around(self.phrases, mention.start))]
-        before, after = text[: mention.start], text[mention.end :]
-        company = any(each.field in (*_OF_THE_ANIMAL, "letter") and each != mention for each in self.found)
-        alone = len(text.split()) <= len(mention.text.split()) + 1
-        if field in _OF_THE_ANIMAL and _THING.search(
-            clause if field in ("species", "sex") and not company else phrase
+        if mention.field in _OF_THE_ANIMAL and _THING.search(self._phrase(mention)):
+            return False
+        test = {
+            "species": self._is_a_creature,
+            "sex": self._is_a_creature,
+            "letter": self._is_a_sex,
+            "age": self._is_an_age,
+            "span": self._is_an_age,
+            "weight": self._is_a_body_weight,
+            "recording_location": self._is_the_site,
+            "experimenter": self._did_the_recording,
+            "device_name": self._was_used,
+            "lab": self._is_ours,
+            "institution": self._is_ours,
+        }.get(mention.field)
+        return test is None or test(mention)
+
+    def _is_a_creature(self, mention: Mention) -> bool:
+        text, after, company = self.text, self.text[mention.end :], self._has_company(mention)
+        if not (_AFTER_NOUN.match(after) or mention.end + 1 in self.starts) or re.match(r"-[a-z]", after):
+            return False
+        if _THING.search(text) and not (company and any(e.field != "species" for e in self.of_the_animal)):
+            return False
+        if mention.text.lower() in _EVERYDAY_WORDS:
+            return company or bool(re.match(r" (?:participant|subject|patient|volunteer)", after))
+        distinct = mention.field == "sex" or mention.text.lower() not in ("mouse", "mice", "monkey")
+        terse = len(text.split()) <= (4 if distinct else 1)
+        named = mention.field == "species" and " " in mention.text
+        told = self._said_of_the_animal(mention)
+        return bool(company or terse or named or told or _RECORDING.search(text) or _ALIVE.search(text))
+
+    def _is_a_sex(self, mention: Mention) -> bool:
+        before, after = self._sides(mention)
+        # After a number it may be a unit: 3 M, 72 F.
+        if re.search(r"\d $", before[-2:]) and mention.start - 1 not in self.ends:
+            return False
+        labelled = before.lower().endswith(("sex ", "sex is ")) and _CLOSES.match(after)
+        return (
+            bool(labelled)
+            and not after.startswith("/")
+            or (self._in_shorthand(mention) and not re.search(r"(?i)\b[mf]/[mf]\b", self._clause(mention)))
+        )
+
+    def _is_an_age(self, mention: Mention) -> bool:
+        (before, after), told = self._sides(mention), self._said_of_the_animal(mention)
+        if told is False or self._at_other_event(mention):
+            return False
+        if mention.field == "span":
+            told = told or re.search(r"(?i)(?:mouse|rat|male|animal) of $", before[-20:]) is not None
+            return bool(told and _CLOSES.match(after)) or self._in_shorthand(mention)
+        if not (_AFTER_NOUN.match(after) or _ALIVE.match(after, 1) or mention.end + 1 in self.starts):
+            return False
+        terse = len(self.text.split()) <= len(self.text[mention.start : mention.end].split()) + 1
+        cue = (
+            re.search(r"(?i)\bage[d:]?\b", self.text)
+            or _ALIVE.search(self.text)
+            or _RECORDING.search(self.text)
+        )
+        return bool(told or terse or cue or self._has_company(mention))
+
+    def _is_a_body_weight(self, mention: Mention) -> bool:
+        after, told = self.text[mention.end :], self._said_of_the_animal(mention)
+        if told is False or _NOT_THE_BODY.search(self._phrase(mention)) or after.startswith(" of "):
+            return False
+        clause = self._clause(mention)
+        weighed = _WEIGHED.search(clause) and not _NOT_THE_BODY.search(clause)
+        return bool(told or weighed or self._in_shorthand(mention)) and not self._at_other_event(mention)
+
+    def _is_the_site(self, mention: Mention) -> bool:
+        (before, after), clause, phrase = self._sides(mention), self._clause(mention), self._phrase(mention)
+        listed = self._in_shorthand(mention) and mention.start > 0
+        if _NOT_THE_SITE.search(phrase) or re.search(r"(?i)\b(?:above|below|near) (?:the )?$", before[-12:]):
+            return False
+        # Ports, figures and versions are called A1, S2 and V1 too.
+        if re.fullmatch(r"[AMSV]\d|MT", mention.text) and not (
+            listed
+            or _BEFORE_REGION.search(before[-20:])
+            or re.match(r" (?:record|neuron|cell|unit|layer|L\d)", after)
         ):
             return False
-        if field in ("species", "sex"):
-            if not (_AFTER_NOUN.match(after) or mention.end + 1 in self.starts) or re.match(r"-[a-z]", after):
-                return False
-            if mention.text.lower() in _EVERYDAY_WORDS:
-                return company or bool(re.match(r" (?:participant|subject|patient|volunteer)", after))
-            latin = field == "species" and " " in mention.text
-            return company or alone or latin or bool(_RECORDING.search(text) or _ALIVE.search(text))
-        if field == "letter":
-            return self._in_shorthand(mention)
-        if field in ("age", "span"):
-            if field == "span" and not self._in_shorthand(mention):
-                return False
-            if re.match(
-                r"(?i) (?:pipette|tips?|virus|solution|acsf|stock|probe|culture|implant|wave|peak|comp)",
-                after,
-            ):
-                return False
-            person = re.search(r"(?i)\b(?:he|she|age[d:]?)\b", text)
-            about_animal = company or alone or person or _ALIVE.search(text) or _RECORDING.search(text)
-            return bool(about_animal) and not self._at_other_event(mention)
-        if field == "weight":
-            if _NOT_THE_BODY.search(clause) or after.startswith(" of "):
-                return False
-            weighed = _WEIGHED.search(clause) or self._in_shorthand(mention)
-            return bool(weighed) and not self._at_other_event(mention)
-        if field == "recording_location":
-            if _NOT_THE_SITE.search(phrase) or re.search(
-                r"(?i)\b(?:above|rig|room|port|bank|neuropixels?) $", before
-            ):
-                return False
-            if _NOT_THE_SITE.search(clause) and not (_RECORDING.search(phrase) or _INSTRUMENT.search(phrase)):
-                return bool(re.search(r"(?i)record\w+ (?:from|in) (?:the )?$", before))
-            if _INSTRUMENT.search(clause) and not re.search(r"(?i)yesterday|last |previous|ago\b", clause):
-                return True
-            recorded = _RECORDING.search(text) or (
-                company and (self._in_shorthand(mention) or len(clause) < 25)
-            )
-            return bool(recorded) and not self._at_other_event(mention)
-        if field == "experimenter":
-            verb = re.search(
-                r"(?i)(?:^|[,;] )?([^,;]*?)\b(?:performed|done|made|run|conducted|carried out)\b", clause
-            )
-            subject = verb[1].strip(" ,;") if verb else ""
-            if re.search(r"(?i)recorded|patched|imaged", clause):
-                subject = ""
-            return (not subject or bool(_RECORDING.search(subject))) and not self._at_other_event(mention)
-        if field == "device_name":
-            return not _NOT_OURS.search(clause) and not re.search(
-                r"(?i)yesterday|last |previous|ago\b", clause
-            )
-        if field in ("lab", "institution"):
-            elsewhere = re.search(
-                r"(?i)\b(?:from|by|to|with) (?:the )?[^,;]{0,40}$", phrase[: phrase.find(mention.text)]
-            )
-            ours = re.search(r"(?i)\b(?:in|at) (?:the )?$", before)
-            gift = re.search(r"(?i)\bfrom the [^;]{1,30} lab\w*,? (?:at )?(?:the )?\(?$", before)
-            return not (
-                _NOT_OURS.search(text) or gift or (elsewhere and not ours) or self._at_other_event(mention)
-            )
+        if _NOT_THE_SITE.search(clause) and not (_RECORDING.search(phrase) or _INSTRUMENT.search(phrase)):
+            return bool(re.search(r"(?i)record\w+ (?:from|in) (?:the )?$", before[-30:]))
+        if _INSTRUMENT.search(clause) and not _EARLIER.search(clause):
+            return True
+        beside = self._has_company(mention) and mention.start > 0 and len(clause) < 25
+        return bool(listed or beside or _RECORDING.search(self.text)) and not self._at_other_event(mention)
+
+    def _did_the_recording(self, mention: Mention) -> bool:
+        if _PROGRAM.search(mention.text) or self._at_other_event(mention):
+            return False
+        clause = self._clause(mention)
+        deed = re.search(r"(?i)\b(?:performed|done|made|run|conducted|carried out)\b.* by ", clause)
+        what = clause[: deed.start()].strip(" ,;(") if deed else ""
+        return not what or bool(_RECORDING.search(what))
+
+    def _was_used(self, mention: Mention) -> bool:
+        clause = self._clause(mention)
+        return not (_NOT_OURS.search(clause) or _EARLIER.search(clause))
+
+    def _is_ours(self, mention: Mention) -> bool:
+        before = self.text[: mention.start]
+        if _NOT_OURS.search(self.text) or self._at_other_event(mention):
+            return False
+        if source := re.search(
+            r"(?i)(\w+) (?:from|to|with) (?:the )?(?:[^,;]{1,30} lab\w*,? (?:at )?(?:the )?\(?)?$",
+            before[-70:],
+        ):
+            return source[1].lower() in ("data", "dataset", "recording", "recordings", "notes")
         return True

@@ -50,9 +50,9 @@ _CODE = r"(?=[\w-]{0,20}\d)[A-Za-z0-9]+(?:[_-][A-Za-z0-9]+){0,3}"
 _LETTERED = rf"(?=[A-Za-z]){_CODE}"
 _ANIMAL = rf"(?i:{SPECIES_PATTERN}|animals?|subjects?|subj|participant|patient|bird|fish|fly|pup|larva)"
 _NOT_AN_ID = re.compile(
-    r"(?i)(?:day|d|week|wk|session|sess?|run|rec|recording|trial|block|rig|room|cage|ch|chan|channel|tt|tetrode|shank"
-    r"|probe|imec|cell|slice|exp|experiment|file|box|site|track|layer|l|e|p|v|g|aav|rhd|gcamp|co|o|pen|sweep|unit)"
-    r"[_-]?\d.*|.*\d{4}-\d\d-\d\d|\d+(?:st|nd|rd|th|k?g|k?hz|ch|[mu]?[msl]|min|x|-[a-z]{3,}.*)"
+    r"(?i)(?:day|week|wk|session|sess?|run|rec|recording|trial|block|rig|room|cage|ch|chan|channel|tt|tetrode|shank"
+    r"|probe|imec|cell|slice|exp|experiment|file|box|site|track|layer|aav|rhd|gcamp|pen|sweep|unit)"
+    r"[_-]?\d.*|[delpv]\d{1,2}|c?o2|.*\d{4}-\d\d-\d\d|\d+(?:st|nd|rd|th|k?g|k?hz|ch|[mu]?[msl]|min|x|-[a-z]{3,}.*)"
 )
 # Earlier rows win where two overlap. The group, where there is one, is the value.
 _SHAPES = [
@@ -60,7 +60,7 @@ _SHAPES = [
     for field, pattern in (
         (
             "date_of_birth",
-            r"(?i:(?:born(?: in[ -]house| here)?|hatched|dob|d\.o\.b\.?|b\.|date of birth|birth ?(?:date|day))"
+            r"(?i:(?:born(?: in[ -]house| here| (?:in|at) (?:the |our )?\w+(?: \w+)?)?|hatched|dob|d\.o\.b\.?|b\.|date of birth|birth ?(?:date|day))"
             rf"(?: is| was)?(?: on)?(?: the)?[ :=]{{1,3}}({DATE_PATTERN}))",
         ),
         ("date", rf"(?i:(?!\d{{8}}){DATE_PATTERN})"),
@@ -78,7 +78,7 @@ _SHAPES = [
         ("device_name", rf"(?i:{_DEVICE})"),
         (
             "experimenter",
-            r"(?i:(?:recorded|rec'?d?|run|performed|done|made|collected|acquired|conducted|patched|imaged|carried out)"
+            r"(?i:(?:record(?:ed|ings?)|rec'?d?|run|performed|done|made|collected|acquired|conducted|patched|imaged|carried out)"
             rf"(?: [^;.]{{1,80}}?)?? by|(?:experimenters?|operator)(?: today)?(?: was| is| were)?) ({_PEOPLE})",
         ),
         (
@@ -98,13 +98,13 @@ _SHAPES = [
         ("age", rf"(?i:age[d:]?(?: is| was| of)? {_ABOUT}({_SPANS}))"),
         (
             "age",
-            rf"(?:[Pp]|PND ?|(?i:postnatal day ))\d{{1,3}}(?:{_TO}P?\d{{1,3}})?(?![.-]\d)|\d+ ?(?:dpf|dph|yo|y/o)",
+            rf"(?<!(?i:participant) )(?<!(?i:patient|subject) )(?:[Pp](?!0\d)|PND ?|(?i:postnatal day ))\d{{1,3}}(?:{_TO}P?\d{{1,3}})?(?![.-]\d)|\d+ ?(?:dpf|dph|yo|y/o)",
         ),
         ("span", rf"(?i:{_SPANS})"),
         ("weight", r"(?<![.,/])\d{1,4}(?:[.,]\d{1,2})? ?(?:g|kg|grams?)(?!/)"),
         ("species", rf"(?i:{SPECIES_PATTERN})"),
         ("sex", r"(?i:(?:fe)?males?|hermaphrodite|woman)|[♀♂]"),
-        ("letter", r"(?<![°.])(?<!\d )[MFmf](?![-'])"),
+        ("letter", r"(?<![°.])[MFmf](?![-'])"),
     )
 ]
 _NAMED = [
@@ -120,9 +120,13 @@ _NAMED = [
         rf"sub-({_CODE})",
     )
 ]
+_NAMING = re.compile(rf"\b(?:{_ANIMAL}|(?i:id|ear|sub-))")
 _LEADING = re.compile(
-    rf"(?:^|(?<=[;:,] )|(?<=\d )|(?<= - )|(?<=and )|(?<=(?i:from ))|(?<=(?i:recorded ))|(?<=today )|(?<=with ))"
+    rf"(?:^|(?<=[;:,] )|(?<=\d )|(?<= - )|(?<=and )|(?<=(?i:from ))|(?<=(?i:recorded ))|(?<=(?i:today) )|(?<=with )|(?<=(?i:for) )|(?<=on )|(?<=of ))"
     rf"#?({_LETTERED}|(?:^|(?<=#))\d{{3,6}})(?!\w){_NOT_A_COUNT}"
+)
+_ID_LIKE_A_REGION = re.compile(
+    rf"(?:(?:^|(?<=\bID )|(?<=#))(?:{_ANIMAL} )?|\b(?i:animal|subject|participant|patient) )([AMSV]\d)(?=[,;:)]| \(| is | was )"
 )
 _DESCRIBED = re.compile(r"(?:[ ,;:(/|\u2013\u2014-]|\b(?:is|was|an?|adult|today|weighed|weighs|the)\b){1,12}")
 _NEXT_ID = re.compile(rf"(?:,| and| &| or|, and| then|, then) #?({_CODE})(?!\w){_NOT_A_COUNT}")
@@ -138,6 +142,12 @@ def mentions(text: str) -> list[Mention]:
         start, end = match.span(match.lastindex or 0)
         if any(taken[start:end]):
             return False
+        if (
+            field == "subject_id"
+            and re.fullmatch(r"[AMSV]\d", match[0])
+            and not re.search(r"(?i)male|\b[MF]\b", text)
+        ):
+            return False
         taken[start:end] = b"\1" * (end - start)
         whole = field in ("age", "date_of_birth")
         found.append(Mention(field, text[start:end], *(match.span() if whole else (start, end))))
@@ -149,11 +159,16 @@ def mentions(text: str) -> list[Mention]:
                 take("subject_id", match)
         for match in shape.finditer(text):
             take(field, match)
+        if field == "genotype":
+            for match in _ID_LIKE_A_REGION.finditer(text):
+                take("subject_id", match)
     starts = {each.start for each in found if each.field in _ITSELF}
     for match in _LEADING.finditer(text):
         gap = _DESCRIBED.match(text, match.end())
         described = gap and any(at in starts for at in range(match.end() + 1, gap.end() + 1))
-        recorded = re.search(r"(?i)record(?:ed|ing)(?: from)? $", text[: match.start()])
+        recorded = re.search(
+            r"(?i)(?:record(?:ed|ing)(?: from| of)?|session (?:with|for|of)) $", text[: match.start()]
+        )
         if (described or recorded) and not _NOT_AN_ID.fullmatch(match[1]):
             take("subject_id", match)
     for each in found:
@@ -164,11 +179,13 @@ def mentions(text: str) -> list[Mention]:
 
 
 def _named(text: str) -> Iterator[re.Match[str]]:
-    for shape in _NAMED:
+    for shape in _NAMED if _NAMING.search(text) else ():
         for match in shape.finditer(text):
             # "The mouse was 25" gives no name.
             copula = (
                 match[1].isdigit() and len(match[1]) < 4 and re.search(r"(?<!(?i:id)) (?:was|is) ", match[0])
             )
-            if not (copula or _NOT_AN_ID.fullmatch(match[1])) or re.fullmatch(r"[A-Z]\d{2,}", match[1]):
+            if not (copula or _NOT_AN_ID.fullmatch(match[1])) or re.search(
+                r"\b[A-Z]\d{2,}$|(?i:\bid\b)", match[0]
+            ):
                 yield match
