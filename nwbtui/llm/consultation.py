@@ -95,8 +95,8 @@ class Consultation:
         ), wait
 
 
-def _fault_of(reply: Reply, prompt: Prompt) -> str | None:
-    """Why a reply calls for another try. Raises if another try cannot help."""
+def _fault_of(reply: Reply, prompt: Prompt) -> str:
+    """Why a reply calls for another try, if it does. Raises if another try cannot help."""
     if reply.ending == "refused":
         raise ModelFailure("it declined to answer")
     if reply.ending == "too_long" and (prompt.schema or reply.calls or not reply.text):
@@ -108,7 +108,7 @@ def _fault_of(reply: Reply, prompt: Prompt) -> str | None:
             json.loads(reply.text)
         except (ValueError, RecursionError):
             return "its reply was not JSON"
-    return None if reply.text.strip() or reply.calls else "its reply was empty"
+    return "" if reply.text.strip() or reply.calls else "its reply was empty"
 
 
 def _request_for(api: str) -> Callable[..., Awaitable[None]]:

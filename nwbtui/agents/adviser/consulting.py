@@ -71,5 +71,5 @@ def failure_text(model: ModelSetting, failure: ModelFailure) -> str:
 
 def _post_once(store: Store, session_id: str, text: str) -> None:
     with store.database.transaction():
-        if not any(message.text == text for message in store.chat(session_id)):
+        if not any(text in message.text for message in store.chat(session_id)):
             store.post(session_id, "conversation", text)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from nwbtui.agents.adviser.pages import Page
 from nwbtui.core.errors import NwbtuiError
@@ -17,6 +18,7 @@ from nwbtui.metadata.values import FREE_TEXT, WEIGHT_PATTERN, Parsed, parse_valu
 # The start sets every sample's clock, so it is left to headers, labelled notes and the user.
 READABLE = tuple(field for field in FIELDS if field != START)
 _LONGEST_QUOTE = 600
+_MOST_PLACES = 20
 _SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\bDr)(?<!\bProf)[.!?](?=\s)|\n(?![ \t]*[a-z])")
 _WITHDRAWN = re.compile(r"(?s)<!--.*?(?:-->|\Z)|~~[^~\n]+~~")
 _ORDER = re.compile(
@@ -57,7 +59,7 @@ def grounded(field: str, value: str, quote: str, pages: list[Page], model_name: 
     if field not in READABLE:
         raise Unfounded("it is not a field that a model may fill")
     refusal = Unfounded("its quote is not in the notes")
-    for page, start, end in _places(quote, pages):
+    for page, start, end in islice(_places(quote, pages), _MOST_PLACES):
         sentence = _sentence(page.text, start, end)
         source = f"model {model_name}, {page.name}:{page.text.count(chr(10), 0, start) + 1}"
         try:
