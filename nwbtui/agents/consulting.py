@@ -12,7 +12,7 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.session import Session
 from nwbtui.core.settings import settings_folder
 from nwbtui.core.shapes import Value
-from nwbtui.llm.settings import ModelSetting, choose_model, model_for
+from nwbtui.llm.settings import choose_model, model_for
 from nwbtui.metadata.values import parse_value
 from nwbtui.store.store import Store
 
@@ -60,7 +60,7 @@ class Consulting:
 
     def _converse(self, request: Converse) -> Session:
         answered = False
-        if model_of(self._store.get(request.session_id)):
+        if wants_model(self._store.get(request.session_id)):
             from nwbtui.agents.adviser import converse
 
             # One reply at a time, so that each sees the one before it.
@@ -123,5 +123,9 @@ class Consulting:
         self._store.post(session_id, "conversation", text)
 
 
-def model_of(session: Session) -> ModelSetting | None:
-    return model_for("conversation") if session.use_model else None
+def wants_model(session: Session) -> bool:
+    """True also for a setting that cannot be used, which the adviser names before carrying on without it."""
+    try:
+        return session.use_model and model_for("conversation") is not None
+    except NwbtuiError:
+        return True

@@ -7,7 +7,6 @@ from typing import Any
 
 import click
 
-from nwbtui.agents.replies import draft
 from nwbtui.cli import output
 from nwbtui.cli.progress import progress_bar
 from nwbtui.core.errors import INTERRUPTED
@@ -62,8 +61,6 @@ def _ask(sessions: Sessions, session: Session) -> None:
             if message.speaker == "conversation":
                 output.say(message.text, err=True)
         session = sessions.snapshot(session.id).session
-        if session.draft:
-            output.say(draft(session), err=True)
 
 
 async def _follow(sessions: Sessions, session_id: str) -> Result:

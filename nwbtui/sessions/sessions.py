@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from nwbtui.agents.consulting import model_of
+from nwbtui.agents.consulting import wants_model
 from nwbtui.agents.conversation import ConversationAgent
 from nwbtui.agents.conversion import ConversionAgent
 from nwbtui.agents.evaluation import EvaluationAgent
@@ -181,15 +181,11 @@ class Sessions:
         return await self._start(request)
 
     async def _has_model(self, session_id: str) -> bool:
-        try:
-            return await asyncio.to_thread(lambda: model_of(self.store.get(session_id))) is not None
-        except NwbtuiError:
-            # A setting that cannot be used stops no conversion. The chat explains it when it is needed.
-            return False
+        return await asyncio.to_thread(lambda: wants_model(self.store.get(session_id)))
 
     async def _advised(self, session: Session) -> Session:
-        """The model reads the notes while the worker writes."""
-        if not await self._has_model(session.id):
+        """The model reads the notes while the worker writes. With none, claims whose notes are gone are dropped."""
+        if not session.model_claims and not await self._has_model(session.id):
             return session
         await self._in_due_course(Extract(session_id=session.id))
         return await asyncio.to_thread(self.store.get, session.id)

@@ -1,3 +1,5 @@
+from textual.events import Key
+
 from nwbtui.agents.messages import Open, Say
 from nwbtui.sessions.sessions import Sessions
 from nwbtui.tui.screens.library import LibraryScreen
@@ -26,6 +28,11 @@ async def test_completion_history_a_growing_reply_and_the_library(rig):
         await rig.see(app, "The [b]first")
         rig.store.revise(number, "The [b]first words")
         assert (await rig.see(app, "The [b]first words")).count("The [b]first") == 1
+
+        app.focused.clear()
+        for key in (*"male", "enter", *"rat", "enter"):
+            app.post_message(Key(key, key if len(key) == 1 else None))
+        await rig.see(app, "to male.", "to Rattus")
 
         await pilot.press("tab")
         await rig.see(app, "─ Metadata ─")

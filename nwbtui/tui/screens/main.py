@@ -108,13 +108,12 @@ class MainScreen(Screen[None]):
     def on_input_submitted(self, event: Input.Submitted) -> None:
         recording, text = self.shown, event.value.strip()
         if recording and (session := recording.session):
-            event.input.clear()
             if text:
                 self._request(recording, lambda: self.desk.say(recording, session, text))
         elif not text or (recording and recording.failure and text.casefold() == "retry"):
-            event.input.clear()
             self.action_convert()
         else:
+            event.input.insert(event.value, 0)
             self.notify(f"Start the conversion first, with {keys.key_of('convert')}. Then send this.")
 
     def on_metadata_edit(self, event: Metadata.Edit) -> None:

@@ -3,6 +3,7 @@
 from os.path import commonprefix
 
 from textual.content import Content
+from textual.events import Key
 from textual.widgets import Input
 
 from nwbtui.agents.commands import Completion, completions
@@ -21,6 +22,19 @@ class Composer(Input):
         self.history: list[str] = []
         self._recalled: str | None = None
         self._back, self._unsent = 0, ""
+
+    async def on_key(self, event: Key) -> None:
+        """Textual runs a binding after the letters that arrived with it, as they do over a slow line."""
+        if event.is_printable:
+            return
+        active = self.screen.active_bindings.get(event.key)
+        if active and active.node is self and await self.app.run_action(active.binding.action, self):
+            event.stop()
+            event.prevent_default()
+
+    async def action_submit(self) -> None:
+        await super().action_submit()
+        self.clear()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         # With nothing to complete, Tab goes on to the next pane.

@@ -22,7 +22,10 @@ STEPS = {
     "Open": "Read the recording",
     "Say": "Heard you",
     "SetValues": "Set a value",
-    "Extract": "Had the notes read",
+    "Extract": "Weighed the model's reading",
+    "ReadNotes": "The model read the notes",
+    "WordFailure": "The model worded a failure",
+    "WordSummary": "The model worded the verdict",
     "Converse": "Took a question",
     "ChooseModel": "Saw to the model",
     "LookUp": "Looked up a name",
@@ -58,7 +61,7 @@ def _row(step: Step) -> Row:
     return Row(
         (f"{datetime.fromisoformat(step.at).astimezone():%d %b %H:%M:%S}", QUIET),
         step.agent,
-        STEPS.get(step.action, step.action),
+        STEPS.get(step.action.partition(" ")[0], step.action),
         ("✓ done", GOOD) if step.outcome == "done" else (f"✗ {step.outcome.replace('_', ' ')}", BAD),
         duration_text(round(step.seconds, 2)),
     )
