@@ -15,7 +15,7 @@ _FIELDS = {
         "m12 or 4471",
         "subject, subject name, subject number, subject code, subj, subj id, animal, animal id, animal name,"
         " animal number, animal code, subject identifier, patient, patient id,"
-        " participant, participant id, ~id, ~ear tag",
+        " subjects, animals, subject ids, animal ids, participant, participant id, ~id, ~ear tag",
     ),
     "species": ("species", "mouse, rat or Macaca mulatta", "organism, animal species, subject species"),
     "age": (

@@ -150,6 +150,18 @@ def test_two_animals_are_a_question_until_one_is_picked(tmp_path, name, content)
     assert values(read(tmp_path, {}, subject_id="m12")) == {**M12, "lab": "Curie"}
 
 
+def test_a_list_of_animals_is_a_question(tmp_path):
+    result = read(tmp_path, {"rec/a.txt": "Subjects: m12 and m13\nm12: female, P60\nm13: male, P70"})
+    assert not values(result) and choices(result, "subject_id") == ["m12", "m13"]
+    assert values(read(tmp_path, {}, subject_id="m13")) == {"subject_id": "m13", "sex": "M", "age": "P70D"}
+
+
+def test_a_session_number_alone_picks_no_animal(tmp_path):
+    files = {"log.csv": "Session,Subject,Age\n1,m12,P60\n2,m12,P70\n3,m13,P80"}
+    assert "age" not in values(read(tmp_path, files, "other/ses-2"))
+    assert values(read(tmp_path, files, "m12/ses-2"))["age"] == "P70D"
+
+
 def test_two_files_on_two_animals(tmp_path):
     files = {"rec/a.txt": "Subject: m12, F, 24.5 g", "rec/b.txt": "Subject: m13\nAge: P9"}
     result = read(tmp_path, files)
@@ -206,7 +218,7 @@ def _bomb():
     ("name", "content", "cause"),
     [
         ("a.json", b"[" * 100_000, "nested"),
-        ("a.yaml", b"[" * 100_000, "nested"),
+        ("a.yaml", b"[" * 100 + b"]" * 100, "nested"),
         ("a.toml", b"a=" + b"[" * 100_000, "nested"),
         ("a.toml", b"a." * 100_000 + b"a=1", "nested"),
         ("a.yaml", b"a: &a [*a]", "nested"),

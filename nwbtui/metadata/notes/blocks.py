@@ -1,5 +1,6 @@
 """Notes as nested blocks: what holds throughout, and the rows or sections on one animal or one day."""
 
+from bisect import bisect_left
 from dataclasses import dataclass, field
 
 from nwbtui.metadata.dates import Order
@@ -42,8 +43,8 @@ def field_of(statement: Statement) -> str | None:
 def sectioned(statements: list[Statement], lines: list[str], order: Order | None) -> Block:
     """Parts running text where it turns to another animal, and within that where it turns to another day."""
     titles = [each for each in statements if each.label == TITLE_ID]
-    if len(titles) < 2 or any(field_of(s) == "subject_id" and s not in titles for s in statements):
-        statements = [each for each in statements if each not in titles]
+    if len(titles) < 2 or any(field_of(s) == "subject_id" and s.label != TITLE_ID for s in statements):
+        statements = [each for each in statements if each.label != TITLE_ID]
     whole = Block(statements, lines=range(1, len(lines) + 1))
     for block in _parted(whole, "subject_id", lines, order) or [whole]:
         _parted(block, START, lines, order)
@@ -65,14 +66,14 @@ def _parted(whole: Block, name: str, lines: list[str], order: Order | None) -> l
         return []
     starts = _starts([mark.line for mark, _ in marks], lines)
     blocks = []
+    numbers = [each.line for each in whole.statements]
     kept = [each for each in whole.statements if each.line < starts[0]]
     for (mark, _), start, stop in zip(marks, starts, [*starts[1:], whole.lines.stop], strict=True):
         blocks.append(Block(lines=range(start, stop)))
-        for each in whole.statements:
-            if start <= each.line < stop:
-                after = stop == whole.lines.stop and each.under[: len(mark.under)] != mark.under
-                shared = after and field_of(each) not in (*OF_THE_ANIMAL, START)
-                (kept if shared else blocks[-1].statements).append(each)
+        for each in whole.statements[bisect_left(numbers, start) : bisect_left(numbers, stop)]:
+            after = stop == whole.lines.stop and each.under[: len(mark.under)] != mark.under
+            shared = after and field_of(each) not in (*OF_THE_ANIMAL, START)
+            (kept if shared else blocks[-1].statements).append(each)
     whole.statements = kept
     whole.groups.append(blocks)
     return blocks
@@ -81,8 +82,8 @@ def _parted(whole: Block, name: str, lines: list[str], order: Order | None) -> l
 def _starts(marks: list[int], lines: list[str]) -> list[int]:
     """A block starts with its mark's paragraph, as the id need not come first, if each mark has its own."""
     starts = []
-    for line in marks:
-        while line > 1 and lines[line - 2].strip(" -=") and not lines[line - 1].startswith("#"):
+    for before, line in zip([1, *marks], marks, strict=False):
+        while line > before and lines[line - 2].strip(" -=") and not lines[line - 1].startswith("#"):
             line -= 1
         starts.append(line)
     apart = all(start > mark for start, mark in zip(starts[1:], marks, strict=False))

@@ -26,6 +26,7 @@ _LAB_WIDE = (
 )
 _LASTING = (*LIFELONG, "subject_description")
 _MOST_CHOICES = 12
+_COUNT = re.compile(r"(?i)(?:day|session|ses|s|d|run|rec)?[-_ ]?\d{1,3}")
 
 
 @dataclass
@@ -81,7 +82,12 @@ class Choice:
                 return longest if all(key in longest for key in found) else None
         rows = [(source, row) for source in self.sources for row in source.rows() if row.said(ID)]
         for matching in (
-            [row for _, row in rows if self._is_session(row)],
+            # Every animal has a session 2.
+            [
+                row
+                for _, row in rows
+                if self._is_session(row) and not _COUNT.fullmatch(row.said("session_id")[0])
+            ],
             [row for source, row in rows if [self.day] == _days(row, source)],
             [row for source, row in rows if not source.above and len(self.listed) == 1],
         ):
@@ -94,6 +100,7 @@ class Choice:
     def _names_another(self, key: str) -> bool:
         """A folder named m13 is not of m12, though the sheet has no m13."""
         shape = re.sub(r"\d+", r"\\d+" if not key.isdigit() else rf"\\d{{{len(key)}}}", re.escape(key))
+        shape += r"|(?:mouse|rat|monkey|animal|subject)\d+"
         tokens = (token for name in self.names for token in re.split(r"[_ .]", name))
         return any(re.fullmatch(shape, id_key(token)) and id_key(token) != key for token in tokens)
 
@@ -104,7 +111,7 @@ class Choice:
         )
 
     def _is_subject(self, ids: list[str]) -> bool:
-        return self.subject in map(id_key, ids)
+        return any(id_key(name) == self.subject for name in ids)
 
     def offer(self, source: Source) -> list[Claim]:
         """A question on the id, where a file has several animals and nothing says which."""
@@ -146,9 +153,9 @@ class Choice:
         for group in block.groups:
             named = any(row.has(ID) for row in group)
             rows = [row for row in group if self._is_subject(row.said(ID))] if named else group
-            current = self._current(rows, source, named or ours)
+            current = {id(row) for row in self._current(rows, source, named or ours)}
             for row in rows:
-                if any(row is each for each in current):
+                if id(row) in current:
                     fields = allowed
                     if row.has("date_of_birth") and source.above and not _days(row, source):
                         fields = [name for name in allowed if name != "age"]

@@ -17,6 +17,7 @@ from nwbtui.metadata.notes.parsing import TEXT_SUFFIXES, notes_in
 from nwbtui.metadata.notes.paths import near_names, path_evidence
 from nwbtui.metadata.notes.prose import prose_claims
 from nwbtui.metadata.notes.statements import evidence_of, is_bystander, is_other_event
+from nwbtui.metadata.weighing import id_key
 
 _NAMED_AS_NOTES = re.compile(
     r"(?i)note|readme|meta|subject|animal|mice|mouse|rats|session|participant|colony"
@@ -63,7 +64,7 @@ def _sources(files: list[Path], about: About, strict: bool, warnings: list[str])
         source = Source(place, name, notes, above)
         if not notes.block.said(ID) and not any(row.has(ID) for row in source.rows()):
             claims = _prose(source, notes.block, None)
-            source.named = [claim.text for claim in claims if claim.field == ID and claim.value][:1]
+            source.named = [n for c in claims if c.field == ID for n in ([c.text] if c.value else c.choices)]
         sources.append(source)
     return sources
 
@@ -76,6 +77,8 @@ def _evidence(source: Source, choice: Choice) -> Evidence:
         found = evidence_of(block.statements, source.name, source.notes.order)
         claims = [claim for claim in found.claims if claim.field in fields]
         said = [claim for claim in _prose(source, block, subject) if claim.field in fields]
+        if said and (source.notes.block.said(ID) or any(row.has(ID) for row in source.rows())):
+            said = [claim for claim in said if claim.field != ID]
         if block is source.notes.block:
             if choice.subject and source.ids and list(fields) == [ID]:
                 continue
@@ -87,6 +90,9 @@ def _evidence(source: Source, choice: Choice) -> Evidence:
             # A shared sheet's undated age or weight gives way to the session's own.
             for claim in (*claims, *said):
                 claim.confidence = "low" if claim.field in OF_THE_DAY else claim.confidence
+        for claim in (*claims, *said):
+            if claim.field == ID and (picked := [n for n in claim.choices if id_key(n) == choice.subject]):
+                claim.value, claim.choices = picked[0], []
         evidence.claims += claims
         evidence.warnings += found.warnings if claims or not found.claims else []
         spoken += said
@@ -108,7 +114,7 @@ def _prose(source: Source, block: Block, subject: str | None) -> list[Claim]:
         remark = _REMARK.fullmatch(each.label) and not is_bystander(context) and not is_other_event(context)
         if remark or field_of(each) == "subject_description":
             for claim in prose_claims(each.text, source.name, notes.order, subject):
-                if claim.field != ID or not block.has(ID):
+                if claim.field != ID:
                     claims.append(
                         claim.model_copy(update={"source": f"{source.name}{each.sheet}:{each.line}"})
                     )

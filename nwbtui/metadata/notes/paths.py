@@ -33,6 +33,8 @@ def stands_in(word: str, name: str) -> bool:
     word, name = word.casefold(), name.casefold()
     if word == name:
         return True
+    if not all(piece in name for piece in re.findall(r"\d+|[^\W\d_]+", word)):
+        return False
     if not _STAMP.search(word):
         name = _STAMP.sub("/", name)
     if len(word) < 3 and not re.fullmatch(r"[a-z]\d", word):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from nwbtui.core.evidence import Claim, Evidence
@@ -157,25 +158,30 @@ def _named_facts(words: str) -> list[tuple[str, str]]:
 
 
 def label_in_context(statement: Statement) -> Label | None:
-    label = read_label(statement.label)
+    return _label_under(statement.label, statement.under)
+
+
+@lru_cache(maxsize=4096)
+def _label_under(name: str, under: tuple[str, ...]) -> Label | None:
+    label = read_label(name)
     # A long heading is a title, which may name anything.
-    headings = [heading.lower().replace("_", " ") for heading in statement.under if len(heading.split()) <= 3]
+    headings = [heading.lower().replace("_", " ") for heading in under if len(heading.split()) <= 3]
     if any(map(is_bystander, headings)):
         return None
     if headings and (parent := parent_label(headings[-1])):
         if parent.field == "subject_id":
-            label = read_label(f"{parent.animal or 'subject'} {statement.label}") or label
+            label = read_label(f"{parent.animal or 'subject'} {name}") or label
         elif parent.field == "session_id":
-            label = read_label(f"session {statement.label}") or label
-        elif parent.field == "lab" and statement.label.lower() == "name":
+            label = read_label(f"session {name}") or label
+        elif parent.field == "lab" and name.lower() == "name":
             return parent
         elif parent.field in ("device_name", "experimenter"):
-            if statement.label.lower() in ("name", "model"):
+            if name.lower() in ("name", "model"):
                 return parent._replace(confidence="high")
-            if statement.label.lower() in ("description", "id"):
+            if name.lower() in ("description", "id"):
                 return None
     if label and label.field not in LIFELONG and any(_OTHER_EVENT.search(heading) for heading in headings):
-        return label if "record" in f"{statement.label} {headings[-1]}".lower() else None
+        return label if "record" in f"{name} {headings[-1]}".lower() else None
     return label
 
 
@@ -224,6 +230,9 @@ def _read(label: Label, text: str, order: Order | None) -> Reading:
         return read_value("date_of_birth", text, order)
     reading = read_value(field, text, order)
     if field == "subject_id" and reading.value:
+        several = re.split(r",? (?:and|&|\+) |[,;] ?", str(reading.value))
+        if len(several) > 1 and all(re.fullmatch(ID_SHAPE + r"|[A-Za-z]\d", each) for each in several):
+            return Reading(choices=tuple(several))
         name = str(reading.value).lstrip("#").rstrip(".").removeprefix("sub-")
         if len(name.split()) > 2 or re.search(r"(?i)[,;?:]|\d\S* \D+\d|^(not?|see|same|the)\b ", name):
             raise Unusable("it does not look like one id")

@@ -58,7 +58,8 @@ def read_table(rows: list[Row], under: tuple[str, ...] = (), sheet: str = "") ->
     if top is None or len(_down(rows[top:])) > widths[top] or _is_pairs(rows[top]):
         return _by_column(rows, under, sheet)
     block = Block(_by_column(rows[:top], under, sheet).statements)
-    header, records = rows[top], []
+    header = rows[top]
+    records: list[Block] = []
     for row in [*rows[top + 1 :], None]:
         if row is None or len(fields_across(row.cells)) >= max(2, sum(map(bool, row.cells)) / 2 + 0.5):
             if records and not _is_data(header.cells, records):
