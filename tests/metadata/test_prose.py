@@ -62,6 +62,17 @@ sex F, age 9 wks, wt 20.1 g => sex=F|age=P63D|weight=20.1 g
 Unlike the male yesterday, this female ran well. => sex=F
 Yesterday we recorded m11, a male. Today m12, F, P60. => id=m12|sex=F|age=P60D
 Recorded from rat 9 with a male connector on the headstage. => species=rat|id=9
+The mouse (LM-7) weighed 24.3 g and was three months old at the time of recording. Sex was not checked. => species=mouse|id=LM-7|weight=24.3 g|age=P3M
+ms 4471 female p45 => id=4471|sex=F|age=P45D
+Subject H3 was a 27-year-old right-handed man. => id=H3|age=P27Y|sex=M
+Cage had 3 males and 2 females. Took animal 17. => id=17
+Animal 12 is the son of female 7 and male 9. => id=12
+Mouse 4 has been water restricted for 2 weeks, weight 21.5 g. => species=mouse|id=4|weight=21.5 g
+Recorded from mouse 7 while a rat was placed behind the mesh. => species=mouse|id=7
+Recorded from the hippocampus (CA1) of mouse Kiwi. => at=CA1|species=mouse|id=Kiwi
+Recorded in the CA3 region of the hippocampus. => at=CA3
+Weight before recording 23.4 g. Age at recording 95 days. => weight=23.4 g|age=P95D
+Same mouse as yesterday (m40, male). => species=mouse|id=m40|sex=M
 Patient P03, male, 41 years old. Depth electrodes in the left hippocampus. => id=P03|sex=M|age=P41Y|at=left hippocampus
 Second session with mouse #208. She is a 10-12 week old Sst-Cre on a C57BL/6 background. => species=mouse|id=208|age=P70D/P84D|genotype=Sst-Cre|strain=C57BL/6
 Adult male zebra finch (bird g41r2), 120 dph. HVC recording during singing. => sex=M|species=Taeniopygia guttata|id=g41r2|age=P120D|at=HVC
@@ -115,6 +126,8 @@ Channel 12, 30 kHz, day 3, session 2.
 ~~mouse 12, male~~ <!-- rat 7, female -->
 Curie et al. recorded from CA1 in male rats.
 Sex M/F, P?
+Pups were born 3 Dec 2023 to this female.
+A man came in during the recording.
 The mouse stopped working, so the recording was started from the keyboard.
 The microdrive weighs 2.1 g.
 A 3 month old electrode was used for the recording.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from nwbtui.core.evidence import Claim
@@ -77,6 +78,7 @@ def _facts(text: str, file_name: str, order: Order | None) -> Iterator[_Fact]:
         other_event = any(OTHER_EVENT.search(heading) for heading in headings)
         found = mentions(sentence.text)
         found = list(stated(sentence.text, found, other_event)) if found else []
+        found = _without_glossed_regions(found, sentence.text)
         ids = [each for each in found if each.field == "subject_id"]
         names = {_id_key(each.text) for each in ids}
         if names:
@@ -84,6 +86,19 @@ def _facts(text: str, file_name: str, order: Order | None) -> Iterator[_Fact]:
         for mention in found:
             if claim := _claim(mention, sentence, file_name, order):
                 yield _Fact(_owner(mention, ids, sentence.text) if len(names) > 1 else owner, claim)
+
+
+def _without_glossed_regions(found: list[Mention], text: str) -> list[Mention]:
+    """ "The hippocampus (CA1)" and "the CA1 region of the hippocampus" each name one place, by its finer name."""
+    regions = [each for each in found if each.field == "recording_location"]
+    broader = []
+    for first, second in pairwise(regions):
+        between = text[first.end : second.start]
+        if between == " (" or (between in (" ", ", ") and first.text.lower().endswith("hippocampus")):
+            broader.append(first)
+        elif re.fullmatch(r"(?: region| area| subfield)? of (?:the )?", between):
+            broader.append(second)
+    return [each for each in found if each not in broader]
 
 
 def _owner(mention: Mention, ids: list[Mention], text: str) -> str:

@@ -31,13 +31,16 @@ _ELSEWHEN = _words(
 )
 BYSTANDER = _words(
     r"mother|mom|mum|father|dam|sire|parents?|(?:litter|cage)[ -]?mates?|siblings?|sisters?|brothers?|intruders?"
-    r"|(?:stimulus|other|another|novel|unfamiliar|control|different) (?:animal|mouse|mice|rat|male|female|monkey|bird)s?"
+    r"|(?:stimulus|other|another|novel|unfamiliar|control|different) (?:animal|mouse|mice|rat|male|female"
+    r"|monkey|bird)s?"
     r"|partner|conspecific|stranger|demonstrator|tutor|aggressor|breeders?|donor|(?:her|its|their) pups|foster\w*"
-    r"|(?:housed|paired|mated|crossed|bred|interact\w+) (?:with|to)|exposed to|presented with|offspring of|born to"
+    r"|(?:housed|paired|mated|crossed|bred|interact\w+) (?:with|to)|exposed to|presented with|born to"
+    r"|(?:offspring|son|daughter) of|(?:while|when) an? (?:rat|mouse|male|female)|born \S+(?: \S+){0,3} to"
     r"|urine|odou?rs?|bedding|predator|visitors?|student|technician|vet|(?:images|pictures|videos|photos|calls) of"
 )
 _THING = _words(
-    r"anti\w*|serum|igg|\w+clonal|secondary(?! \w+ cortex)|raised in|stain\w*|connectors?|pins?|headers?|plugs?|sockets?"
+    r"anti\w*|serum|igg|\w+clonal|secondary(?! \w+ cortex)|raised in|stain\w*|connectors?|pins?|headers?"
+    r"|plugs?|sockets?"
     r"|cables?|adapters?|bnc|luer|computer|keyboard|usb|cursor|click\w*|wireless|bluetooth|batter(?:y|ies)|pc|atlas"
     r"|chow|voice|aav\S*|promoter|pipette tips?|pipettor"
 )
@@ -51,8 +54,9 @@ _INSTRUMENT = _words(
 OTHER_EVENT = _words(
     r"surger(?:y|ies)|inject\w*|implant\w*|craniotomy|perfus\w+|histology|train(?:ed|ing)|wean\w+|arriv\w+|sacrific\w+"
     r"|euthani\w+|lesion\w*|virus|aav\S*|tamoxifen|genotyp(?:ed|ing)|habituat\w+|head ?(?:plate|post|bar)\w*|sort\w+"
-    r"|analy[sz]\w+|baseline|pre-?op|post-?op|yesterday|last (?:week|month|time|year)|ago|previously|earlier|since|until"
-    r"|started|began|restrict\w+|depriv\w+|shipped|purchased|bought|received|died|transfer\w+|at birth|built|written"
+    r"|analy[sz]\w+|baseline|pre-?op|post-?op|yesterday|last (?:week|month|time|year)|ago|previously"
+    r"|earlier|since|until"
+    r"|started|began|restriction|deprivation|shipped|purchased|bought|received|died|transfer\w+|at birth|built|written"
 )
 _NOT_THE_SITE = _words(
     r"inject\w*|virus|aav\S*|lesion\w*|stimulat\w+|stim|fib(?:er|re)s?|cannula\w*|muscimol|reference|ref|ground|screw"
@@ -60,7 +64,8 @@ _NOT_THE_SITE = _words(
 )
 _NOT_THE_BODY = _words(
     r"food|chow|pellets?|water|reward|drive|\w+drive|implant|headstage|head ?(?:plate|post|bar)|cement|lost|gained|loss"
-    r"|gain|down|up|ate|fed|gave|given|needle|force|filament|sucrose|agar\w*|nacl|probe|miniscope|target|limit|below|above"
+    r"|gain|down|up|ate|fed|gave|given|needle|force|filament|sucrose|agar\w*|nacl|probe|miniscope|target"
+    r"|limit|below|above"
 )
 _NOT_OURS = _words(
     r"borrow\w*|gift\w*|courtesy|thanks?|protocol|provided|obtained|donated|collaborat\w+|broken?|visit\w*"
@@ -68,12 +73,16 @@ _NOT_OURS = _words(
 _WEIGHED = _words(r"weigh\w+|wt|bw|mass")
 _ALIVE = _words(
     r"ran|run(?:s|ning)?|awake|asleep|slept|an(?:a)?estheti[sz]ed|head[ -]?fixed|freely|behav\w+|lick\w*|groom\w*|calm"
-    r"|weigh\w+|transgenic|naive|healthy|explor\w+|perform\w+|adult|juvenile|larva[el]?|sang|placed|implanted|trained|drank|brain|subject|animal|participant"
+    r"|weigh\w+|transgenic|naive|healthy|\w+-handed|explor\w+|perform\w+|adult|juvenile|larva[el]?|sang"
+    r"|placed|implanted|trained|drank|brain|subject|animal|participant"
 )
 _AFTER_NOUN = re.compile(
-    r"(?i)$|[^\w -]| ?[-/|\u2013\u2014(#\d\"“]| (?:was|were|is|had|has|in|on|at|of|from|with|and|under|during|that|who|today|born|aged?|when|for|as|used"
-    r"|weighs|runs|named|called|id|no|number|ran|did|slept|sat|sang|\w+ed|\w+ing|\w+ly|brain|slices?|cortex|pups?|larvae?|adults?"
-    r"|animals?|subjects?|participant|patient|volunteer|session|ephys|data|experiment|monkey|bird|fly|fish|mouse|this|but|again)\b"
+    r"(?i)$|[^\w -]| ?[-/|\u2013\u2014(#\d\"“]| (?:was|were|is|had|has|in|on|at|of|from|with|and|under"
+    r"|during|that|who|today|born|aged?|when|for|as|used"
+    r"|weighs|runs|named|called|id|no|number|ran|did|slept|sat|sang|\w+ed|\w+ing|\w+ly|brain|slices?|cortex"
+    r"|pups?|larvae?|adults?"
+    r"|animals?|subjects?|participant|patient|volunteer|session|ephys|data|experiment|monkey|bird|fly|fish"
+    r"|mouse|this|but|again)\b"
 )
 _EARLIER = _words(r"yesterday|last (?:week|month|time|year)|previous\w*|ago")
 _PROGRAM = _words(
@@ -93,7 +102,7 @@ _THE_ANIMAL = re.compile(
 _OF_THE_ANIMAL = {"subject_id", "species", "sex", "age", "weight", "strain", "genotype", "date_of_birth"}
 _FIELD = {"span": "age", "letter": "sex"}
 _TOPIC = _words("age|sex|weight|strain|genotype|species|dob|id")
-_EVERYDAY_WORDS = ("cat", "dog", "pig", "rabbit", "chicken", "sheep", "human", "humans", "rodent")
+_EVERYDAY_WORDS = ("cat", "dog", "pig", "rabbit", "chicken", "sheep", "human", "humans", "rodent", "man")
 
 
 def stated(text: str, found: list[Mention], heading_event: bool) -> Iterator[Mention]:
@@ -248,6 +257,11 @@ class _Context:
             return False
         if _THING.search(text) and not (company and any(e.field != "species" for e in self.of_the_animal)):
             return False
+        # "Three males" counts animals, and describes none.
+        if mention.field == "sex" and re.search(
+            r"(?i)\b(?:one|two|three|four|five|both) $|(?:had|of|and) \d $", text[: mention.start]
+        ):
+            return False
         if mention.text.lower() in _EVERYDAY_WORDS:
             return company or bool(re.match(r" (?:participant|subject|patient|volunteer)", after))
         distinct = mention.field == "sex" or mention.text.lower() not in ("mouse", "mice", "monkey")
@@ -262,10 +276,8 @@ class _Context:
         if re.search(r"\d $", before[-2:]) and mention.start - 1 not in self.ends:
             return False
         labelled = before.lower().endswith(("sex ", "sex is ")) and _CLOSES.match(after)
-        return (
-            bool(labelled)
-            and not after.startswith("/")
-            or (self._in_shorthand(mention) and not re.search(r"(?i)\b[mf]/[mf]\b", self._clause(mention)))
+        return (bool(labelled) and not after.startswith("/")) or (
+            self._in_shorthand(mention) and not re.search(r"(?i)\b[mf]/[mf]\b", self._clause(mention))
         )
 
     def _is_an_age(self, mention: Mention) -> bool:

@@ -60,7 +60,8 @@ _SHAPES = [
     for field, pattern in (
         (
             "date_of_birth",
-            r"(?i:(?:born(?: in[ -]house| here| (?:in|at) (?:the |our )?\w+(?: \w+)?)?|hatched|dob|d\.o\.b\.?|b\.|date of birth|birth ?(?:date|day))"
+            r"(?i:(?:born(?: in[ -]house| here| (?:in|at) (?:the |our )?\w+(?: \w+)?)?|hatched|dob"
+            r"|d\.o\.b\.?|b\.|date of birth|birth ?(?:date|day))"
             rf"(?: is| was)?(?: on)?(?: the)?[ :=]{{1,3}}({DATE_PATTERN}))",
         ),
         ("date", rf"(?i:(?!\d{{8}}){DATE_PATTERN})"),
@@ -78,7 +79,8 @@ _SHAPES = [
         ("device_name", rf"(?i:{_DEVICE})"),
         (
             "experimenter",
-            r"(?i:(?:record(?:ed|ings?)|rec'?d?|run|performed|done|made|collected|acquired|conducted|patched|imaged|carried out)"
+            r"(?i:(?:record(?:ed|ings?)|rec'?d?|run|performed|done|made|collected|acquired|conducted"
+            r"|patched|imaged|carried out)"
             rf"(?: [^;.]{{1,80}}?)?? by|(?:experimenters?|operator)(?: today)?(?: was| is| were)?) ({_PEOPLE})",
         ),
         (
@@ -95,15 +97,20 @@ _SHAPES = [
         ("genotype", rf"{_LINE}(?:(?: ?[x\u00d7;] ?|::?|/){_LINE}){{0,3}}|(?i:wild[ -]?type)|WT(?! ?[\d:=])"),
         ("recording_location", REGION_PATTERN),
         ("age", rf"(?i:({_SPANS})[ -](?:old|of age))"),
-        ("age", rf"(?i:age[d:]?(?: is| was| of)? {_ABOUT}({_SPANS}))"),
         (
             "age",
-            rf"(?<!(?i:participant) )(?<!(?i:patient|subject) )(?:[Pp](?!0\d)|PND ?|(?i:postnatal day ))\d{{1,3}}(?:{_TO}P?\d{{1,3}})?(?![.-]\d)|\d+ ?(?:dpf|dph|yo|y/o)",
+            rf"(?i:age[d:]?(?: at (?:the )?(?:time of )?(?:recording|session|experiment)| today| now)?"
+            rf"(?: is| was| of)? {_ABOUT}({_SPANS}))",
+        ),
+        (
+            "age",
+            rf"(?<!(?i:participant) )(?<!(?i:patient|subject) )(?:[Pp](?!0\d)|PND ?"
+            rf"|(?i:postnatal day ))\d{{1,3}}(?:{_TO}P?\d{{1,3}})?(?![.-]\d)|\d+ ?(?:dpf|dph|yo|y/o)",
         ),
         ("span", rf"(?i:{_SPANS})"),
         ("weight", r"(?<![.,/])\d{1,4}(?:[.,]\d{1,2})? ?(?:g|kg|grams?)(?!/)"),
         ("species", rf"(?i:{SPECIES_PATTERN})"),
-        ("sex", r"(?i:(?:fe)?males?|hermaphrodite|woman)|[♀♂]"),
+        ("sex", r"(?i:(?:fe)?males?|hermaphrodite|(?:wo)?man)|[♀♂]"),
         ("letter", r"(?<![°.])[MFmf](?![-'])"),
     )
 ]
@@ -117,16 +124,20 @@ _NAMED = [
         rf"{_ANIMAL}(?:, | \()#?({_LETTERED}|\d{{3,}})(?=[,;)]|\.?$)",
         rf"(?i:monkey|macaque|marmoset|ferret) \(?[\"“']?({_WORD}|[A-Z](?!\w))",
         rf"{_ANIMAL},? (?:named|called) [\"“']?({_WORD}|{_CODE})",
+        r"(?:mouse|rat|bird) ([A-Z][a-z]+)(?=[,;.]| \(| is | was |$)",
+        r"(?i:ms|mse) #?(\d{2,6})(?= ?,? (?i:(?:fe)?male|[mf]\b))",
         rf"sub-({_CODE})",
     )
 ]
-_NAMING = re.compile(rf"\b(?:{_ANIMAL}|(?i:id|ear|sub-))")
+_NAMING = re.compile(rf"\b(?:{_ANIMAL}|(?i:id|ear|sub-|ms))")
 _LEADING = re.compile(
-    rf"(?:^|(?<=[;:,] )|(?<=\d )|(?<= - )|(?<=and )|(?<=(?i:from ))|(?<=(?i:recorded ))|(?<=(?i:today) )|(?<=with )|(?<=(?i:for) )|(?<=on )|(?<=of ))"
+    rf"(?:^|(?<=[;:,] )|(?<=\()|(?<=\d )|(?<= - )|(?<=and )|(?<=(?i:from ))|(?<=(?i:recorded ))"
+    rf"|(?<=(?i:today) )|(?<=with )|(?<=(?i:for) )|(?<=on )|(?<=of ))"
     rf"#?({_LETTERED}|(?:^|(?<=#))\d{{3,6}})(?!\w){_NOT_A_COUNT}"
 )
 _ID_LIKE_A_REGION = re.compile(
-    rf"(?:(?:^|(?<=\bID )|(?<=#))(?:{_ANIMAL} )?|\b(?i:animal|subject|participant|patient) )([AMSV]\d)(?=[,;:)]| \(| is | was )"
+    rf"(?:(?:^|(?<=\bID )|(?<=#))(?:{_ANIMAL} )?|\b(?i:animal|subject|participant"
+    rf"|patient) )([AMSV]\d)(?=[,;:)]| \(| is | was )"
 )
 _DESCRIBED = re.compile(r"(?:[ ,;:(/|\u2013\u2014-]|\b(?:is|was|an?|adult|today|weighed|weighs|the)\b){1,12}")
 _NEXT_ID = re.compile(rf"(?:,| and| &| or|, and| then|, then) #?({_CODE})(?!\w){_NOT_A_COUNT}")

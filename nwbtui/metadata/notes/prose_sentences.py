@@ -13,7 +13,8 @@ _UNFINISHED = re.compile(
     r"(?:[,(-]|\b(?:an?|the|of|in|on|at|by|from|with|and|or|to|was|is|were|not|born|old|left|right|male|female))$"
 )
 _END = re.compile(
-    r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b(?:Dr|Mr|Ms|[Nn]o|vs|ca|St|wt)\.)(?<!\b[a-z]\.[a-z]\.)(?<!\bb\.)(?<!Prof\.)(?<! al\.)"
+    r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b(?:Dr|Mr|Ms|[Nn]o|vs|ca|St"
+    r"|wt)\.)(?<!\b[a-z]\.[a-z]\.)(?<!\bb\.)(?<!Prof\.)(?<! al\.)"
     r"(?<!pprox\.)(?<!\b(?:Jan|Feb|Mar|Apr|Aug|Sep|Oct|Nov|Dec)\.) "
     # A lone capital before a full stop is an initial, unless it is a sex or a monkey's name.
     r"|(?:(?<=[,(] [MF]\.)|(?<=onkey [A-Z]\.)) "
