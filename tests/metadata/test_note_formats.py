@@ -162,6 +162,11 @@ def test_a_session_number_alone_picks_no_animal(tmp_path):
     assert values(read(tmp_path, files, "m12/ses-2"))["age"] == "P70D"
 
 
+def test_sentences_know_the_animal_however_its_id_is_spelled(tmp_path):
+    files = {"rec/a.txt": "The mouse (LM-7) weighed 24.3 g."}
+    assert values(read(tmp_path, files, subject_id="lm7"))["weight"] == "24.3 g"
+
+
 def test_two_files_on_two_animals(tmp_path):
     files = {"rec/a.txt": "Subject: m12, F, 24.5 g", "rec/b.txt": "Subject: m13\nAge: P9"}
     result = read(tmp_path, files)

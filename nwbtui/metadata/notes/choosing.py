@@ -68,6 +68,7 @@ class Choice:
         stated += [name for source in sources if not source.above for name in source.ids]
         self.stated = {id_key(name) for name in stated}
         self.listed = {id_key(n): n for s in sources for row in s.rows() for n in row.said(ID)}
+        self.told = said or (stated[0] if len(self.stated) == 1 else None)
         self.subject = id_key(said) if said else self._subject()
 
     def _subject(self) -> str | None:
@@ -112,6 +113,13 @@ class Choice:
 
     def _is_subject(self, ids: list[str]) -> bool:
         return any(id_key(name) == self.subject for name in ids)
+
+    def name_in(self, source: Source) -> str | None:
+        """The animal's id as this file spells it."""
+        if len(source.ids) == 1:
+            return source.ids[0]
+        spellings = self.listed | {id_key(name): name for name in source.ids}
+        return spellings.get(self.subject or "", self.told)
 
     def offer(self, source: Source) -> list[Claim]:
         """A question on the id, where a file has several animals and nothing says which."""

@@ -72,7 +72,7 @@ def _sources(files: list[Path], about: About, strict: bool, warnings: list[str])
 def _evidence(source: Source, choice: Choice) -> Evidence:
     evidence = Evidence()
     spoken: list[Claim] = []
-    subject = choice.listed.get(choice.subject or "", choice.subject)
+    subject = choice.name_in(source)
     for block, fields in choice.blocks(source):
         found = evidence_of(block.statements, source.name, source.notes.order)
         claims = [claim for claim in found.claims if claim.field in fields]
