@@ -29,31 +29,29 @@ _SAME = r"(?:(?:it|that|he|she|everything)(?:'s| is| was) )?(?:the )?same(?: (?:
 _WHY = r"(why\b.*|how do you know\b.*|where (?:did|does|is) .*(?:from|get\b.*)|says who)"
 COMMANDS = (
     Command("help", "", "List these commands", r"help|\?"),
-    Command("status", "", "Show what is known and what is missing", _STATUS),
+    Command("status", "", "Show what is known and missing", _STATUS),
     Command("set", "FIELD VALUE", "Set any field", options=FIELDS),
     Command("clear", "FIELD", "Leave a field empty", options=FIELDS),
     Command("why", "[FIELD]", "Show where a value came from", _WHY, FIELDS),
     Command("undo", "", "Take back your last change", r"undo(?: that| it)?|take that back"),
     Command("skip", "", "Leave the question for later"),
-    Command("same", "[WHICH]", "Take facts from an earlier session", _SAME, ("yesterday", "last time")),
+    Command("same", "[WHICH]", "Use an earlier session's facts", _SAME, ("yesterday", "last time")),
     Command(
         "timezone",
         "[ZONE]",
-        "Show or set the rig's time zone",
+        "Show or set the time zone",
         r"(?:the )?time ?zone(?: is| was| ?[:=])?(?: (.+))?",
     ),
-    Command("include", "[NAME]", "Add what lies with the recording", r"include(?: (\S+))?"),
+    Command("include", "[NAME]", "Add a table or sorting nearby", r"include(?: (\S+))?"),
     Command("retry", "", "Start the conversion again", r"retry|try again"),
     Command("cancel", "", "Stop the conversion", r"cancel|stop"),
-    Command("overwrite", "", "Write again, replacing the NWB file", r"overwrite"),
-    Command("output", "[FOLDER]", "Show or change the output folder", r"output ([\"'~./\\].*|\w:.*|\S+)"),
-    Command(
-        "model", "[PROVIDER]", "Show, choose or turn off the model", options=("anthropic", "openai", "off")
-    ),
+    Command("overwrite", "", "Replace the existing NWB file", r"overwrite"),
+    Command("output", "[FOLDER]", "Show or set the output folder", r"output ([\"'~./\\].*|\w:.*|\S+)"),
+    Command("model", "[PROVIDER]", "Show, choose or stop the model", options=("anthropic", "openai", "off")),
     Command("accept", "", "Apply the model's draft", r"accept(?: it| that| the draft)?"),
     Command("reject", "", "Drop the model's draft", r"reject(?: it| that| the draft)?"),
-    Command("lookup", "NAME", "Find a species or brain area, online"),
-    Command("paper", "DOI", "Add a paper by DOI or PubMed id, online"),
+    Command("lookup", "NAME", "Find a species or area online"),
+    Command("paper", "DOI", "Add a paper (DOI or PubMed id)"),
 )
 _BY_NAME = {command.name: command for command in COMMANDS}
 _LEAST_LETTERS = 3

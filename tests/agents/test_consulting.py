@@ -18,10 +18,10 @@ from tests.running import read_nwb
 
 @pytest.fixture
 def provider():
-    server = Provider()
-    choose_model("openai", "tiny", f"{server.url}/v1")
-    yield server
-    server.close()
+    scripted = Provider()
+    choose_model("openai", "tiny", f"{scripted.url}/v1")
+    yield scripted
+    scripted.close()
 
 
 async def test_what_the_model_reads_reaches_the_file(provider, demo, out):

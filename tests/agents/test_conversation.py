@@ -161,9 +161,10 @@ async def test_a_reader_question_is_answered_among_facts_and_commands(tmp_path, 
 
 async def test_include_puts_a_trials_table_in_the_file(demo, out):
     catalogue.trials(demo)
-    talk, sessions = await Talk.about(demo, out), Sessions()
-    assert 'Type "include"' in sessions.chat(talk.id)[0].text
-    await sessions.say(talk.id, "include")
-    done = [snapshot async for snapshot in sessions.follow(talk.id)][-1].result()
+    sessions = Sessions()
+    session = await sessions.convert(Open(path=demo, output_dir=out))
+    assert 'Type "include"' in sessions.chat(session.id)[0].text
+    await sessions.say(session.id, "include")
+    done = [snapshot async for snapshot in sessions.follow(session.id)][-1].result()
     with read_nwb(done.nwb_file_path) as nwb:
         assert len(nwb.trials) == len(catalogue.TRIALS.splitlines()) - 1
