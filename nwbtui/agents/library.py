@@ -10,7 +10,7 @@ from nwbtui.core.library import KIND_FIELDS, NAME, NOUNS, ON, Fact, Kind, entrie
 from nwbtui.core.session import Session
 from nwbtui.core.shapes import Value
 from nwbtui.core.text import clip_words, count
-from nwbtui.metadata.ages import _days, age_fits
+from nwbtui.metadata.ages import age_fits, days_in
 from nwbtui.metadata.labels import START
 from nwbtui.store.library import Facts
 from nwbtui.store.store import Store
@@ -51,8 +51,8 @@ def age_after(age: str, days: int) -> str | None:
         return age
     lower, slash, upper = age.partition("/")
     upper = upper if slash else lower
-    least = math.floor(_days(lower)) + days
-    most = math.ceil(_days(upper)) + days
+    least = math.floor(days_in(lower)) + days
+    most = math.ceil(days_in(upper)) + days
     if upper and "T" not in upper:
         most += _UNIT_DAYS[upper[-1]]
     if not upper:

@@ -149,6 +149,8 @@ def sessions(action: str | None, session_id: str | None, as_json: bool, no_llm: 
     if action and not session_id:
         raise click.UsageError(f"`sessions {action}` needs a session's ID, which `nwbtui sessions` lists.")
     if action == "resume" and session_id:
+        if no_llm:
+            asyncio.run(Sessions().forgo_model(session_id))
         return see_through(lambda sessions: sessions.resume(session_id), as_json, listed=True)
     known = Sessions()
     if action == "history" and session_id:

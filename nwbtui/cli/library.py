@@ -59,7 +59,7 @@ def search_entries(words: tuple[str, ...], as_json: bool, no_llm: bool) -> None:
 @library.command("set", epilog="\b\n" + "\n".join(f"{k}: {', '.join(f)}" for k, f in KIND_FIELDS.items()))
 @click.argument("kind", callback=_kind)
 @click.argument("name")
-@click.argument("values", nargs=-1, metavar="[FIELD=VALUE]…", callback=options._pairs)
+@click.argument("values", nargs=-1, metavar="[FIELD=VALUE]…", callback=options.field_values)
 @options.common
 def set_entry(kind: Kind, name: str, values: dict[str, str], as_json: bool, no_llm: bool) -> None:
     """Add an entry, or change its fields. FIELD= clears one."""

@@ -12,7 +12,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path, readable=False)
 
 
-def _pairs(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+def field_values(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
     values = {}
     for pair in given:
         field, equals, value = pair.partition("=")
@@ -33,7 +33,12 @@ timezone = click.option(
     "--timezone", metavar="ZONE", callback=_zone, help="The rig's zone, as in Europe/Berlin."
 )
 values = click.option(
-    "--set", "values", multiple=True, metavar="FIELD=VALUE", callback=_pairs, help="Give a metadata value."
+    "--set",
+    "values",
+    multiple=True,
+    metavar="FIELD=VALUE",
+    callback=field_values,
+    help="Give a metadata value.",
 )
 
 

@@ -48,12 +48,20 @@ def notes(
     no_llm: bool,
 ) -> None:
     """Show the metadata that notes give, and what they leave open."""
+    from nwbtui.llm.settings import model_for
     from nwbtui.metadata.notes import About, read_notes
     from nwbtui.metadata.resolve import resolve
 
     evidence = read_notes(
         files, strict=True, about=About(day=day.date().isoformat() if day else None, subject_id=subject)
     )
+    if not no_llm and (model := model_for("conversation")):
+        from nwbtui.agents.adviser import extract_claims
+
+        output.say(model.disclosure, err=True)
+        claims, remarks = extract_claims(files)
+        evidence.claims += claims
+        evidence.warnings += remarks
     resolution = resolve(evidence, {}, timezone=timezone or load_settings().timezone)
     warnings = list(dict.fromkeys([*evidence.warnings, *resolution.warnings]))
     if as_json:

@@ -57,7 +57,7 @@ def read_age(text: str) -> Reading:
             last = f"p{last}"
         lower, upper = _duration(first), _duration(last)
         if lower and upper:
-            if _days(lower) >= _days(upper):
+            if days_in(lower) >= days_in(upper):
                 raise Unusable("a range goes from the younger age to the older")
             return Reading(f"{lower}/{upper}")
     raise Unusable("it is not a number of days, weeks, months or years")
@@ -81,12 +81,12 @@ def _duration(text: str) -> str | None:
         duration = "P" + "".join(parts)
     else:
         return None
-    if _days(duration) > _OLDEST:
+    if days_in(duration) > _OLDEST:
         raise Impossible("it is over 130 years")
     return duration
 
 
-def _days(duration: str) -> float:
+def days_in(duration: str) -> float:
     found = _ISO.fullmatch(duration)
     return sum(float(n or 0) * days for n, days in zip(found.groups(), _DAYS, strict=True)) if found else 0
 
@@ -94,7 +94,7 @@ def _days(duration: str) -> float:
 def ages_agree(first: str, second: str) -> bool:
     """Whether two stated ages can be one, given that people round."""
     return any(
-        "/" not in exact and age_fits(other, round(_days(exact)))
+        "/" not in exact and age_fits(other, round(days_in(exact)))
         for exact, other in ((first, second), (second, first))
     )
 
@@ -103,4 +103,4 @@ def age_fits(age: str, days: int) -> bool:
     """Whether a stated age can be an exact one in days, given that people round."""
     lower, upper = age.split("/", 1) if "/" in age else (age, age)
     slack = 366 if "Y" in age else 31 if "M" in age else 7
-    return _days(lower) - slack <= days and (not upper or days <= _days(upper) + slack)
+    return days_in(lower) - slack <= days and (not upper or days <= days_in(upper) + slack)

@@ -9,6 +9,7 @@ from nwbtui.metadata.ages import age_fits
 from nwbtui.metadata.clock import Timing, settle_starts
 from nwbtui.metadata.dates import day_text
 from nwbtui.metadata.labels import START, label_of
+from nwbtui.metadata.regions import atlas_location
 from nwbtui.metadata.species import C_ELEGANS
 from nwbtui.metadata.weighing import Doubt, Verdict, cited, sentence, weigh
 
@@ -54,6 +55,9 @@ def resolve(
     warnings += _settle_sex(verdicts)
 
     values = {field: verdict.value for field, verdict in verdicts.items() if verdict.value}
+    if (place := values.get("recording_location")) and "species" in values:
+        atlas_name = atlas_location(place.text, values["species"].text)
+        values["recording_location"] = place.model_copy(update={"value": atlas_name})
     if first.settled:
         values[START] = first.value
     questions = [*_start_questions(timings, required=bool(evidence.starts)), *_field_questions(verdicts)]

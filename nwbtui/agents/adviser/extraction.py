@@ -13,7 +13,7 @@ from nwbtui.agents.adviser.consulting import (
     model_of,
 )
 from nwbtui.agents.adviser.grounding import READABLE, Unfounded, grounded, still_stated
-from nwbtui.agents.adviser.pages import MOST_CHARACTERS, Page, pages_of
+from nwbtui.agents.adviser.pages import MOST_CHARACTERS, Page, notes_of, pages_of
 from nwbtui.agents.gathering import weigh
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim
@@ -49,7 +49,7 @@ def extract(store: Store, session_id: str) -> bool:
     model = model_of(store, session, "conversation")
     if not model and not session.model_claims:
         return False
-    pages = _prose(map(Path, session.dataset.metadata_files))
+    pages = _prose(notes_of(session))
     # Even with no model to ask, a claim must not outlive its sentence.
     changed = _keep(
         store, session_id, [claim for claim in session.model_claims if still_stated(claim, pages)]

@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.session import Session
 from nwbtui.core.text import printable
 from nwbtui.metadata.notes import text_of
+from nwbtui.metadata.notes.finding import own_notes
 
 MOST_CHARACTERS = 24_000
 _MOST_NUMBERS = 10
@@ -20,6 +22,12 @@ class Page(NamedTuple):
     name: str
     text: str
     cut: bool = False
+
+
+def notes_of(session: Session) -> list[Path]:
+    """The recording's own notes. Those further up may be about other animals, and are not sent."""
+    own = set(own_notes(Path(session.dataset.dataset_path)))
+    return [path for path in map(Path, session.dataset.metadata_files) if path in own]
 
 
 def pages_of(paths: Iterable[Path]) -> list[Page]:

@@ -3,9 +3,8 @@
 import json
 from collections import Counter
 from collections.abc import Callable
-from pathlib import Path
 
-from nwbtui.agents.adviser.pages import MOST_CHARACTERS, pages_of
+from nwbtui.agents.adviser.pages import MOST_CHARACTERS, notes_of, pages_of
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim
 from nwbtui.core.session import SavedReport, Session
@@ -23,7 +22,7 @@ def _metadata(session: Session) -> object:
 
 
 def _notes(session: Session) -> object:
-    return [page._asdict() for page in pages_of(map(Path, session.dataset.metadata_files))]
+    return [page._asdict() for page in pages_of(notes_of(session))]
 
 
 def _dataset(session: Session) -> object:

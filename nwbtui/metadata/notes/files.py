@@ -15,7 +15,7 @@ from nwbtui.metadata.notes.choosing import ID, Choice, Source
 from nwbtui.metadata.notes.finding import absolute, own_notes
 from nwbtui.metadata.notes.parsing import TEXT_SUFFIXES, notes_in
 from nwbtui.metadata.notes.paths import near_names, path_evidence
-from nwbtui.metadata.notes.prose import prose_claims
+from nwbtui.metadata.notes.prose import LONGEST_PROSE, prose_claims
 from nwbtui.metadata.notes.statements import evidence_of, is_bystander, is_other_event
 from nwbtui.metadata.weighing import id_key
 
@@ -62,6 +62,10 @@ def _sources(files: list[Path], about: About, strict: bool, warnings: list[str])
             continue
         name = printable(path.name if names.count(path.name) == 1 else f"{place.parent.name}/{path.name}")
         source = Source(place, name, notes, above)
+        if not above and sum(len(line) + 1 for line in notes.prose) > LONGEST_PROSE:
+            warnings.append(
+                f"{name} has over {LONGEST_PROSE:,} characters of prose; only its labelled values are read."
+            )
         if not notes.block.said(ID) and not any(row.has(ID) for row in source.rows()):
             claims = _prose(source, notes.block, None)
             source.named = [n for c in claims if c.field == ID for n in ([c.text] if c.value else c.choices)]

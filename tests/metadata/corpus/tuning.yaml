@@ -60,7 +60,7 @@
     sex: female
     ---
     Tones from 1 to 32 kHz. Nothing unusual.
-  stated: {subject_id: ferret-09, species: Mustela putorius furo, sex: F}
+  stated: {subject_id: ferret-09, species: Mustela putorius, sex: F}
 - file: notes.md
   text: |
     | Field | Value |
