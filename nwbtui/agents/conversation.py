@@ -11,6 +11,7 @@ from nwbtui.agents.replies import introduction
 from nwbtui.agents.survey import Look, check_output_folder, new_session
 from nwbtui.agents.turn import READER, Turn
 from nwbtui.core.session import AgentName, Session, stamp_of
+from nwbtui.core.settings import load_settings
 from nwbtui.metadata.values import Parsed, parse_value
 from nwbtui.recordings.scan import find_one
 from nwbtui.store.store import Store
@@ -52,7 +53,7 @@ class ConversationAgent:
             session = self._store.find(found.path, output_dir) or new_session(self._store, look, output_dir)
             asked = session.next_question
             look.onto(session)
-            session.timezone = request.timezone or session.timezone
+            session.timezone = request.timezone or session.timezone or load_settings().timezone
             session.use_model = request.use_model
             if not session.running:
                 session.overwrite = request.overwrite

@@ -4,6 +4,7 @@ import re
 from datetime import datetime
 from typing import NamedTuple
 
+from nwbtui.agents.library import age_after
 from nwbtui.agents.replies import labels
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim
@@ -96,18 +97,14 @@ def _choose(session: Session, sessions: list[Session], which: str) -> Session:
 
 
 def _aged(session: Session, earlier: Session, title: str) -> Claim | None:
-    """The earlier age, or each end of its range, moved by the days between the two recordings."""
+    """The earlier age, moved by the days between the two recordings."""
     age, now, then = _value(earlier, "age"), _start(session), _start(earlier)
     if not (age.value and now and then):
         return None
-    days, ends = (now.date() - then.date()).days, []
-    for end in age.text.split("/"):
-        parts = re.fullmatch(r"(P(?:\d+Y)?(?:\d+M)?)(?:(\d+)W)?(?:(\d+)D)?", end)
-        if not parts or (total := 7 * int(parts[2] or 0) + int(parts[3] or 0) + days) < 0:
-            return None
-        ends.append(f"{parts[1]}{total}D" if days else end)
+    if not (moved := age_after(age.text, (now.date() - then.date()).days)):
+        return None
     source = f"worked out from the age in {title} and the days between the recordings"
-    return Claim(field="age", value="/".join(ends), confidence="medium", source=source, quote=age.text)
+    return Claim(field="age", value=moved, confidence="medium", source=source, quote=age.text)
 
 
 def _value(session: Session, field: str) -> Value:

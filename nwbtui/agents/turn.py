@@ -12,9 +12,8 @@ from nwbtui.agents.earlier import borrow
 from nwbtui.agents.gathering import weigh
 from nwbtui.agents.messages import ChooseModel, Converse, FindPaper, Heard, LookUp
 from nwbtui.agents.survey import check_output_folder
-from nwbtui.agents.undo import Answers, Undo
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.core.session import Session
+from nwbtui.core.session import Answers, Session
 from nwbtui.core.settings import time_zone
 from nwbtui.core.shapes import FIELDS, Question
 from nwbtui.metadata.ages import age_fits
@@ -25,6 +24,7 @@ from nwbtui.store.store import Store
 
 # Answers on how to read the recording, as against metadata, have fields that begin so.
 READER = "reader."
+MOST_UNDO_STEPS = 20
 _KEY = re.compile(r"\bsk-[\w-]{16,}|(?<=://)[^/\s@]+(?=@)")
 _NO_ANSWER = 'Without a model I can answer "what is missing?" and "why female?". /help lists the rest.'
 
@@ -105,9 +105,7 @@ class Turn:
         return Heard(intent="reread", values=values)
 
     def _remember(self) -> None:
-        undo = Undo.load(self._store, self._session)
-        undo.steps.append(Answers.of(self._session))
-        undo.save(self._store, self._session)
+        self._session.undo = [*self._session.undo, Answers.of(self._session)][-MOST_UNDO_STEPS:]
 
     def _post(self, text: str) -> None:
         if text:
@@ -143,14 +141,13 @@ class Turn:
 
     def _do_undo(self, _: str) -> Heard | None:
         session = self._session
-        undo, now = Undo.load(self._store, session), Answers.of(session)
-        while undo.steps and undo.steps[-1] == now:
-            undo.steps.pop()
-        if not undo.steps:
+        undo, now = session.undo, Answers.of(session)
+        while undo and undo[-1] == now:
+            undo.pop()
+        if not undo:
             self._post("There is nothing to undo.")
             return None
-        then, before = undo.steps.pop(), session.metadata
-        undo.save(self._store, session)
+        then, before = undo.pop(), session.metadata
         session.given, session.given_warnings = then.given, then.given_warnings
         session.skipped, session.timezone = then.skipped, then.timezone
         weigh(self._store, session)

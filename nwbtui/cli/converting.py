@@ -25,7 +25,7 @@ def _open_app(folder: Path, output: Path | None, timezone: str | None, no_llm: b
     screen = NwbtuiApp(
         folder,
         settings.output_folder(output),
-        timezone=timezone or settings.timezone,
+        timezone=timezone,
         use_model=not no_llm,
         theme=settings.theme,
     )
@@ -128,7 +128,7 @@ def convert(
         path=path,
         output_dir=settings.output_folder(output),
         values=values,
-        timezone=timezone or settings.timezone,
+        timezone=timezone,
         overwrite=overwrite,
         use_model=not no_llm,
     )

@@ -78,6 +78,20 @@ class Output(Shape):
         return report_path_of(Path(self.path))
 
 
+class Answers(Shape):
+    """All of a session that the user's word sets. Earlier ones are kept for "undo"."""
+
+    given: dict[str, Claim]
+    given_warnings: dict[str, str]
+    skipped: list[str]
+    timezone: str | None
+    reader_options: dict[str, str]
+
+    @classmethod
+    def of(cls, session: "Session") -> "Answers":
+        return cls.model_validate(session.model_dump(include=set(cls.model_fields)))
+
+
 class Session(Shape):
     """`revision` rises with each change that the files must follow; `finished_revision` is the one they show.
 
@@ -112,6 +126,7 @@ class Session(Shape):
     given: dict[str, Claim] = {}
     given_warnings: dict[str, str] = {}
     skipped: list[str] = []
+    undo: list[Answers] = []
 
     metadata: dict[str, Value] = {}
     questions: list[Question] = []
