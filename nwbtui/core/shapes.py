@@ -125,11 +125,21 @@ class Receipt(Shape):
     files: list[ReceiptEntry] = []
 
 
+class Waiver(Shape):
+    """Why someone chose to leave an issue as it is. `at` is ISO 8601."""
+
+    reason: str
+    at: str
+
+
 class Issue(Shape):
+    """A waived issue still counts."""
+
     severity: Severity
     message: str
     location: str
     check_name: str
+    waiver: Waiver | None = Field(default=None, exclude_if=lambda waiver: waiver is None)
 
 
 class Report(Shape):
