@@ -50,6 +50,9 @@ def introduction(outline: str, session: Session) -> str:
     elif not notes:
         lines.append("There are no notes beside it.")
     warnings = map(in_chat_terms, session.metadata_warnings)
+    known = {field: value for field, value in session.metadata.items() if "library" in (value.source or "")}
+    if facts := [shown(field, known[field]) for field in IDENTITY if field in known and field not in noted]:
+        lines.append(f"From the library: {', '.join(facts)}.")
     return "\n".join([*lines, *session.dataset.problems, *warnings, offers(session)]).strip()
 
 

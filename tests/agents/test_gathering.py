@@ -25,6 +25,7 @@ async def test_a_known_subject_is_recognised_in_a_folder_name(opened, name, subj
     assert session.metadata["subject_id"].value == subject
     assert session.metadata["species"].value == (subject and "Mus musculus")
     assert bool(session.questions) == (subject is None)
+    assert ("From the library: m7" in Sessions().chat(session.id)[0].text) == bool(subject)
 
 
 async def test_a_path_pattern_from_the_settings_is_evidence(opened, home):
