@@ -58,6 +58,9 @@ class Settings(BaseModel):
     output_dir: str | None = None
     timezone: str | None = None
     theme: str = "dark"
+    ascii: bool | None = None
+    # The app checks these, so that a slip in one key stops no command.
+    keys: dict[str, Any] = {}
     path_patterns: list[str] = []
     model: ModelTable = ModelTable()
 

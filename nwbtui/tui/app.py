@@ -1,19 +1,25 @@
-"""The app: its themes, its command palette and its way out. The work is on the main screen."""
+"""The app: its themes and keys, its command palette and its way out. The work is on the main screen."""
 
 import asyncio
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 from textual.app import App, SystemCommand
+from textual.filter import LineFilter, Monochrome
 from textual.screen import Screen
 
+from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.settings import Settings, load_settings, save_settings, settings_folder
 from nwbtui.core.shapes import Failure
-from nwbtui.core.text import count
+from nwbtui.core.text import count, printable
 from nwbtui.tui import keys
+from nwbtui.tui.ascii import AsciiOnly, wants_ascii
 from nwbtui.tui.desk import Desk
+from nwbtui.tui.keymap import Keymap, adopt, check_keymap, read_keymap
 from nwbtui.tui.screens.main import REQUESTS, MainScreen
-from nwbtui.tui.themes import load_themes, themes_folder
+from nwbtui.tui.themes import COLOURLESS, FewColours, load_themes, themes_folder
 
 # How long quitting waits for an answer that was just typed to reach the store.
 PARTING_SECONDS = 5
@@ -37,15 +43,63 @@ class NwbtuiApp(App[None]):
         self.desk = Desk(folder, output_dir, timezone, use_model)
         # Every frame of an animation has to cross the SSH line.
         self.animation_level = "none"
-        themes, self.desk.notices = load_themes(themes_folder())
-        for each in themes.values():
+        try:
+            settings = load_settings()
+        except NwbtuiError as error:
+            settings = Settings()
+            self.desk.notices.append(error.failure)
+        # Textual takes an empty NO_COLOR as set, which the convention does not.
+        self.no_color = bool(os.environ.get("NO_COLOR"))
+        self._few_colours = FewColours(coloured=not self.no_color)
+        self._ascii = [AsciiOnly()] if wants_ascii(settings.ascii) else []
+        self._saving_theme = asyncio.Lock()
+        self._choose_theme(theme)
+        self._wanted_keys, failures = read_keymap(settings.keys)
+        self.desk.notices += failures
+
+    def _choose_theme(self, theme: str) -> None:
+        themes, failures = load_themes(themes_folder(), settings_folder() / "themes")
+        self.desk.notices += failures
+        for each in (COLOURLESS, *themes.values()):
             self.register_theme(each)
         self._theme_names = list(themes) or ["textual-dark", "textual-light"]
         if theme not in themes:
             remedy = f"Set theme in settings.toml to one of: {', '.join(themes) or 'none is installed'}."
             failure = Failure(code="unknown_theme", message=f"There is no theme {theme}.", remedies=[remedy])
             self.desk.notices.append(failure)
-        self.theme = theme if theme in themes else self._theme_names[0]
+            theme = self._theme_names[0]
+        self.theme = COLOURLESS.name if self.no_color else theme
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        if self.native_ansi_color:
+            return [self._few_colours, *self._ascii]
+        filters = [each for each in super().get_line_filters() if not isinstance(each, Monochrome)]
+        return [*filters, *self._ascii]
+
+    def on_load(self) -> None:
+        self._remap(self._wanted_keys)
+
+    def on_ready(self) -> None:
+        # The check imports every screen, which the first paint cannot wait for.
+        if self._wanted_keys:
+            self.run_worker(self._check_keys(), group="keys")
+
+    async def _check_keys(self) -> None:
+        keymap, failures = await asyncio.to_thread(check_keymap, self._wanted_keys)
+        self.desk.notices += failures
+        self._remap(keymap)
+
+    def _remap(self, keymap: Keymap) -> None:
+        adopt(keymap)
+        # The footer finds the palette by its key.
+        palette = keymap.get("palette", keys.PALETTE.key).split(",")[0]
+        self.COMMAND_PALETTE_BINDING = palette  # type: ignore[misc]
+        self.set_keymap(keymap)
+
+    def refresh_bindings(self) -> None:
+        # The keys are set before there is a screen.
+        if self.screen_stack:
+            super().refresh_bindings()
 
     def get_default_screen(self) -> MainScreen:
         return MainScreen(self.desk)
@@ -57,8 +111,19 @@ class NwbtuiApp(App[None]):
                 yield SystemCommand(binding.description, meaning, partial(screen.run_action, binding.action))
 
     def action_next_theme(self) -> None:
+        if self.no_color:
+            self.notify("Themes are off while NO_COLOR is set.")
+            return
         names = self._theme_names
         self.theme = names[(names.index(self.theme) + 1) % len(names)]
+        self.run_worker(self._save_theme(), group=REQUESTS)
+
+    async def _save_theme(self) -> None:
+        async with self._saving_theme:
+            try:
+                await asyncio.to_thread(save_settings, {"theme": self.theme})
+            except NwbtuiError as error:
+                self.notify(printable(f"The theme is not saved. {error}"), severity="warning", markup=False)
 
     async def action_quit(self) -> None:
         self.run_worker(self._leave(), group="quit")
