@@ -7,7 +7,7 @@ from typing import NoReturn
 import click
 
 from nwbtui import __version__
-from nwbtui.cli import converting, formats, keys, library, reading
+from nwbtui.cli import converting, formats, handover, keys, library, reading
 from nwbtui.cli.output import emit, show_failure
 from nwbtui.core.errors import INTERRUPTED, UNUSABLE, NwbtuiError, unexpected
 from nwbtui.core.shapes import Failure
@@ -43,7 +43,14 @@ def nwbtui() -> None:
     """
 
 
-for command in (*converting.COMMANDS, *reading.COMMANDS, *library.COMMANDS, formats.formats, keys.keys):
+for command in (
+    *converting.COMMANDS,
+    *reading.COMMANDS,
+    *library.COMMANDS,
+    *handover.COMMANDS,
+    formats.formats,
+    keys.keys,
+):
     nwbtui.add_command(command)
 
 

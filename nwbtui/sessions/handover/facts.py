@@ -1,0 +1,91 @@
+"""What a report can say of a file. Values come from the file; the saved report adds only what still holds."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from nwbtui.agents.evaluation import validate_apart
+from nwbtui.core.session import Output, Plain, SavedReport, report_path_of, stamp_of
+from nwbtui.core.settings import settings_folder
+from nwbtui.core.shapes import CORE_FIELDS, FIELDS, Receipt, Report, Value
+from nwbtui.metadata.labels import label_of
+from nwbtui.nwb.edit import read_values
+from nwbtui.nwb.looking.stored import reading
+from nwbtui.nwb.manifest import Manifest, read_manifest
+
+
+@dataclass(frozen=True)
+class Row:
+    """`origin` is None where nothing records where the file's value came from."""
+
+    label: str
+    text: str
+    origin: Value | None
+
+
+@dataclass(frozen=True)
+class Facts:
+    """`ours` is whether nwbtui wrote the file, and `verified` whether it matched its source at that time."""
+
+    size: int
+    report: Report
+    subject: str
+    rows: list[Row]
+    ours: bool
+    verified: bool
+    changed_since: bool
+    receipt: Receipt | None
+    losses: list[str]
+    warnings: list[str]
+    timezone: str | None
+
+
+def facts_of(path: Path) -> Facts:
+    with reading(path) as file:
+        values, manifest = read_values(file), read_manifest(file)
+    saved, output = _saved(path, manifest)
+    unchanged = bool(output and output.stamp == stamp_of(path))
+    return Facts(
+        size=path.stat().st_size,
+        report=saved if saved and unchanged and _free_of_rules(saved) else validate_apart(path),
+        subject=str(values.get("subject_id", "")),
+        rows=[
+            _row(field, values.get(field), saved, output)
+            for field in FIELDS
+            if field in values or field in CORE_FIELDS
+        ],
+        ours=bool(manifest),
+        verified=bool(manifest and not manifest.unverified),
+        changed_since=bool(saved) and not unchanged,
+        receipt=saved.receipt if saved else None,
+        losses=manifest.losses if manifest else [],
+        warnings=saved.warnings if saved else [],
+        timezone=saved.timezone if saved else None,
+    )
+
+
+def _saved(path: Path, manifest: Manifest | None) -> tuple[SavedReport, Output] | tuple[None, None]:
+    """The report beside the file, if it tells of the very conversion that made the file."""
+    beside = report_path_of(path.resolve())
+    try:
+        saved = SavedReport.from_json(beside.read_bytes()) if beside.is_file() else None
+    except (OSError, ValueError, RecursionError):
+        saved = None
+    if saved and saved.session and manifest and manifest.source == saved.session.written_fingerprint:
+        for output in saved.session.outputs:
+            if output.label == manifest.label:
+                return saved, output
+    return None, None
+
+
+def _free_of_rules(saved: SavedReport) -> bool:
+    """Nothing records which rules a saved report was checked by, so any sign of rules means checking anew."""
+    ruled = any("lab_rule" in issue.check_name for issue in saved.issues)
+    return not ruled and not stamp_of(settings_folder() / "rules.yaml")
+
+
+def _row(field: str, value: Plain, saved: SavedReport | None, output: Output | None) -> Row:
+    # A birth date gains midnight in the file.
+    held = str(value).partition("T00:00:00")[0] if field == "date_of_birth" else value
+    as_written = saved and output and value and output.applied.get(field) == held
+    origin = saved.metadata.get(field) if saved and as_written else None
+    return Row(label_of(field), Value(value=value).text, origin if origin and origin.source else None)
