@@ -106,7 +106,7 @@ def _signal(path: Path, group: h5py.Group, tables: list[str]) -> Signal | None:
         return None
     if width > MOST_CHANNELS or not math.isfinite(stop - start):
         return None
-    gains = np.full(width, _number(data.attrs.get("conversion"), 1))
+    gains = np.full(width, _number(data.attrs.get("conversion"), 1), float)
     if (each := _column(group, "channel_conversion", width)) is not None:
         gains *= each[:width]
     wiring = _column(group, "electrodes", width, "iu") or _column(group, "electrode_idx", width, "iu")
