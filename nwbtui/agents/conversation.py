@@ -55,6 +55,7 @@ class ConversationAgent:
             look.onto(session)
             session.timezone = request.timezone or session.timezone or load_settings().timezone
             session.use_model = request.use_model
+            session.watched = request.watched
             if not session.running:
                 session.overwrite = request.overwrite
                 changed = any(stamp_of(Path(output.path)) != output.stamp for output in session.outputs)

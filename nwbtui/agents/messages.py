@@ -27,6 +27,7 @@ class Open(Request[Session]):
     values: dict[str, str] = {}
     timezone: str | None = None
     overwrite: bool = False
+    watched: bool = False
     use_model: bool = True
 
 

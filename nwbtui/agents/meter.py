@@ -21,11 +21,17 @@ def cancelled() -> NwbtuiError:
 
 
 class Meter:
-    """`enter` and `advance` raise once the meter is stopped, so work ends at its next report."""
+    """`enter` and `advance` raise once the meter is stopped, so work ends at its next report.
+
+    They also hold the work back while the meter is paused, or to keep it under its speed limit.
+    """
 
     def __init__(self) -> None:
         self.progress = Progress()
         self.stopped = threading.Event()
+        self.paused = False
+        self.most_bytes_per_second: float | None = None
+        self._due = 0.0
         self._lock = threading.Lock()
         self._recent: deque[tuple[float, int]] = deque()
 
@@ -44,7 +50,28 @@ class Meter:
             self.enter(self.progress.phase, total_bytes)
         self.advance(max(0, done_bytes - self.progress.done_bytes))
 
+    def skip(self, done_bytes: int) -> None:
+        """Work that an earlier run did counts as done, but not towards the speed."""
+        with self._lock:
+            self.progress = self.progress.model_copy(
+                update={"done_bytes": self.progress.done_bytes + done_bytes}
+            )
+            self._recent.clear()
+
+    def shown(self) -> Progress:
+        return (
+            self.progress.model_copy(update={"phase": "paused", "bytes_per_second": 0})
+            if self.paused
+            else self.progress
+        )
+
     def advance(self, done_bytes: int) -> None:
+        if self.most_bytes_per_second:
+            with self._lock:
+                self._due = due = max(self._due, time.monotonic()) + done_bytes / self.most_bytes_per_second
+            self.stopped.wait(due - time.monotonic())
+        while self.paused and not self.stopped.wait(0.1):
+            pass
         if self.stopped.is_set():
             raise cancelled()
         with self._lock:

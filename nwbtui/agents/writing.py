@@ -11,19 +11,21 @@ from filelock import FileLock, Timeout
 
 from nwbtui.agents.meter import Meter
 from nwbtui.agents.survey import source_fingerprint
-from nwbtui.core.durable import beside
 from nwbtui.core.errors import FAILED, NwbtuiError, unwritable
 from nwbtui.core.session import Output, Plain, Session, stamp_of
 from nwbtui.core.text import size_text
+from nwbtui.nwb.chunks import MOST_THREADS
 from nwbtui.nwb.edit import write_values
 from nwbtui.nwb.interfaces import expand
 from nwbtui.nwb.journal import editing
 from nwbtui.nwb.manifest import Manifest, read_manifest
 from nwbtui.nwb.opening import open_nwb
+from nwbtui.nwb.space import Space
 from nwbtui.nwb.verify import verify
-from nwbtui.nwb.write import Draft, already_exists, check_space
+from nwbtui.nwb.write import Draft, already_exists, discard_partial
 from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.listing import fingerprint, size_of
+from nwbtui.recordings.model import Experiment
 from nwbtui.recordings.rows import source_changed
 from nwbtui.recordings.scan import find_one
 from nwbtui.store.store import Store
@@ -52,33 +54,62 @@ class _Writing:
         self.found = find_one(Path(session.dataset.dataset_path), session.reader_options)
         self.survey = self.found.survey(session.reader_options)
         self.ledger = Ledger(meter.reach)
+        self.space = Space.of(Path(session.output_dir), session.watched)
+        self.replacing: set[Path] = set()
 
     def run(self) -> None:
         session, found = self.session, self.found
         self._check_source()
         experiments = found.load(session.reader_options, self.ledger)
-        drafts = []
         for experiment in experiments:
             expand(experiment, self.ledger)
-        for experiment in experiments:
-            target = session.output_path(experiment.label)
-            # Whatever a killed run left: this process holds the lock, so nobody is writing it.
-            beside(target, "partial").unlink(missing_ok=True)
-            manifest = Manifest(
-                source=fingerprint(experiment.sources, found.path),
-                label=experiment.label,
-                options=session.reader_options,
-                losses=self.ledger.losses,
-            )
-            if session.overwrite or not os.path.lexists(target):
-                drafts.append(Draft(experiment, target, manifest))
-            else:
-                self._take_up(target, manifest)
-        check_space(Path(session.output_dir), drafts)
+        drafts = [draft for experiment in experiments if (draft := self._draft(experiment))]
+        if drafts:
+            self.space.require(sum(draft.needed_bytes for draft in drafts))
         self.meter.enter("writing", sum(draft.source_bytes for draft in drafts))
         for draft in drafts:
             self._write(draft)
         self._finish([experiment.label for experiment in experiments])
+
+    def _draft(self, experiment: Experiment) -> Draft | None:
+        """None if the file is there already."""
+        session, target = self.session, self.session.output_path(experiment.label)
+        wanted = Manifest(
+            source=fingerprint(experiment.sources, self.found.path),
+            label=experiment.label,
+            options=session.reader_options,
+            losses=self.ledger.losses,
+        )
+        if session.overwrite or not os.path.lexists(target):
+            return Draft(experiment, target, wanted)
+        there, known = (
+            _manifest_of(target),
+            next((each for each in session.outputs if each.path == str(target)), None),
+        )
+        if (there.source, there.options) == (wanted.source, wanted.options):
+            discard_partial(target)
+            self._take_up(target, there, known)
+            return None
+        if not (session.watched and known):
+            raise already_exists(target)
+        draft = Draft(experiment, target, wanted)
+        if not draft.holds_all_of(there):
+            raise NwbtuiError(
+                "source_shrank",
+                f"{self.found.path} no longer has all that {target} holds, so that file has been left as it is.",
+                [
+                    "If you removed the data on purpose, nothing need be done.",
+                    "To replace the file, give --overwrite.",
+                ],
+            )
+        self.replacing.add(target)
+        return draft
+
+    def _advance(self, done_bytes: int) -> None:
+        if self.space.reserve_bytes:
+            # Every thread may write a block like this one before the next look.
+            self.space.require(done_bytes * MOST_THREADS)
+        self.meter.advance(done_bytes)
 
     def _write(self, draft: Draft) -> None:
         label = draft.experiment.label
@@ -88,15 +119,23 @@ class _Writing:
             applied.update(self.store.get(self.session.id).values_for(label))
             return applied
 
-        try:
-            draft.write(
-                datetime.fromisoformat(self.session.start_times[label]), self.meter.advance, latest_values
+        if draft.resumed_bytes:
+            self.meter.skip(draft.resumed_bytes)
+            self.store.post(
+                self.session.id,
+                "conversion",
+                f"Carrying on after the {size_text(draft.resumed_bytes)} already verified.",
             )
+        try:
+            draft.write(datetime.fromisoformat(self.session.start_times[label]), self._advance, latest_values)
             self._check_source()
             self.meter.advance(0)
-            draft.publish(replace=self.session.overwrite)
-        finally:
-            draft.discard()
+            draft.publish(replace=self.session.overwrite or draft.target in self.replacing)
+        except BaseException as error:
+            # A share that has dropped may come back, and the next try then carries on from here.
+            if not (isinstance(error, NwbtuiError) and error.failure.code == "unreadable"):
+                draft.discard()
+            raise
         verified, stamp = not draft.manifest.unverified, stamp_of(draft.target)
         output = Output(label=label, path=str(draft.target), verified=verified, stamp=stamp, applied=applied)
         _keep(self.store, self.session.id, output)
@@ -105,16 +144,8 @@ class _Writing:
             self.session.id, "conversion", f"{done} {draft.target} ({size_text(size_of(draft.target))})."
         )
 
-    def _take_up(self, target: Path, wanted: Manifest) -> None:
+    def _take_up(self, target: Path, manifest: Manifest, known: Output | None) -> None:
         """Keep a file that was made from this same source, checking it again unless it is untouched."""
-        try:
-            with open_nwb(target) as file:
-                manifest = read_manifest(file)
-        except NwbtuiError as error:
-            raise error if error.failure.code == "file_locked" else already_exists(target) from None
-        if not manifest or (manifest.source, manifest.options) != (wanted.source, wanted.options):
-            raise already_exists(target)
-        known = next((each for each in self.session.outputs if each.path == str(target)), None)
         if known and known.stamp == stamp_of(target):
             return
         checked = verify(target, None, lambda total: self.meter.enter("verifying", total), self.meter.advance)
@@ -126,7 +157,7 @@ class _Writing:
                 FAILED,
             )
         output = Output(
-            label=wanted.label, path=str(target), verified=checked.verified, stamp=stamp_of(target)
+            label=manifest.label, path=str(target), verified=checked.verified, stamp=stamp_of(target)
         )
         output.applied = known.applied if known else {}
         _keep(self.store, self.session.id, output)
@@ -151,6 +182,17 @@ class _Writing:
             session.written_fingerprint = self.session.fingerprint
             news = [warning for warning in self.ledger.warnings if warning not in session.dataset.problems]
             self.store.post(session.id, "conversion", "\n".join([*news, session.receipt.statement]))
+
+
+def _manifest_of(target: Path) -> Manifest:
+    try:
+        with open_nwb(target) as file:
+            manifest = read_manifest(file)
+    except NwbtuiError as error:
+        raise error if error.failure.code == "file_locked" else already_exists(target) from None
+    if manifest is None:
+        raise already_exists(target)
+    return manifest
 
 
 def _keep(store: Store, session_id: str, output: Output) -> None:

@@ -20,7 +20,7 @@ from nwbtui.core.shapes import (
 )
 
 AgentName = Literal["conversation", "conversion", "evaluation"]
-Phase = Literal["starting", "waiting", "reading", "writing", "verifying", "applying", "validating"]
+Phase = Literal["starting", "waiting", "paused", "reading", "writing", "verifying", "applying", "validating"]
 Plain = str | list[str] | None
 
 
@@ -96,6 +96,7 @@ class Session(Shape):
     """`revision` rises with each change that the files must follow; `finished_revision` is the one they show.
 
     In the same way `fingerprint` is that of the source, and `written_fingerprint` that of what was written.
+    A `watched` session replaces its own files when the recording has grown.
     `evidence` is `headers` with what notes, a model and the library add. `draft` is a model's proposal,
     which counts for nothing until the user accepts it.
     """
@@ -112,6 +113,7 @@ class Session(Shape):
 
     timezone: str | None = None
     overwrite: bool = False
+    watched: bool = False
     use_model: bool = True
     reader_options: dict[str, str] = {}
     reader_questions: list[Question] = []

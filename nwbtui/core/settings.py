@@ -51,6 +51,18 @@ class ModelTable(BaseModel):
     deadline_seconds: float = Field(90, gt=0)
 
 
+class Limits(BaseModel):
+    """What a conversion may take from a machine that is also recording."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    cores: int | None = Field(None, ge=1)
+    megabytes_per_second: float | None = Field(None, gt=0)
+    reserve_gigabytes: float | None = Field(None, ge=0)
+    low_priority: bool = True
+    pause_while_recording: bool = True
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -63,6 +75,7 @@ class Settings(BaseModel):
     keys: dict[str, Any] = {}
     path_patterns: list[str] = []
     model: ModelTable = ModelTable()
+    limits: Limits = Limits()
 
     @field_validator("timezone")
     @classmethod

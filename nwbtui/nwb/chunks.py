@@ -11,6 +11,7 @@ from typing import TypeVar
 import h5py
 import numpy as np
 
+from nwbtui.core.settings import load_settings
 from nwbtui.nwb.encoders import Encoder, choose_encoder, decode
 from nwbtui.nwb.manifest import ArraySums, checksum, dtype_name
 from nwbtui.recordings.model import Rows
@@ -55,8 +56,13 @@ def lay_out(arrays: Mapping[str, Rows]) -> dict[str, Layout]:
     return dict(zip(arrays, in_threads(_layout, arrays.values()), strict=True))
 
 
-def write_arrays(file: h5py.File, layouts: Mapping[str, Layout], advance: Advance) -> dict[str, ArraySums]:
-    """Fill the file's empty datasets. Each chunk is read back and compared with the source as it goes."""
+def write_arrays(
+    file: h5py.File, layouts: Mapping[str, Layout], sums: Mapping[str, ArraySums], advance: Advance
+) -> None:
+    """Fill the file's datasets, from the first block that `sums` lacks, and add each block's checksum to it.
+
+    Each chunk is read back and compared with the source as it goes.
+    """
     sharing: dict[int, list[str]] = {}
     for path, layout in layouts.items():
         sharing.setdefault(id(layout.whole), []).append(path)
@@ -66,25 +72,27 @@ def write_arrays(file: h5py.File, layouts: Mapping[str, Layout], advance: Advanc
         paths, start = job
         first = layouts[paths[0]]
         block = first.whole.read(start, min(start + first.chunk[0], first.rows.shape[0]))
-        sums = {}
+        block_sums = {}
         for path in paths:
             layout = layouts[path]
             rows = layout.rows.pick(block) if isinstance(layout.rows, ColumnRows) else block
             _write_rows(datasets[path], path, layout, start, rows)
-            sums[path] = checksum(rows)
+            block_sums[path] = checksum(rows)
             advance(rows.nbytes)
-        return sums
+        return block_sums
 
-    jobs = (
-        (paths, start)
-        for paths in sharing.values()
-        for start in range(0, layouts[paths[0]].rows.shape[0], layouts[paths[0]].chunk[0])
-    )
-    sums = {path: empty_sums(layout.rows, layout.chunk[0]) for path, layout in layouts.items()}
-    for block_sums in in_threads(write_block, jobs):
+    def jobs() -> Iterator[tuple[list[str], int]]:
+        for paths in sharing.values():
+            first, done = layouts[paths[0]], min(len(sums[path].blocks) for path in paths)
+            for path in paths:
+                del sums[path].blocks[done:]
+            yield from (
+                (paths, start) for start in range(done * first.chunk[0], first.rows.shape[0], first.chunk[0])
+            )
+
+    for block_sums in in_threads(write_block, jobs()):
         for path, block_sum in block_sums.items():
             sums[path].blocks.append(block_sum)
-    return sums
 
 
 def empty_sums(rows: Rows, block_rows: int) -> ArraySums:
@@ -95,7 +103,7 @@ def in_threads(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """Results in order, with few items in hand at once. The first failure stops the rest."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     # One more than the cores, so that a thread waiting for the disk leaves none idle.
-    threads = min(cores + 1, MOST_THREADS)
+    threads = min(cores + 1, load_settings().limits.cores or MOST_THREADS)
     pool = ThreadPoolExecutor(threads)
     pending: deque[Future[R]] = deque()
     try:

@@ -2,21 +2,22 @@
 
 import contextlib
 import errno
+import hashlib
+import logging
 import os
 import re
-import shutil
-import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 
 import h5py
 from pynwb import NWBHDF5IO
 
+from nwbtui import __version__
 from nwbtui.core.durable import beside, sync_file, sync_folder
 from nwbtui.core.errors import FAILED, NwbtuiError, unwritable
 from nwbtui.core.session import Plain
-from nwbtui.core.text import size_text
+from nwbtui.nwb.checkpoint import Checkpoint, checkpointing, read_checkpoint
 from nwbtui.nwb.chunks import (
     Advance,
     DifferenceError,
@@ -31,12 +32,13 @@ from nwbtui.nwb.edit import write_values
 from nwbtui.nwb.manifest import ArraySums, Manifest, checksum, read_manifest, write_manifest
 from nwbtui.nwb.structure import build_structure
 from nwbtui.nwb.verify import array_problems, scale_problems, shape_problem
-from nwbtui.recordings.model import Experiment
+from nwbtui.recordings.listing import size_of
+from nwbtui.recordings.model import Experiment, Rows
 
 # Beyond the estimate from samples: a share for data that compresses worse, and room for the structure.
 SPACE_MARGIN = 1.1
 STRUCTURE_BYTES = 4 * 2**20
-SYNC_SECONDS = 0.5
+log = logging.getLogger(__name__)
 
 
 class Draft:
@@ -54,6 +56,24 @@ class Draft:
             bytes_in(layout.rows) * min(layout.ratio * SPACE_MARGIN, 1.01) for layout in self.layouts.values()
         )
         self.needed_bytes = int(packed) + sum(map(bytes_in, self.contents.tables.values())) + STRUCTURE_BYTES
+        storage = [
+            (name, each.rows.shape, each.chunk, each.encoder.name) for name, each in self.layouts.items()
+        ]
+        self._plan = hashlib.sha256(
+            ascii([__version__, manifest.source, manifest.options, storage]).encode()
+        ).hexdigest()
+        self._checkpoint = beside(target, "checkpoint")
+        self._resumed = read_checkpoint(self._checkpoint, self._plan) if self.partial.exists() else None
+        self.resumed_bytes = sum(
+            bytes_in(self.layouts[name].rows)
+            * min(len(sums.blocks) * sums.block_rows, sums.shape[0])
+            // sums.shape[0]
+            for name, sums in (self._resumed or {}).items()
+        )
+        if self._resumed:
+            self.needed_bytes -= size_of(self.partial)
+        else:
+            self.discard()
 
     def write(
         self, start: datetime, advance: Advance, latest_values: Callable[[], Mapping[str, Plain]]
@@ -61,15 +81,52 @@ class Draft:
         """`latest_values` is asked last of all, so that answers given meanwhile are in the file."""
         nwbfile = build_structure(self.experiment, self.contents, self.layouts, start, self.target.parent)
         with self._explained():
+            if self._resumed:
+                try:
+                    self._fill(advance, latest_values)
+                    # A crash can leave anything behind, so the whole file is read once more.
+                    self._check_closed_file(every_block=True)
+                    return
+                except (DifferenceError, OSError, RuntimeError, KeyError, ValueError):
+                    log.warning("%s could not be resumed, and is written afresh", self.partial, exc_info=True)
+                    self._resumed = None
+            self.discard()
             with h5py.File(self.partial, "w") as file, NWBHDF5IO(file=file, mode="w") as io:
                 io.write(nwbfile)
-            with _syncing(self.partial), h5py.File(self.partial, "r+") as file:
-                self.manifest.arrays = write_arrays(file, self.layouts, advance) | self._table_sums()
-                self.manifest.scales = self.contents.scales
-                write_manifest(file, self.manifest)
-                write_values(file, latest_values())
-            sync_file(self.partial)
+            self._fill(advance, latest_values)
             self._check_closed_file()
+
+    def _fill(self, advance: Advance, latest_values: Callable[[], Mapping[str, Plain]]) -> None:
+        fresh = {name: empty_sums(layout.rows, layout.chunk[0]) for name, layout in self.layouts.items()}
+        checkpoint = Checkpoint(plan=self._plan, arrays=dict(self._resumed or fresh))
+        # If this partial file crashes HDF5, the next run must not try it again.
+        self._checkpoint.unlink(missing_ok=True)
+        with h5py.File(self.partial, "r+") as file:
+            with checkpointing(file, self.partial, self._checkpoint, checkpoint):
+                write_arrays(file, self.layouts, checkpoint.arrays, advance)
+            # Metadata goes in only once, as a later run would not know to clear what it no longer has.
+            self._checkpoint.unlink(missing_ok=True)
+            self.manifest.arrays = checkpoint.arrays | self._table_sums()
+            self.manifest.scales = self.contents.scales
+            write_manifest(file, self.manifest)
+            write_values(file, latest_values())
+        sync_file(self.partial)
+
+    def holds_all_of(self, earlier: Manifest) -> bool:
+        """Whether the source has only grown since: each signal is there, begins the same and is no shorter."""
+
+        def continues(sums: ArraySums, rows: Rows) -> bool:
+            fits = list(rows.shape[1:]) == sums.shape[1:] and rows.shape[0] >= sums.shape[0]
+            return fits and checksum(rows.read(0, min(sums.block_rows, sums.shape[0]))) == sums.blocks[0]
+
+        def events(shapes: Iterable[tuple[str, Sequence[int]]]) -> int:
+            return sum(shape[0] for name, shape in shapes if name.endswith("/timestamp"))
+
+        arrays = self.contents.arrays
+        signals = [sums for name, sums in earlier.arrays.items() if name.endswith("/data") and sums.blocks]
+        return all(any(continues(sums, rows) for rows in arrays.values()) for sums in signals) and events(
+            (name, rows.shape) for name, rows in arrays.items()
+        ) >= events((name, sums.shape) for name, sums in earlier.arrays.items())
 
     def publish(self, replace: bool) -> None:
         with self._explained():
@@ -81,8 +138,7 @@ class Draft:
         sync_folder(self.target.parent)
 
     def discard(self) -> None:
-        with contextlib.suppress(OSError):
-            self.partial.unlink()
+        discard_partial(self.target)
 
     def _table_sums(self) -> dict[str, ArraySums]:
         tables = {}
@@ -94,14 +150,14 @@ class Draft:
             ]
         return tables
 
-    def _check_closed_file(self) -> None:
+    def _check_closed_file(self, every_block: bool = False) -> None:
         """Every chunk has been compared. This shows that stock HDF5 finds and decodes them after closing."""
         with h5py.File(self.partial, "r") as file:
             problems = list(scale_problems(file, self.manifest.scales, "the source has"))
             if read_manifest(file) != self.manifest:
                 problems.append("the checksums did not come back as they were written")
             for name, sums in self.manifest.arrays.items():
-                if name not in self.layouts:
+                if every_block or name not in self.layouts:
                     problems += array_problems(file, name, sums)
                 elif problem := shape_problem(file, name, sums):
                     problems.append(problem)
@@ -137,6 +193,14 @@ class Draft:
             raise
 
 
+def discard_partial(target: Path) -> None:
+    """Only the process that holds the output's lock may call this."""
+    checkpoint = beside(target, "checkpoint")
+    for path in (checkpoint, beside(checkpoint, "partial"), beside(target, "partial")):
+        with contextlib.suppress(OSError):
+            path.unlink()
+
+
 def already_exists(target: Path) -> NwbtuiError:
     return NwbtuiError(
         "output_exists",
@@ -148,20 +212,6 @@ def already_exists(target: Path) -> NwbtuiError:
     )
 
 
-def check_space(folder: Path, drafts: Sequence[Draft]) -> None:
-    needed, free = sum(draft.needed_bytes for draft in drafts), shutil.disk_usage(folder).free
-    if needed > free:
-        raise NwbtuiError(
-            "disk_full",
-            f"{folder} has {size_text(free)} free, and the conversion needs about {size_text(needed)}.",
-            [
-                f"Free {size_text(needed - free)} on that disk.",
-                "Choose an output folder on another disk with -o.",
-            ],
-            FAILED,
-        )
-
-
 def _disk_fault(error: BaseException | None) -> OSError | None:
     """HDF5 and hdmf wrap the system's error in their own, or give only its number in their text."""
     while error is not None and not isinstance(error, NwbtuiError):
@@ -171,28 +221,3 @@ def _disk_fault(error: BaseException | None) -> OSError | None:
             return error
         error = error.__cause__ or error.__context__
     return None
-
-
-@contextlib.contextmanager
-def _syncing(path: Path) -> Iterator[None]:
-    """Keep the disk busy while chunks are compressed, so that little is left for the last sync."""
-    done = threading.Event()
-    faults: list[OSError] = []
-
-    def keep_syncing() -> None:
-        try:
-            while not done.wait(SYNC_SECONDS):
-                sync_file(path)
-        except OSError as error:
-            # The system reports a failed write to one sync only, so this one must not be lost.
-            faults.append(error)
-
-    thread = threading.Thread(target=keep_syncing)
-    thread.start()
-    try:
-        yield
-    finally:
-        done.set()
-        thread.join()
-    if faults:
-        raise faults[0]

@@ -176,6 +176,7 @@ class Sessions:
             output_dir=Path(session.output_dir),
             values=dict(values),
             overwrite=overwrite or session.overwrite,
+            watched=session.watched,
             use_model=session.use_model,
         )
         return await self._start(request)

@@ -1,15 +1,19 @@
 """The worker process: `python -m nwbtui.sessions.worker STATE_FOLDER SESSION_ID`."""
 
 import asyncio
+import contextlib
 import logging
-import signal
 import sys
 import threading
 from pathlib import Path
 
+import psutil
+
 from nwbtui.agents.messages import Evaluate, Fail, Write
 from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.settings import load_settings
 from nwbtui.sessions.sessions import Sessions
+from nwbtui.store.acquisitions import disk_of
 from nwbtui.store.store import Store
 
 HEARTBEAT_SECONDS = 0.2
@@ -28,26 +32,57 @@ async def work(sessions: Sessions, session_id: str) -> None:
         await sessions.agents.send(Fail(session_id=session_id, failure=error.failure))
 
 
-def beat(sessions: Sessions, session_id: str, done: threading.Event) -> None:
-    while not done.wait(HEARTBEAT_SECONDS):
+def beat(sessions: Sessions, session_id: str, disks: set[str], done: threading.Event) -> None:
+    """Report progress, and pause while a rig records to one of `disks`."""
+    store, meter = sessions.store, sessions.meter
+    while True:
         try:
-            if not sessions.store.leases.beat(session_id, sessions.meter.progress):
-                sessions.meter.stopped.set()
+            meter.paused = bool(disks & store.acquisitions.busy_disks())
+            if not store.leases.beat(session_id, meter.shown()):
+                meter.stopped.set()
         except NwbtuiError as error:
             log.warning("A heartbeat was missed: %s", error)
+        if done.wait(HEARTBEAT_SECONDS):
+            return
+
+
+def give_way() -> None:
+    """Take the processor and the disk only when others leave them. Threads started later inherit this."""
+    process = psutil.Process()
+    with contextlib.suppress(psutil.Error, OSError):
+        if sys.platform == "win32":
+            process.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+            process.ionice(psutil.IOPRIO_LOW)
+        else:
+            process.nice(max(10, process.nice()))
+        if sys.platform == "linux":
+            process.ionice(psutil.IOPRIO_CLASS_BE, 7)
+            # Linux shares the processor out between sessions first, and this process leads one of its own.
+            Path("/proc/self/autogroup").write_text("10")
 
 
 def main(folder: str, session_id: str) -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     logging.captureWarnings(True)
     sessions = Sessions(Store(Path(folder)))
-    signal.signal(signal.SIGTERM, lambda *_: sessions.meter.stopped.set())
     # The process that started this one grants the lease in a transaction, which must have ended first.
     with sessions.store.database.transaction():
         if not sessions.store.leases.held(session_id):
             return
+        session = sessions.store.get(session_id)
+    try:
+        limits = load_settings().limits
+    except NwbtuiError as error:
+        asyncio.run(sessions.agents.send(Fail(session_id=session_id, failure=error.failure)))
+        return
+    if limits.low_priority:
+        give_way()
+    sessions.meter.most_bytes_per_second = limits.megabytes_per_second and limits.megabytes_per_second * 1e6
+    places = (session.dataset.dataset_path, session.output_dir)
+    # An answer for a finished file costs milliseconds of disk, and need not wait for the end of a recording.
+    disks = {disk_of(Path(each)) for each in places if limits.pause_while_recording and not session.written}
     done = threading.Event()
-    threading.Thread(target=beat, args=(sessions, session_id, done), daemon=True).start()
+    threading.Thread(target=beat, args=(sessions, session_id, disks, done), daemon=True).start()
     asyncio.run(work(sessions, session_id))
     done.set()
 

@@ -21,6 +21,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             cancel INTEGER NOT NULL DEFAULT 0,
             progress TEXT NOT NULL DEFAULT '{}'
         )""",
+        "CREATE TABLE acquisitions (disk TEXT PRIMARY KEY, until REAL NOT NULL)",
         """CREATE TABLE chat (
             number INTEGER PRIMARY KEY,
             session_id TEXT NOT NULL REFERENCES sessions (id),

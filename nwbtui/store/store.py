@@ -9,6 +9,7 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.session import ChatMessage, Session, Step
 from nwbtui.core.settings import state_folder
 from nwbtui.core.text import printable
+from nwbtui.store.acquisitions import Acquisitions
 from nwbtui.store.database import Database
 from nwbtui.store.leases import Leases
 
@@ -18,6 +19,7 @@ class Store:
         self.folder = folder or state_folder()
         self.database = Database(self.folder / "store.sqlite")
         self.leases = Leases(self.database)
+        self.acquisitions = Acquisitions(self.database)
 
     def close(self) -> None:
         self.database.close()

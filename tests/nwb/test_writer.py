@@ -36,7 +36,10 @@ def test_stock_hdf5_reads_what_any_encoder_writes(encoder, dtype, shape, chunk_r
     chunk = (min(chunk_rows, shape[0]), *[min(32, n) for n in shape[1:2]], *shape[2:])
     with h5py.File("memory", "w", driver="core", backing_store=False) as file:
         file.create_dataset("x", shape, dtype, chunks=chunk, compression="gzip", shuffle=encoder.shuffle)
-        chunks.write_arrays(file, {"x": chunks.Layout(array_rows(data), chunk, encoder, 1)}, lambda _: None)
+        layout = chunks.Layout(array_rows(data), chunk, encoder, 1)
+        chunks.write_arrays(
+            file, {"x": layout}, {"x": chunks.empty_sums(layout.rows, chunk[0])}, lambda _: None
+        )
         assert np.array_equal(file["x"][:], data)
 
 
