@@ -39,7 +39,7 @@ def _open_app(folder: Path, output: Path | None, timezone: str | None, no_llm: b
 @options.timezone
 @options.common
 def app(folder: Path, output: Path | None, timezone: str | None, as_json: bool, no_llm: bool) -> int:
-    """Open the app on FOLDER."""
+    """Open the app on FOLDER, or on one NWB file."""
     try:
         folder = folder.expanduser().resolve(strict=True)
     except (OSError, RuntimeError) as error:

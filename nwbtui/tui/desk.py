@@ -1,23 +1,22 @@
 """The app's dealings with the disk and the store. It knows no widget, and never blocks the event loop."""
 
 import asyncio
-import logging
+import os
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nwbtui.agents.messages import Open
-from nwbtui.core.errors import NwbtuiError, unexpected
-from nwbtui.core.session import Progress, Session
-from nwbtui.core.shapes import Failure
-from nwbtui.tui.recording import Details, Recording
+from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.session import ChatMessage, Progress, Session
+from nwbtui.core.shapes import Dataset, Failure
+from nwbtui.tui.recording import NWB_FORMAT, Details, Recording
+from nwbtui.tui.reviewer import Reviewer, failure_of, guidance
 
 if TYPE_CHECKING:
     from nwbtui.sessions.sessions import Sessions
-
-log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -34,16 +33,43 @@ class Scan:
         try:
             # These bring numpy with them, which the first screen does not wait for.
             from nwbtui.agents.survey import scan
+            from nwbtui.recordings.catalogue.table import ENTRIES
             from nwbtui.recordings.formats import FORMATS
 
-            titles = {each.name: each.title for each in FORMATS}
-            for dataset in scan(self.folder, lambda error: self.failures.append(error.failure), stop):
-                path = Path(dataset.dataset_path)
-                name = path.relative_to(self.folder).as_posix() if self.folder in path.parents else path.name
-                self.found.append(Recording(dataset, name, titles.get(dataset.format, dataset.format)))
+            titles = {each.name: each.title for each in ENTRIES} | {each.name: each.title for each in FORMATS}
+            if _is_nwb(self.folder.name) and self.folder.is_file():
+                self._add(_nwb_file(self.folder), "NWB file")
+            else:
+                for dataset in scan(self.folder, lambda error: self.failures.append(error.failure), stop):
+                    self._add(dataset, titles.get(dataset.format, dataset.format))
+                for path in _nwb_files(self.folder, stop):
+                    self._add(_nwb_file(path), "NWB file")
         except Exception as error:
-            self.failures.append(_failure_of(error, self.folder))
+            self.failures.append(failure_of(error, self.folder))
         self.ended = True
+
+    def _add(self, dataset: Dataset, title: str) -> None:
+        path = Path(dataset.dataset_path)
+        name = path.relative_to(self.folder).as_posix() if self.folder in path.parents else path.name
+        self.found.append(Recording(dataset, name, title))
+
+
+def _is_nwb(name: str) -> bool:
+    return name.lower().endswith(".nwb") and not name.startswith(".")
+
+
+def _nwb_files(top: Path, stop: Callable[[], bool]) -> Iterator[Path]:
+    for folder, folders, names in os.walk(top):
+        if stop():
+            return
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        yield from filter(Path.is_file, (Path(folder, name) for name in sorted(filter(_is_nwb, names))))
+
+
+def _nwb_file(path: Path) -> Dataset:
+    from nwbtui.recordings.listing import size_of
+
+    return Dataset(dataset_path=str(path), format=NWB_FORMAT, total_size_bytes=size_of(path), file_count=1)
 
 
 class Desk:
@@ -55,6 +81,7 @@ class Desk:
         self.recordings: dict[str, Recording] = {}
         self.scan = Scan(self.folder)
         self.scanning = True
+        self.reviewer = Reviewer()
         self.notices: list[Failure] = []
         self.model: str | None = None
         self._model_stale = True
@@ -97,8 +124,9 @@ class Desk:
                     shown.details = details
                 self._store_failure = None
             except Exception as error:
-                self._store_failure = _failure_of(error, "the session store")
-            return changed | self._take_scan()
+                self._store_failure = failure_of(error, "the session store")
+            changed |= self._take_scan()
+            return changed | self._drop_outputs() if changed else changed
 
     async def convert(self, recording: Recording) -> None:
         # A session that the chat sent to another output folder stays there.
@@ -124,6 +152,27 @@ class Desk:
 
         recording.failure = await self._ask(recording, say)
 
+    async def explain(self, recording: Recording, check: str, words: str) -> None:
+        """Ask the chat about a check. Where there is no model to ask, `words` are the answer."""
+        # Nothing from the file is quoted, as the chat would take a species in it for an answer.
+        question = f"What does {check} mean, and how do I put it right?"
+        if (session := recording.session) is None:
+            number = len(recording.asides)
+            recording.asides = [
+                *recording.asides,
+                ChatMessage(number=number, speaker="user", text=question),
+                ChatMessage(number=number + 1, speaker="evaluation", text=words),
+            ]
+        elif session.use_model and self.model not in (None, "off"):
+            await self.say(recording, session, question)
+        else:
+
+            async def post(sessions: "Sessions") -> None:
+                await asyncio.to_thread(sessions.store.post, session.id, "user", question)
+                await asyncio.to_thread(sessions.store.post, session.id, "evaluation", words)
+
+            recording.failure = await self._ask(recording, post)
+
     async def cancel(self, recording: Recording, session: Session) -> None:
         recording.failure = await self._ask(recording, lambda sessions: sessions.cancel(session.id))
 
@@ -139,7 +188,7 @@ class Desk:
                     sessions = await self._connected()
                 await request(sessions)
             except Exception as error:
-                return _failure_of(error, recording.path)
+                return failure_of(error, recording.path)
             finally:
                 self._model_stale = True
         return None
@@ -182,6 +231,14 @@ class Desk:
             recording.dataset = session.dataset
         if session.running and not recording.running:
             recording.failure = None
+        known = {each.path: each.stamp for each in recording.session.outputs} if recording.session else {}
+        for output in session.outputs:
+            path = Path(output.path)
+            review = recording.reviews.get(path)
+            if output.stamp not in (known.get(output.path), review and review.stamp):
+                # The session has written to the file since it was read.
+                recording.reviews.pop(path, None)
+                recording.unread.pop(path, None)
         recording.session, recording.progress = session, progress
         return [recording]
 
@@ -190,6 +247,8 @@ class Desk:
         ended = scan.ended
         while scan.found:
             found = scan.found.popleft()
+            if found.path in scan.seen:
+                continue
             recording = self.recordings.setdefault(found.path, found)
             recording.dataset, recording.session = found.dataset, self._known.get(found.path)
             scan.seen.add(found.path)
@@ -201,20 +260,19 @@ class Desk:
                     changed.add(self.recordings.pop(path))
         return changed
 
+    def _drop_outputs(self) -> set[Recording]:
+        """A recording's own NWB files are reached through it, and get no row."""
+        outputs = {str(path) for each in self.recordings.values() if not each.is_nwb for path in each.files}
+        return {self.recordings.pop(path) for path in outputs & self.recordings.keys()}
+
 
 def _open_sessions() -> "Sessions":
     from nwbtui.sessions.sessions import Sessions
 
+    guidance()  # Imported here, off the event loop.
     return Sessions(patient=False)
 
 
 def _read_details(sessions: "Sessions", session: Session, before: Details) -> Details:
     reports = before.reports if before.session == session else sessions.reports(session)
     return Details(session, sessions.chat(session.id), sessions.store.history(session.id), reports)
-
-
-def _failure_of(error: Exception, subject: Path | str) -> Failure:
-    if isinstance(error, NwbtuiError):
-        return error.failure
-    log.exception("The app failed on %s", subject)
-    return unexpected(subject, error).failure

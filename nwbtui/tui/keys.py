@@ -5,6 +5,8 @@ A letter is typed into the chat while its input has focus, so each action also h
 
 from textual.binding import Binding, BindingType
 
+from nwbtui.tui.keymap import key_for
+
 
 def _key(name: str, keys: str, action: str, label: str, meaning: str = "", show: bool = False) -> Binding:
     return Binding(keys, action, label, show=show, tooltip=meaning, id=name)
@@ -17,7 +19,7 @@ PANES = {
     "chat": _key("pane.chat", "f3", "open('chat')", "Chat", "Answer questions and give metadata"),
     "metadata": _key("pane.metadata", "f4", "open('metadata')", "Metadata", "See and edit each value"),
     "validation": _key(
-        "pane.validation", "f5", "open('validation')", "Validation", "See what the checks found"
+        "pane.validation", "f5", "open('validation')", "Validation", "See and fix what the checks found"
     ),
     "receipt": _key("pane.receipt", "f6", "open('receipt')", "Receipt", "See what became of each file"),
     "history": _key("pane.history", "f7", "open('history')", "History", "See each step that was taken"),
@@ -31,10 +33,30 @@ ACTIONS = [
     _key("cancel", "x,f8", "cancel", "Cancel", "Stop converting this recording", show=True),
     _key("rescan", "r,ctrl+r", "rescan", "Rescan", "Look through the folder again"),
     _key("problems", "p,f9", "problems", "Problems", "List all that could not be read"),
+    _key("look", "v,ctrl+o", "look", "Look", "See the contents, traces, noise and probe map"),
+    _key("report", "o,ctrl+g", "report", "Report", "Write an HTML report on the NWB file"),
     _key("library", "l,ctrl+l", "library", "Library", "Search and edit the lab's subjects and rigs"),
-    _key("theme", "t,ctrl+t", "app.next_theme", "Theme", "Switch between dark and light"),
+    _key("theme", "t,ctrl+t", "app.next_theme", "Theme", "Go to the next theme"),
     _key("help", "question_mark,f1", "help", "Help", "Show the keys and what the states mean", show=True),
     _key("quit", "q,ctrl+q", "app.quit", "Quit", "Leave; running conversions carry on", show=True),
+]
+REVIEW = [
+    _key("validation.open", "enter", "screen.review('fix')", "Fix", "Fix this issue", show=True),
+    _key("validation.next", "n", "screen.issues('next')", "Next issue", "Go to the next issue"),
+    _key("validation.previous", "N,b", "screen.issues('previous')", "Previous issue", "Go back one issue"),
+    _key("validation.filter", "f", "screen.issues('filter')", "Filter", "Show one severity, or the fixable"),
+    _key("validation.search", "slash", "screen.issues('search')", "Search", "Search the issues"),
+    _key("validation.read", "d", "screen.issues('read')", "Details", "Read all about this issue"),
+    _key("validation.ask", "a", "screen.review('ask')", "Ask", "Ask the chat about this issue"),
+    _key("validation.waive", "w", "screen.review('waive')", "Waive", "Let this issue stand, with a reason"),
+    _key("validation.safe", "s", "screen.review('safe')", "Safe fixes", "Apply all safe fixes", show=True),
+    _key("validation.many", "m", "screen.review('many')", "Fix many", "Send this fix to many files"),
+    _key(
+        "validation.electrodes", "e", "screen.review('electrodes')", "Electrodes", "Set electrode locations"
+    ),
+    _key("validation.undo", "u", "screen.review('undo')", "Undo", "Take back the last fix", show=True),
+    _key("validation.history", "h", "screen.review('history')", "Fix history", "List this file's fixes"),
+    _key("validation.reload", "R", "screen.review('reload')", "Reload", "Read and validate the file again"),
 ]
 PALETTE = Binding(
     "ctrl+p",
@@ -45,7 +67,7 @@ PALETTE = Binding(
     tooltip="Find any action",
     id="palette",
 )
-COMMANDS = [*ACTIONS, *PANES.values(), *MOVES]
+COMMANDS = [*ACTIONS, *PANES.values(), *MOVES, *REVIEW]
 
 MAIN: list[BindingType] = [*MOVES, *PANES.values(), *ACTIONS]
 TABLE: list[BindingType] = [
@@ -68,11 +90,25 @@ COMPOSER: list[BindingType] = [
 ]
 METADATA: list[BindingType] = [_key("metadata.edit", "enter", "edit", "Edit", show=True)]
 TREE: list[BindingType] = [
-    _key("validation.open", "enter", "select_cursor", "Open", show=True),
-    _key("validation.up", "k", "cursor_up", "Up"),
-    _key("validation.down", "j", "cursor_down", "Down"),
+    *REVIEW,
+    _key("validation.up", "up,k", "move(-1)", "Up"),
+    _key("validation.down", "down,j", "move(1)", "Down"),
     _key("validation.fold", "left", "fold", "Fold"),
     _key("validation.unfold", "right", "unfold", "Unfold"),
+    _key("validation.turn", "space", "turn", "Fold or unfold"),
+]
+SEARCH: list[BindingType] = [_key("search.close", "escape", "clear", "Stop searching")]
+ELECTRODES: list[BindingType] = [
+    _key("form.close", "escape", "dismiss", "Close"),
+    _key("form.previous", "up", "choose(-1)", "Previous choice"),
+    _key("form.next", "down", "choose(1)", "Next choice"),
+]
+FORM: list[BindingType] = [*ELECTRODES, _key("form.reload", "ctrl+r", "reload", "Read the file again")]
+FILES: list[BindingType] = [
+    _key("files.close", "escape", "dismiss", "Close"),
+    _key("files.mark", "space", "mark", "Mark"),
+    _key("files.all", "a", "mark_all", "Mark all"),
+    _key("files.accept", "enter", "accept", "Apply"),
 ]
 READER: list[BindingType] = [_key("reader.close", "escape,enter,q,f1,question_mark", "dismiss", "Close")]
 EDITOR: list[BindingType] = [_key("editor.close", "escape", "dismiss", "Close")]
@@ -84,11 +120,25 @@ CONFIRM: list[BindingType] = [
 
 def key_names(binding: Binding) -> list[str]:
     """A binding's keys as they are written in a sentence."""
-    names = {"question_mark": "?", "escape": "Esc"}
-    return [names.get(key, key if len(key) == 1 else key.title()) for key in binding.key.split(",")]
+    names = {"question_mark": "?", "escape": "Esc", "slash": "/"}
+    return [names.get(key, key if len(key) == 1 else key.title()) for key in key_for(binding).split(",")]
 
 
 def key_of(name: str) -> str:
-    """The key of an action that works from every pane."""
-    binding = next(binding for binding in COMMANDS if binding.id == name)
-    return next(key for key in key_names(binding) if len(key) > 1)
+    """The key of an action, and where it has several, one that also works in the chat."""
+    names = _names_of(name)
+    return next((key for key in names if len(key) > 1), names[0])
+
+
+def first_key(name: str) -> str:
+    return _names_of(name)[0]
+
+
+def hints(*pairs: tuple[str, str]) -> str:
+    """Binding ids and their verbs, as a frame shows them: "Esc closes"."""
+    return " · ".join(f"{first_key(name)} {verb}" for name, verb in pairs)
+
+
+def _names_of(name: str) -> list[str]:
+    known = [*COMMANDS, *TREE, *FORM, *FILES, *READER, *EDITOR, *CONFIRM, *SEARCH]
+    return key_names(next(each for each in known if isinstance(each, Binding) and each.id == name))

@@ -1,12 +1,16 @@
-"""One row of the browser: a recording, its session if it has one, and the state that they add up to."""
+"""One row of the browser: a recording with its session, or an NWB file, and the state that it is in."""
 
 import asyncio
 from dataclasses import dataclass, field
 from enum import Enum
+from pathlib import Path
 
+from nwbtui.core.review import Review
 from nwbtui.core.session import ChatMessage, Progress, SavedReport, Session, Step
 from nwbtui.core.shapes import Dataset, Failure
 from nwbtui.tui.wording import BAD, BUSY, GOOD, QUIET, WARNING
+
+NWB_FORMAT = "nwb"
 
 
 class State(Enum):
@@ -16,12 +20,15 @@ class State(Enum):
     CONVERTING = ("▶ converting", BUSY, "Writing and verifying the NWB file")
     VALIDATING = ("▶ validating", BUSY, "Checking the file against DANDI's rules")
     NEEDS_YOU = ("? needs you", WARNING, "A question is open in the chat")
-    CRITICAL = ("✗ critical", BAD, "Verified, but DANDI would refuse it: see Validation")
+    CRITICAL = ("✗ critical", BAD, "DANDI would refuse the file: see Validation")
     PARTIAL = ("! partial", WARNING, "The file does not hold all of the data: see Receipt")
     CHANGED = ("! changed", WARNING, "The recording or a value has changed: convert it again")
     DONE = ("✓ done", GOOD, "Written and verified, with no critical issue")
     CANCELLED = ("■ cancelled", QUIET, "Stopped before it was finished")
     FAILED = ("✗ failed", BAD, "The chat says why, and what to do")
+    UNCHECKED = ("○ unchecked", QUIET, "An NWB file that is validated when you choose it")
+    VALID = ("✓ valid", GOOD, "An NWB file with no critical issue")
+    UNREADABLE = ("✗ unreadable", BAD, "An NWB file that does not open: see Validation")
 
     def __init__(self, label: str, tone: str, meaning: str) -> None:
         self.label, self.tone, self.meaning = label, tone, meaning
@@ -39,7 +46,11 @@ class Details:
 
 @dataclass(eq=False)
 class Recording:
-    """`failure` is that of the last request, which the store may know nothing of."""
+    """`failure` is that of the last request, which the store may know nothing of.
+
+    `reviews` are its NWB files as last read, and `unread` says why others could not be.
+    `asides` is the chat of an NWB file, which has no session to keep it in.
+    """
 
     dataset: Dataset
     name: str
@@ -49,6 +60,10 @@ class Recording:
     details: Details = field(default_factory=Details)
     failure: Failure | None = None
     opening: bool = False
+    reviews: dict[Path, Review] = field(default_factory=dict)
+    unread: dict[Path, Failure] = field(default_factory=dict)
+    asides: list[ChatMessage] = field(default_factory=list)
+    checking: int = 0
     # Requests take turns, so that two quick answers meet their questions in order.
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
 
@@ -61,7 +76,39 @@ class Recording:
         return self.session is not None and self.session.running
 
     @property
+    def is_nwb(self) -> bool:
+        return self.dataset.format == NWB_FORMAT
+
+    @property
+    def files(self) -> list[Path]:
+        if self.is_nwb:
+            return [Path(self.path)]
+        return [Path(output.path) for output in self.session.outputs] if self.session else []
+
+    def keep(self, path: Path, review: Review) -> None:
+        self.reviews[path] = review
+        self.unread.pop(path, None)
+
+    def in_view(self) -> dict[Path, Review]:
+        """Each file's review. Until a file is read, its saved report stands in."""
+        saved = {report.nwb_file_path: report for report in self.details.reports}
+        stand_ins = {
+            Path(each.path): Review(path=each.path, stamp=each.stamp, report=report, values=each.applied)
+            for each in (self.details.session.outputs if self.details.session else ())
+            if (report := saved.get(each.path))
+        }
+        return stand_ins | self.reviews
+
+    @property
     def state(self) -> State:
+        return self._file_state() if self.is_nwb else self._session_state()
+
+    def _file_state(self) -> State:
+        if review := self.reviews.get(Path(self.path)):
+            return State.CRITICAL if review.report.overall_status == "failed" else State.VALID
+        return State.VALIDATING if self.checking else State.UNREADABLE if self.unread else State.UNCHECKED
+
+    def _session_state(self) -> State:
         session = self.session
         if self.opening and not self.running:
             return State.OPENING

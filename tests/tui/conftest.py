@@ -6,8 +6,10 @@ import pytest
 from pytest_textual_snapshot import SVGImageExtension
 
 from nwbtui.recordings.demo import write_demo
+from nwbtui.sessions.review import Reviews
 from nwbtui.store.store import Store
 from nwbtui.tui.app import NwbtuiApp
+from tests.tui.reviews import fixed_review
 
 # The plug-in sets this under the name that an older syrupy read.
 SVGImageExtension.file_extension = "svg"
@@ -51,6 +53,12 @@ class Rig:
     async def type(pilot, text):
         pilot.app.focused.value = text
         await pilot.press("enter")
+
+
+@pytest.fixture
+def fixed_reviews(monkeypatch):
+    """For pictures and for moving about, which need no Inspector."""
+    monkeypatch.setattr(Reviews, "open", lambda self, path: fixed_review(path))
 
 
 @pytest.fixture

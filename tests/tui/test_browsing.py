@@ -89,6 +89,7 @@ def test_the_first_screen_waits_for_no_heavy_import():
 
 
 def test_the_guide_has_every_key():
-    guide = (Path(__file__).parents[2] / "docs" / "app.md").read_text(encoding="utf-8")
+    docs = Path(__file__).parents[2] / "docs"
+    guide = "".join((docs / page).read_text(encoding="utf-8") for page in ("app.md", "review.md"))
     names = [name for binding in [*keys.COMMANDS, keys.PALETTE] for name in keys.key_names(binding)]
     assert [name for name in names if f"`{name}`" not in guide] == []

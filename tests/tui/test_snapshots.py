@@ -7,7 +7,8 @@ import pytest
 from nwbtui.agents.survey import scan
 from nwbtui.core.evidence import Claim
 from nwbtui.core.session import Output, Progress, SavedReport, Session, Step, Tokens
-from nwbtui.core.shapes import Failure, Issue, Question, Receipt, ReceiptEntry, Value
+from nwbtui.core.shapes import Failure, Question, Receipt, ReceiptEntry, Value
+from tests.tui.reviews import fixed_review
 
 AGE = Question(field="age", prompt="How old was m12? An age or a birth date will do.")
 SEX = Question(field="sex", prompt="What sex was m12?", choices=["female", "male", "unknown"])
@@ -17,17 +18,6 @@ METADATA = {
     "session_start_time": Value(value="2024-03-05T14:30:00+01:00", confidence="high", source="header"),
     "experimenter": Value(value=["Lastname, Firstname"], confidence="medium", source="user"),
 }
-PLACE = (
-    "[/] is not a name in the Allen atlas. Use a full name or an acronym, such as VISp, for each electrode."
-)
-ISSUES = [
-    Issue(severity="critical", message="Subject has no age.", location="/subject", check_name="check_age"),
-    *(
-        Issue(severity="warning", message=PLACE, location=f"/shank{n}", check_name="check_place")
-        for n in range(3)
-    ),
-    Issue(severity="info", message="There are no keywords.", location="/", check_name="check_keywords"),
-]
 RECEIPT = Receipt(
     holds_all_data=False,
     statement="The NWB file does not hold all of the data. Keep the original.",
@@ -81,7 +71,7 @@ def finished(rig, labels=("",)):
             nwb_file_path=output.path,
             overall_status="failed",
             issue_count={"critical": 1, "warning": 3, "info": 1},
-            issues=ISSUES,
+            issues=fixed_review(output.path).report.issues,
             metadata_completeness_score=0.4,
             best_practices_score=0.74,
             summary="One issue is critical.",
@@ -113,7 +103,7 @@ STATES = {
     "question": (converting, ["f3"]),
     "draft": (drafted, ["f3", "slash", "s"]),
     "metadata": (converting, ["f4"]),
-    "validation": (finished, ["f5", "down", "down", "down", "enter", "down"]),
+    "validation": (finished, ["f5", "n", "right", "down"]),
     "two_files": (two_files, ["f5"]),
     "receipt_light": (finished, ["f6", "t"]),
     "history": (finished, ["f7"]),
@@ -130,7 +120,7 @@ SCREENS = [
 
 
 @pytest.mark.parametrize(("state", "size"), SCREENS, ids=[f"{state}-{w}x{h}" for state, (w, h) in SCREENS])
-def test_screen(snap_compare, rig, state, size):
+def test_screen(snap_compare, rig, fixed_reviews, state, size):
     prepare, presses = STATES[state]
     rig.record("m12")
     rig.record("m14 [red]")
@@ -145,5 +135,7 @@ def test_screen(snap_compare, rig, state, size):
         for key in presses:
             await pilot.press(key)
             await pilot.pause()
+        await rig.until(lambda: not any(each.group == "read" for each in pilot.app.workers))
+        await rig.see(pilot.app, gone=["checking…"])
 
     assert snap_compare(rig.app(), terminal_size=size, run_before=settle)

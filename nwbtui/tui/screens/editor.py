@@ -26,7 +26,7 @@ class ValueEditor(ModalScreen[None]):
         hint = "Put ; between several." if self._field in LIST_FIELDS else "Type it as you would say it."
         with Vertical(classes="dialog") as dialog:
             dialog.border_title = plain(title_of(self._field))
-            dialog.border_subtitle = "Enter saves · Esc closes"
+            dialog.border_subtitle = plain(f"Enter saves · {keys.hints(('editor.close', 'closes'))}")
             yield Static(origin_text(self._value))
             yield Input(one_line(self._value.text), compact=True)
             yield Static(plain(f"{hint} An empty line clears it.", QUIET), id="verdict")

@@ -13,7 +13,7 @@ from nwbtui.tui.wording import BUSY, lines, plain
 STEPS = (
     "1. Choose a recording with ↑ and ↓, and press Enter to convert it.",
     "2. Answer the questions in the chat while it is being written.",
-    "3. Read Validation and the Receipt. The recording is never changed.",
+    "3. Fix what Validation lists, and read the Receipt.",
 )
 IN_CHAT = {
     "female, 8 weeks": "Answer in plain words, or with the number of a choice",
@@ -33,6 +33,8 @@ def help_text() -> Content:
             *_keys([*keys.ACTIONS, keys.PALETTE]),
             _heading("Panes"),
             *_keys([*keys.MOVES, *keys.PANES.values()]),
+            _heading("In Validation"),
+            *_keys(keys.REVIEW),
             _heading("In the chat"),
             *(_entry(words, meaning) for words, meaning in IN_CHAT.items()),
             _heading("States"),

@@ -3,9 +3,11 @@
 import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable, Iterable
+from pathlib import Path
 
 from textual.app import ComposeResult
 from textual.screen import Screen
+from textual.widget import Widget
 from textual.widgets import Footer, Input
 from textual.worker import get_current_worker
 
@@ -15,8 +17,10 @@ from nwbtui.tui.desk import Desk
 from nwbtui.tui.recording import Recording, State
 from nwbtui.tui.screens.confirm import Confirm
 from nwbtui.tui.screens.editor import ValueEditor
+from nwbtui.tui.screens.fix import REQUESTS as REQUESTS
 from nwbtui.tui.screens.help import help_text
 from nwbtui.tui.screens.reader import Reader
+from nwbtui.tui.screens.reviewing import Reviewing
 from nwbtui.tui.widgets.browser import Browser, problems_text
 from nwbtui.tui.widgets.chat import Chat
 from nwbtui.tui.widgets.metadata import Metadata
@@ -28,7 +32,6 @@ from nwbtui.tui.widgets.title import TitleBar
 from nwbtui.tui.widgets.validation import Validation
 
 POLL_SECONDS = 0.25
-REQUESTS = "requests"
 
 
 class MainScreen(Screen[None]):
@@ -41,6 +44,8 @@ class MainScreen(Screen[None]):
         self.panes = Panes()
         self.shown: Recording | None = None
         self._wake = asyncio.Event()
+        self._parts: list[Widget] = []
+        self._reading = self._greeted = False
 
     def compose(self) -> ComposeResult:
         yield TitleBar(self.desk.folder, self.desk.output_dir)
@@ -50,8 +55,14 @@ class MainScreen(Screen[None]):
         yield Footer()
 
     def on_mount(self) -> None:
+        # Found once, as a query takes milliseconds and `_show` runs several times a second.
+        if all(self.query(kind) for kind in (Chat, StatusLine, PaneTabs, TitleBar)):
+            self._parts = list(self.query("Pane, StatusLine, PaneTabs, TitleBar"))
         self._show()
         self.call_after_refresh(self._begin)
+
+    def on_unmount(self) -> None:
+        self.desk.reviewer.close()
 
     def _begin(self) -> None:
         self.action_rescan()
@@ -71,20 +82,65 @@ class MainScreen(Screen[None]):
 
     def _show(self, changed: Iterable[Recording] = ()) -> None:
         # The store may answer while the screen is being taken down, and a quick quit leaves it half built.
-        if not self.app.is_running or not all(
-            self.query(kind) for kind in (Chat, StatusLine, PaneTabs, TitleBar)
-        ):
+        if not self.app.is_running or not self._parts or not all(part.is_attached for part in self._parts):
             return
         browser = self.query_one(Browser)
         browser.show(self.desk, changed)
         self.shown = browser.highlighted
-        for pane in self.query(SessionPane):
-            pane.show(self.shown)
+        for pane in self._parts:
+            if isinstance(pane, SessionPane):
+                pane.show(self.shown)
         self.query_one(Chat).show_folder(self.desk)
         self.query_one(Chat).show_thinking(self.desk.is_thinking(self.shown))
         self.query_one(StatusLine).show(self.shown, self.desk)
         self.query_one(TitleBar).show(self.desk.model, self.shown)
         self.query_one(PaneTabs).show(self.panes.active, self.shown)
+        if self.shown and not self._greeted:
+            self._greeted = True
+            if self.shown.is_nwb and self.shown.path == str(self.desk.folder):
+                self.panes.open("validation")
+        self._read_files()
+
+    def _read_files(self) -> None:
+        """One file at a time, so that running down the list does not queue every file that is passed."""
+        recording = self.shown
+        if self._reading or not recording or recording.running or recording.checking:
+            return
+        # A session's files are left free for its worker until the user turns to their issues.
+        if not recording.is_nwb and self.panes.active != "validation":
+            return
+
+        async def read(path: Path) -> None:
+            await self.desk.reviewer.read(recording, path)
+            self._reading = False
+            self._show([recording])
+
+        if waiting := [
+            each for each in recording.files if each not in {*recording.reviews, *recording.unread}
+        ]:
+            self._reading = True
+            self.run_worker(read(waiting[0]), group="read")
+
+    def _reviewing(self, *, unread: bool = False) -> Reviewing | None:
+        """The file that the user is on, if it can be worked on now. `unread` allows one that did not open."""
+        recording, pane = self.shown, self.query_one(Validation)
+        if not recording or not recording.files:
+            self.notify("There is no NWB file yet. Convert the recording first.")
+            return None
+        path = (
+            next(iter(recording.unread)) if unread and recording.unread else pane.path or recording.files[0]
+        )
+        if recording.running:
+            self.notify("The file is being written or checked. Try again in a moment.")
+        elif unread or path in recording.in_view():
+            return Reviewing(self.app, self.desk, pane, recording, path, self._changed)
+        else:
+            self.notify("The file has not been read.")
+        return None
+
+    def _changed(self, recordings: list[Recording]) -> None:
+        self._show(recordings)
+        self._wake.set()
 
     def _request(self, recording: Recording, request: Callable[[], Awaitable[object]]) -> None:
         async def send() -> None:
@@ -110,6 +166,9 @@ class MainScreen(Screen[None]):
         if recording and (session := recording.session):
             if text:
                 self._request(recording, lambda: self.desk.say(recording, session, text))
+        elif text and recording and recording.is_nwb:
+            event.input.insert(event.value, 0)
+            self.notify(f"Change this file's values in Metadata, with {keys.key_of('pane.metadata')}.")
         elif not text or (recording and recording.failure and text.casefold() == "retry"):
             self.action_convert()
         else:
@@ -117,7 +176,13 @@ class MainScreen(Screen[None]):
             self.notify(f"Start the conversion first, with {keys.key_of('convert')}. Then send this.")
 
     def on_metadata_edit(self, event: Metadata.Edit) -> None:
-        if not (recording := self.shown) or not (session := recording.session):
+        if not (recording := self.shown):
+            return
+        # Only the file can tell what a new start time does to the times in it.
+        retiming = event.field == "session_start_time" and len(recording.files) == 1 and recording.in_view()
+        if not (session := recording.session) or retiming:
+            if reviewing := self._reviewing():
+                reviewing.edit(event.field)
             return
 
         def save(text: str) -> None:
@@ -129,8 +194,29 @@ class MainScreen(Screen[None]):
         editor = ValueEditor(event.field, session.metadata.get(event.field, Value()), save)
         self.app.push_screen(editor)
 
-    def on_validation_read(self, event: Validation.Read) -> None:
-        self.app.push_screen(Reader("Issue", event.text))
+    async def action_issues(self, name: str) -> None:
+        if self.panes.active != "validation":
+            self.panes.open("validation")
+        await self.query_one(Validation).run_action(name)
+
+    def action_review(self, name: str) -> None:
+        if reviewing := self._reviewing(unread=name == "reload"):
+            getattr(reviewing, name)()
+            if name == "ask" and reviewing.pane.findings:
+                self.panes.open("chat")
+
+    def action_report(self) -> None:
+        if reviewing := self._reviewing(unread=True):
+            reviewing.report()
+
+    def action_look(self) -> None:
+        from nwbtui.tui.look.screen import LookScreen
+
+        if recording := self.shown:
+            source = None if recording.is_nwb else Path(recording.path)
+            nwb = self.query_one(Validation).path or next(iter(recording.files), None)
+            options = recording.session.reader_options if recording.session else {}
+            self.app.push_screen(LookScreen(source, None if recording.running else nwb, options))
 
     def action_open(self, name: str) -> None:
         self.panes.open(name)
@@ -140,6 +226,9 @@ class MainScreen(Screen[None]):
 
     def action_convert(self) -> None:
         if not (recording := self.shown) or recording.opening:
+            return
+        if recording.is_nwb:
+            self.panes.open("validation")
             return
         began_in = self.panes.active
 

@@ -19,5 +19,6 @@ class Reader(ModalScreen[None]):
 
     def compose(self) -> ComposeResult:
         with VerticalScroll(classes="dialog") as dialog:
-            dialog.border_title, dialog.border_subtitle = plain(self._heading), "↑ ↓ scroll · Esc closes"
+            dialog.border_title = plain(self._heading)
+            dialog.border_subtitle = plain(f"↑ ↓ scroll · {keys.hints(('reader.close', 'closes'))}")
             yield Static(self._text)

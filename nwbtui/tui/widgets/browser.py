@@ -55,8 +55,12 @@ class Browser(Pane):
         empty = "Looking for recordings…" if desk.scanning else "No recordings here."
         self._empty.show(plain("" if self._recordings else empty))
         self._notice.show(self._notice_text(desk))
-        found = count(len(self._recordings), "recording")
-        self.remark(f"scanning… {found}" if desk.scanning else f"{found} · r rescans")
+        files = sum(each.is_nwb for each in self._recordings)
+        counts = [count(len(self._recordings) - files, "recording"), count(files, "NWB file")]
+        found = ", ".join(counts if files else counts[:1])
+        self.remark(
+            f"scanning… {found}" if desk.scanning else f"{found} · {keys.first_key('rescan')} rescans"
+        )
 
     def _notice_text(self, desk: Desk) -> Content:
         recording = self.highlighted
@@ -66,7 +70,7 @@ class Browser(Pane):
         ]
         if not problems:
             return Content()
-        lead = f"! {count(len(problems), 'problem')} (p shows all): "
+        lead = f"! {count(len(problems), 'problem')} ({keys.first_key('problems')} shows all): "
         return plain(lead + one_line(short_paths(problems[0])), WARNING)
 
     def on_table_moved(self) -> None:

@@ -76,6 +76,7 @@ class Chat(SessionPane):
             recording.dataset,
             recording.session,
             recording.details.chat,
+            recording.asides,
             recording.failure,
             recording.opening,
         )
@@ -95,6 +96,7 @@ class Chat(SessionPane):
         self.remark(recording.name if recording else "")
         if recording:
             said = _messages(session, recording.details.chat) if session else _outline(recording)
+            said += [Said(each.speaker, plain(each.text)) for each in recording.asides]
             failures = [Said("failure", failure_text(recording.failure))] if recording.failure else []
             self._transcript.show([*said, *failures])
 
@@ -109,7 +111,7 @@ class Chat(SessionPane):
         if self._recording is None:
             advice = (
                 f"nwbtui found no recording that it can read in {short_paths(desk.folder)} or below it.\n"
-                "• Press r to look again.\n"
+                f"• Press {keys.first_key('rescan')} to look again.\n"
                 "• Or quit, and run `nwbtui FOLDER` on the folder that holds your recordings.\n"
                 "• `nwbtui demo` opens a sample recording."
             )
@@ -140,6 +142,10 @@ def _messages(session: Session, chat: list[ChatMessage]) -> list[Said]:
 
 def _outline(recording: Recording) -> list[Said]:
     dataset = recording.dataset
+    if recording.is_nwb:
+        ways = keys.hints(("pane.validation", "lists its issues"), ("pane.metadata", "its metadata"))
+        about = plain(f"An NWB file of {size_text(dataset.total_size_bytes)}. {ways}.")
+        return [Said("conversation", lines([plain(recording.name, "bold"), about]))]
     facts = [
         recording.format_title,
         dataset.channel_count and count(dataset.channel_count, "channel"),
@@ -178,6 +184,8 @@ def _question_text(session: Session) -> Content:
 def _placeholder(recording: Recording | None) -> str:
     if recording is None:
         return ""
+    if recording.is_nwb:
+        return "Enter lists this file's issues"
     if (session := recording.session) is None:
         return "Enter converts this recording"
     if session.error:

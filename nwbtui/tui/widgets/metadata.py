@@ -6,7 +6,6 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.message import Message
 
-from nwbtui.core.session import Session
 from nwbtui.core.shapes import CORE_FIELDS, FIELDS, Value
 from nwbtui.metadata.labels import label_of
 from nwbtui.tui import keys
@@ -35,33 +34,38 @@ class Metadata(SessionPane):
         self.table = Table(*COLUMNS)
         super().__init__("metadata", self.table)
         self._empty, self._detail = Caption("waiting"), Caption("detail")
-        self._session: Session | None = None
+        self._values: dict[str, Value] = {}
 
     def compose(self) -> ComposeResult:
         yield from (self._empty, self.table, self._detail)
 
     def subject(self, recording: Recording) -> object:
-        session = recording.session
-        return (session.metadata, session.questions) if session else recording.opening
+        questions = recording.session.questions if recording.session else None
+        return _values(recording), questions, recording.opening, bool(recording.unread)
 
     def draw(self, recording: Recording | None) -> None:
-        session = self._session = recording.session if recording else None
-        what = "Each value will be here, with its source."
-        self._empty.show(plain("" if session else waiting_text(recording, what)))
-        self.table.fill([_row(session, field) for field in FIELDS] if session else [])
-        filled = sum(bool(_value(session, field).value) for field in CORE_FIELDS) if session else 0
-        self.remark(f"{filled} of {len(CORE_FIELDS)} core fields" if session else "")
+        values = self._values = _values(recording) if recording else {}
+        needed = (
+            {each.field for each in recording.session.questions} if recording and recording.session else ()
+        )
+        if recording and recording.is_nwb:
+            waiting = "The file does not open: see Validation." if recording.unread else "Reading the file…"
+        else:
+            waiting = waiting_text(recording, "Each value will be here, with its source.")
+        self._empty.show(plain("" if values else waiting))
+        self.table.fill([_row(field, value, field in needed) for field, value in values.items()])
+        filled = sum(bool(value.value) for field, value in values.items() if field in CORE_FIELDS)
+        self.remark(f"{filled} of {len(CORE_FIELDS)} core fields" if values else "")
         self.on_table_moved()
 
     def on_table_moved(self) -> None:
-        if self._session is None:
+        if value := self._values.get(FIELDS[self.table.cursor]):
+            self._detail.show(lines([plain(value.text or "Enter sets it."), origin_text(value)]))
+        else:
             self._detail.show(Content())
-            return
-        value = _value(self._session, FIELDS[self.table.cursor])
-        self._detail.show(lines([plain(value.text or "Enter sets it."), origin_text(value)]))
 
     def action_edit(self) -> None:
-        if self._session:
+        if self._values:
             self.post_message(self.Edit(FIELDS[self.table.cursor]))
 
 
@@ -72,18 +76,26 @@ def title_of(field: str) -> str:
 
 def origin_text(value: Value) -> Content:
     if not value.source:
-        return plain("Nothing in the notes or headers gives this.", QUIET)
+        return plain("Nothing gives this yet.", QUIET)
     quote = f": “{value.quote}”" if value.quote else ""
     return plain(f"From {short_paths(value.source)}{quote}", QUIET)
 
 
-def _value(session: Session, field: str) -> Value:
-    return session.metadata.get(field, Value())
+def _values(recording: Recording) -> dict[str, Value]:
+    """Every field, or none while there is nothing to show."""
+    if recording.session:
+        known = recording.session.metadata
+    elif review := next(iter(recording.reviews.values()), None):
+        known = {
+            field: Value(value=value, confidence="high", source="the NWB file")
+            for field, value in review.values.items()
+        }
+    else:
+        return {}
+    return {field: known.get(field, Value()) for field in FIELDS}
 
 
-def _row(session: Session, field: str) -> Row:
-    value = _value(session, field)
-    needed = any(question.field == field for question in session.questions)
+def _row(field: str, value: Value, needed: bool) -> Row:
     return Row(
         title_of(field),
         value.text or (("? needed", WARNING) if needed else ("–", QUIET)),

@@ -18,10 +18,11 @@ class Caption(Static):
         self._text = Content()
         self.display = False
 
-    def show(self, text: Content) -> None:
+    def show(self, text: Content, resize: bool = True) -> None:
+        """A caption whose height is fixed need not `resize`, which lays the whole screen out again."""
         if not text.is_same(self._text):
             self._text, self.display = text, bool(text)
-            self.update(text)
+            self.update(text, layout=resize)
 
 
 class Pane(Vertical):
@@ -63,10 +64,12 @@ def waiting_text(recording: Recording | None, what: str) -> str:
     """Why a pane is empty, and what to do about it. `what` says what will be in it."""
     if recording is None:
         step = f"Choose a recording first ({keys.key_of('pane.recordings')})."
+    elif recording.is_nwb:
+        step = "This NWB file is listed by itself, with no conversion behind it."
     elif recording.running or recording.opening:
         step = "The conversion is under way."
     elif recording.session and recording.session.questions and not recording.session.error:
         step = f"Answer the question in the chat first ({keys.key_of('pane.chat')})."
     else:
-        step = "Press c to convert this recording."
+        step = f"Press {keys.first_key('convert')} to convert this recording."
     return f"{what}\n{step}"

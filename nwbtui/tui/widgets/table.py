@@ -47,20 +47,75 @@ class Row:
         self.widths = [cell_len(text) for text, _ in self.cells]
 
 
-class Table(ScrollView, can_focus=True):
-    """Stands in for DataTable, which measures every cell it is given and cannot narrow a column."""
+class CursorList(ScrollView, can_focus=True):
+    """Lines with a cursor on one of them. `HEADINGS` lines stay at the top."""
 
     BINDINGS = keys.TABLE
     COMPONENT_CLASSES = {"table--cursor"}
+    HEADINGS = 0
 
-    class Moved(Message):
-        """The cursor is on another row."""
+    class Moved(Message, namespace="table"):
+        """The cursor is on another line."""
+
+    cursor = length = 0
+
+    def set_length(self, length: int, cursor: int | None = None) -> None:
+        self.length = length
+        self.virtual_size = Size(0, length + self.HEADINGS)
+        before = self.cursor
+        self.cursor = max(0, min(before if cursor is None else cursor, length - 1))
+        if self.cursor != before:
+            self.call_after_refresh(self._keep_cursor_in_view)
+        self.refresh(layout=self.styles.is_auto_height)
+
+    def strip_of(self, text: Content, on_cursor: bool) -> Strip:
+        width = self.scrollable_content_region.width
+        line = plain("▌" if on_cursor else " ", "$primary") + text
+        style = self.get_visual_style("table--cursor") if on_cursor else self.visual_style
+        strip = Visual.to_strips(self, line, max(width, line.cell_length), 1, style, apply_selection=False)[0]
+        return strip.crop_extend(0, width, style.rich_style)
+
+    def action_move(self, rows: int) -> None:
+        cursor = max(0, min(self.cursor + rows, self.length - 1))
+        if cursor != self.cursor:
+            self.cursor = cursor
+            self._keep_cursor_in_view()
+            self.refresh()
+            self.moved()
+
+    def moved(self) -> None:
+        self.post_message(self.Moved())
+
+    def action_page(self, pages: int) -> None:
+        self.action_move(pages * max(1, self.size.height - self.HEADINGS))
+
+    def action_first(self) -> None:
+        self.action_move(-self.length)
+
+    def action_last(self) -> None:
+        self.action_move(self.length)
+
+    def on_click(self, event: events.Click) -> None:
+        if (offset := event.get_content_offset(self)) and offset.y >= self.HEADINGS:
+            self.action_move(self.scroll_offset.y + offset.y - self.HEADINGS - self.cursor)
+
+    def on_resize(self) -> None:
+        self._keep_cursor_in_view()
+
+    def _keep_cursor_in_view(self) -> None:
+        top = min(max(self.scroll_offset.y, self.cursor - self.size.height + 1 + self.HEADINGS), self.cursor)
+        self.scroll_to(y=top, animate=False, immediate=True)
+
+
+class Table(CursorList):
+    """Stands in for DataTable, which measures every cell it is given and cannot narrow a column."""
+
+    HEADINGS = 1
 
     def __init__(self, *columns: Column) -> None:
         super().__init__()
         self.columns = columns
         self.rows: Sequence[Row] = []
-        self.cursor = 0
         self._heading = Row(*((column.title, QUIET) for column in columns))
         self._wanted = self._heading.widths
 
@@ -69,12 +124,7 @@ class Table(ScrollView, can_focus=True):
         self._wanted = [
             max(widths) for widths in zip(*(row.widths for row in [self._heading, *rows]), strict=True)
         ]
-        self.virtual_size = Size(0, len(rows) + 1)
-        before = self.cursor
-        self.cursor = max(0, min(before if cursor is None else cursor, len(rows) - 1))
-        if self.cursor != before:
-            self.call_after_refresh(self._keep_cursor_in_view)
-        self.refresh(layout=True)
+        self.set_length(len(rows), cursor)
 
     def render_line(self, y: int) -> Strip:
         width, index = self.scrollable_content_region.width, self.scroll_offset.y + y - 1
@@ -87,10 +137,7 @@ class Table(ScrollView, can_focus=True):
             plain(column.fit(text, room), style)
             for column, (text, style), room in zip(self.columns, row.cells, widths, strict=True)
         )
-        line = plain("▌" if on_cursor else " ", "$primary") + Content(" " * gap).join(cells)
-        style = self.get_visual_style("table--cursor") if on_cursor else self.visual_style
-        strip = Visual.to_strips(self, line, max(width, line.cell_length), 1, style, apply_selection=False)[0]
-        return strip.crop_extend(0, width, style.rich_style)
+        return self.strip_of(Content(" " * gap).join(cells), on_cursor)
 
     def _widths(self, room: int) -> tuple[list[int], int]:
         widths, gaps = list(self._wanted), len(self.columns) - 1
@@ -105,31 +152,3 @@ class Table(ScrollView, can_focus=True):
                 widths[index] += spare
                 spare = 0
         return widths, gap
-
-    def action_move(self, rows: int) -> None:
-        cursor = max(0, min(self.cursor + rows, len(self.rows) - 1))
-        if cursor != self.cursor:
-            self.cursor = cursor
-            self._keep_cursor_in_view()
-            self.refresh()
-            self.post_message(self.Moved())
-
-    def action_page(self, pages: int) -> None:
-        self.action_move(pages * max(1, self.size.height - 1))
-
-    def action_first(self) -> None:
-        self.action_move(-len(self.rows))
-
-    def action_last(self) -> None:
-        self.action_move(len(self.rows))
-
-    def on_click(self, event: events.Click) -> None:
-        if (offset := event.get_content_offset(self)) and offset.y:
-            self.action_move(self.scroll_offset.y + offset.y - 1 - self.cursor)
-
-    def on_resize(self) -> None:
-        self._keep_cursor_in_view()
-
-    def _keep_cursor_in_view(self) -> None:
-        top = min(max(self.scroll_offset.y, self.cursor - self.size.height + 2), self.cursor)
-        self.scroll_to(y=top, animate=False, immediate=True)

@@ -8,7 +8,7 @@ from textual.events import Click
 from textual.message import Message
 
 from nwbtui.tui import keys
-from nwbtui.tui.recording import Recording
+from nwbtui.tui.recording import Recording, State
 from nwbtui.tui.widgets.pane import Caption
 from nwbtui.tui.wording import BAD, QUIET, WARNING, plain
 
@@ -48,4 +48,6 @@ def _marks(recording: Recording | None) -> dict[str, tuple[str, str]]:
             marks["validation"] = ("✗", BAD)
         if session.receipt and not session.receipt.holds_all_data:
             marks["receipt"] = ("!", WARNING)
+    elif recording and recording.state in (State.CRITICAL, State.UNREADABLE):
+        marks["validation"] = ("✗", BAD)
     return marks

@@ -1,182 +1,168 @@
-"""What NWB Inspector found: by file where there are several, then by severity, then by check."""
+"""What the checks found: the tree, a search line, and the highlighted issue in plain words."""
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
-from rich.style import Style
-from rich.text import Text
 from textual.app import ComposeResult
 from textual.content import Content
 from textual.message import Message
-from textual.widgets import Tree
-from textual.widgets.tree import TreeNode
+from textual.widgets import Input
 
-from nwbtui.core.shapes import SEVERITIES, Issue, Report, Severity
-from nwbtui.core.text import count
+from nwbtui.core.review import Guide, Review
 from nwbtui.tui import keys
+from nwbtui.tui.explaining import full_text, guide_text
+from nwbtui.tui.outline import FILTERS, Finding, Outline, tally
 from nwbtui.tui.recording import Recording
+from nwbtui.tui.reviewer import guidance
+from nwbtui.tui.screens.reader import Reader
+from nwbtui.tui.widgets.issues import HEADINGS, IssueTree
 from nwbtui.tui.widgets.pane import Caption, SessionPane, waiting_text
-from nwbtui.tui.wording import GOOD, QUIET, lines, one_line, plain, short_paths
+from nwbtui.tui.wording import GOOD, QUIET, failure_text, lines, plain
 
-HEADINGS: dict[Severity, tuple[str, str]] = {
-    "critical": ("✗ Critical", "DANDI refuses the file until these are put right."),
-    "warning": ("! Warnings", "These go against NWB's best practices, but DANDI accepts the file."),
-    "info": ("i Suggestions", "These would make the file more useful to others."),
-}
+FILTER_NAMES = {"critical": "critical", "warning": "warnings", "info": "suggestions", "fixable": "fixable"}
+HINTS = ("next", "filter", "search", "ask", "waive", "many", "electrodes", "history")
 
 
-@dataclass
-class Branch:
-    """What a line of the tree stands for. `folded` are repeats that get their lines when it is first opened."""
+class Search(Input):
+    BINDINGS = keys.SEARCH
 
-    key: tuple[str, ...]
-    detail: Content
-    severity: Severity | None = None
-    folded: Sequence[Issue] = ()
+    class Ended(Message):
+        """The tree should have the keys again."""
 
+    async def action_submit(self) -> None:
+        self.post_message(self.Ended())
 
-class IssueTree(Tree[Branch]):
-    BINDINGS = keys.TREE
-    COMPONENT_CLASSES = {f"issues--{severity}" for severity in SEVERITIES}
-
-    def __init__(self) -> None:
-        super().__init__("Issues")
-        self.show_root, self.guide_depth = False, 2
-
-    def show(self, reports: Sequence[Report]) -> None:
-        before = self.cursor_node.data if self.cursor_node else None
+    def action_clear(self) -> None:
         self.clear()
-        for report in reports:
-            parent, name = self.root, Path(report.nwb_file_path).name
-            if len(reports) > 1:
-                label = f"{name}: {_tally(report.issues)}"
-                parent = parent.add(_text(label), Branch((name,), plain(report.summary)), expand=True)
-            for severity in SEVERITIES:
-                if issues := [issue for issue in report.issues if issue.severity == severity]:
-                    _add_severity(parent, (name, severity), issues)
-        self.call_after_refresh(self._return_to, before.key if before else ())
-
-    def _return_to(self, key: tuple[str, ...]) -> None:
-        nodes = (self.get_node_at_line(line) for line in range(self.last_line + 1))
-        found = next((node for node in nodes if node and node.data and node.data.key == key), None)
-        self.cursor_line = found.line if found else 0
-        # Tree says nothing when the cursor keeps its line, although another issue is now on it.
-        if node := self.get_node_at_line(self.cursor_line):
-            self.post_message(self.NodeHighlighted(node))
-
-    def render_label(self, node: TreeNode[Branch], base_style: Style, style: Style) -> Text:
-        if node.data and node.data.severity:
-            style += self.get_component_rich_style(f"issues--{node.data.severity}", partial=True)
-        label = super().render_label(node, base_style, style)
-        if not node.allow_expand:
-            label = Text("• ", base_style) + label
-        depth, ancestor = 0, node.parent
-        while ancestor and ancestor is not self.root:
-            depth, ancestor = depth + 1, ancestor.parent
-        label.truncate(max(10, self.size.width - 1 - self.guide_depth * depth), overflow="ellipsis")
-        return label
-
-    def on_tree_node_expanded(self, event: Tree.NodeExpanded[Branch]) -> None:
-        if (branch := event.node.data) and not event.node.children:
-            for number, issue in enumerate(branch.folded):
-                leaf = Branch((*branch.key, str(number)), _issue_text(issue))
-                event.node.add_leaf(_text(f"{issue.location}: {issue.message}"), leaf)
-
-    def action_fold(self) -> None:
-        if node := self.cursor_node:
-            if node.is_expanded and node.allow_expand:
-                node.collapse()
-            elif node.parent is not self.root:
-                self.move_cursor(node.parent)
-
-    def action_unfold(self) -> None:
-        if (node := self.cursor_node) and node.allow_expand:
-            node.expand()
+        self.post_message(self.Ended())
 
 
 class Validation(SessionPane):
-    @dataclass
-    class Read(Message):
-        """The user wants an issue's text with the whole screen to read it in."""
-
-        text: Content
-
     def __init__(self) -> None:
-        self.issues = IssueTree()
+        self.issues = IssueTree(self._explain)
         super().__init__("validation", self.issues)
-        self._empty, self._detail = Caption("waiting"), Caption("detail")
-        self._reports: Sequence[Report] = ()
+        self._empty, self._detail, self._hints = Caption("waiting"), Caption("detail"), Caption("hints")
+        self._search = Search(placeholder="Search the issues", compact=True)
+        self._search.display = self._search.cursor_blink = False
+        self._recording: Recording | None = None
+        self._reviews: dict[Path, Review] = {}
+        self._tally = ""
 
     def compose(self) -> ComposeResult:
-        yield from (self._empty, self.issues, self._detail)
+        yield from (self._search, self._empty, self.issues, self._detail, self._hints)
+
+    @property
+    def findings(self) -> Sequence[Finding]:
+        """Those of the highlighted line, if it is an issue or its repeats."""
+        line = self.issues.line
+        return line.findings if line and line.is_issue else ()
+
+    @property
+    def path(self) -> Path | None:
+        """The file that the cursor is in."""
+        return self.issues.line.findings[0].path if self.issues.line else None
+
+    def guide(self, finding: Finding) -> Guide:
+        return guidance().guide(finding.issue, self._reviews[finding.path])
 
     def subject(self, recording: Recording) -> object:
-        return recording.details.reports, recording.state, recording.running
-
-    def draw(self, recording: Recording | None) -> None:
-        reports = recording.details.reports if recording else []
-        issues = [issue for report in reports for issue in report.issues]
-        if reports:
-            self._empty.show(plain("" if issues else "✓ NWB Inspector found no issues.", GOOD))
-        else:
-            self._empty.show(plain(waiting_text(recording, "NWB Inspector's findings will be here.")))
-        if reports != self._reports:
-            self._reports = reports
-            self._detail.show(Content())
-            self.issues.show(reports)
-        self.remark(
-            "checking again…"
-            if reports and recording and recording.running
-            else _tally(issues)
-            if issues
-            else ""
+        return (
+            recording.in_view(),
+            dict(recording.unread),
+            recording.state,
+            recording.running,
+            recording.checking,
         )
 
-    def on_tree_node_highlighted(self, event: Tree.NodeHighlighted[Branch]) -> None:
-        self._detail.show(event.node.data.detail if event.node.data else Content())
+    def draw(self, recording: Recording | None) -> None:
+        reviews = recording.in_view() if recording else {}
+        another = recording is not self._recording
+        if another:
+            self._recording, self.issues.outline = recording, Outline()
+            self._search.clear()
+            self._search.display = False
+        if another or reviews != self._reviews:
+            self._reviews = reviews
+            findings = [each for path, review in reviews.items() for each in _findings(path, review)]
+            self.issues.outline.take(findings)
+            self._tally = tally(findings) if findings else ""
+            self.issues.redraw(from_top=another)
+        self._frame()
 
-    def on_tree_node_selected(self, event: Tree.NodeSelected[Branch]) -> None:
-        if event.node.data and not event.node.allow_expand:
-            self.post_message(self.Read(event.node.data.detail))
+    def _frame(self) -> None:
+        recording, outline = self._recording, self.issues.outline
+        notes = [failure_text(failure) for failure in recording.unread.values()] if recording else []
+        if notes:
+            notes.append(plain(f"{keys.first_key('validation.reload')} reads the file again."))
+        elif recording and recording.is_nwb and not self._reviews:
+            notes.append(plain("Validating the file…"))
+        elif not self._reviews:
+            notes.append(plain(waiting_text(recording, "NWB Inspector's findings will be here.")))
+        elif not outline.findings:
+            notes.append(plain("✓ NWB Inspector found no issues.", GOOD))
+        elif not self.issues.lines:
+            ways = keys.hints(
+                ("validation.filter", "changes the filter"), ("validation.search", "the search")
+            )
+            notes.append(plain(f"No issue matches. {ways}"))
+        notes += [plain(f"! {review.read_only}") for review in self._reviews.values() if review.read_only]
+        self._empty.show(lines(notes))
+        hints = keys.hints(*((f"validation.{name}", name) for name in HINTS)).replace(" · ", "  ")
+        self._hints.show(plain(hints if self._reviews else "", QUIET))
+        busy = recording and self._reviews and (recording.running or recording.checking)
+        only = f"only {FILTER_NAMES[outline.only]}" if outline.only != "all" else ""
+        self.remark(" · ".join(filter(None, ["checking…" if busy else "", only, self._tally])))
 
-
-def _add_severity(parent: TreeNode[Branch], key: tuple[str, ...], issues: list[Issue]) -> None:
-    severity = issues[0].severity
-    heading, meaning = HEADINGS[severity]
-    group = parent.add(
-        _text(f"{heading} ({len(issues):,})"), Branch(key, plain(meaning), severity), expand=True
-    )
-    checks: defaultdict[str, list[Issue]] = defaultdict(list)
-    for issue in issues:
-        checks[issue.check_name].append(issue)
-    for check, repeats in checks.items():
-        first = repeats[0]
-        if len(repeats) == 1:
-            group.add_leaf(_text(first.message), Branch((*key, check), _issue_text(first)))
+    def _explain(self) -> None:
+        line = self.issues.line
+        if line is None:
+            text = Content()
+        elif line.is_issue:
+            text = guide_text(self.guide(line.findings[0]), line.findings[0].issue)
+        elif line.kind == "file":
+            text = plain(self._reviews[line.findings[0].path].report.summary)
         else:
-            detail = lines(
-                [plain(f"{len(repeats):,} times. Enter lists them. The first:", QUIET), _issue_text(first)]
-            )
-            group.add(
-                _text(f"{len(repeats):,}× {first.message}"), Branch((*key, check), detail, folded=repeats)
-            )
+            text = plain(HEADINGS[line.findings[0].group][2])
+        self._detail.show(text, resize=False)
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        if event.value != self.issues.outline.search:
+            self.issues.outline.search = event.value
+            self.issues.redraw(from_top=True)
+            self._frame()
+
+    def on_search_ended(self) -> None:
+        self._search.display = bool(self._search.value)
+        self.screen.set_focus(self.issues)
+
+    def action_next(self) -> None:
+        self.issues.step(1)
+
+    def action_previous(self) -> None:
+        self.issues.step(-1)
+
+    def action_filter(self) -> None:
+        outline = self.issues.outline
+        outline.only = FILTERS[(FILTERS.index(outline.only) + 1) % len(FILTERS)]
+        self.issues.redraw(from_top=True)
+        self._frame()
+
+    def action_search(self) -> None:
+        self._search.display = True
+        self.screen.set_focus(self._search)
+
+    def action_read(self) -> None:
+        if self.findings:
+            guide = self.guide(self.findings[0])
+            self.app.push_screen(Reader(guide.title, full_text(guide, self.findings[0].issue)))
 
 
-def _text(label: str) -> Text:
-    return Text(one_line(label))
-
-
-def _issue_text(issue: Issue) -> Content:
-    return lines([plain(short_paths(issue.message)), plain(f"{issue.check_name} at {issue.location}", QUIET)])
-
-
-def _tally(issues: Sequence[Issue]) -> str:
-    found = Counter(issue.severity for issue in issues)
-    parts = [
-        f"{found['critical']:,} critical",
-        count(found["warning"], "warning"),
-        count(found["info"], "suggestion"),
-    ]
-    return " · ".join(parts)
+def _findings(path: Path, review: Review) -> list[Finding]:
+    firsts = {issue.check_name: issue for issue in reversed(review.report.issues)}
+    guides = {check: guidance().guide(issue, review) for check, issue in firsts.items()}
+    findings = []
+    for issue in review.report.issues:
+        guide = guides[issue.check_name]
+        words = f"{guide.title} {issue.message} {issue.location} {issue.check_name}".casefold()
+        findings.append(Finding(path, issue, guide.fix is not None, words))
+    return findings

@@ -1,0 +1,100 @@
+"""Time the validation tree on 10,000 issues: from a key's bytes to the redrawn screen, in a real terminal.
+
+python benchmarks/tree.py
+
+The app runs in a pseudo-terminal (so not on Windows), on a session whose saved report holds the issues.
+"""
+
+import os
+import pty
+import select
+import statistics
+import subprocess
+import sys
+import tempfile
+import termios
+import time
+from pathlib import Path
+
+ISSUES = 10_000
+CHECKS = (
+    ("critical", "check_data_orientation"),
+    ("warning", "check_regular_timestamps"),
+    ("warning", "check_missing_unit"),
+    ("info", "check_description"),
+)
+# The screen counts as redrawn at the last byte before this much silence.
+QUIET_SECONDS = 0.12
+DOWN, UP, RIGHT, LEFT, PAGE_DOWN, F5 = "\x1b[B", "\x1b[A", "\x1b[C", "\x1b[D", "\x1b[6~", "\x1b[15~"
+KEYS = {
+    "unfold, fold": [RIGHT, LEFT] * 5 + [RIGHT],
+    "arrows, j, k": [DOWN, "j", "j", UP, "k", DOWN] * 5,
+    "page": [PAGE_DOWN] * 10,
+    "next, previous": ["n", "n", "b"] * 5,
+    "filter": ["f"] * 10,
+    "search": ["/", *"series12", *"\x7f" * 8],
+}
+
+
+def prepare(folder: Path) -> None:
+    from nwbtui.agents.survey import scan
+    from nwbtui.core.session import Output, SavedReport, Session
+    from nwbtui.core.shapes import Issue
+    from nwbtui.nwb.report import make_report
+    from nwbtui.recordings.demo import write_demo
+    from nwbtui.store.store import Store
+
+    dataset = next(scan(write_demo(folder / "rig" / "m12", channels=4, seconds=0.2)))
+    output = Output(label="", path=str(folder / "m12.nwb"), verified=True, status="failed")
+    issues = [
+        Issue(severity=severity, check_name=check, location=f"/acquisition/series{n}", message=f"{check} {n}")
+        for n in range(ISSUES // len(CHECKS))
+        for severity, check in CHECKS
+    ]
+    report = make_report(Path(output.path), issues, {})
+    output.report_path.write_text(SavedReport(**report.model_dump()).to_json())
+    session = Session(
+        id="one", dataset=dataset, output_dir=str(folder), name="m12", stage="completed", outputs=[output]
+    )
+    Store().save(session)
+
+
+def press(terminal: int, key: str, quiet: float = QUIET_SECONDS) -> tuple[float, bytes]:
+    began = time.perf_counter()
+    os.write(terminal, key.encode())
+    drawn, last = b"", began
+    while select.select([terminal], [], [], quiet if drawn else 2)[0]:
+        drawn += os.read(terminal, 1 << 16)
+        last = time.perf_counter()
+    return (last - began) * 1000, drawn
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch).resolve()
+        os.environ.update(NWBTUI_HOME=str(folder / "home"), TERM="xterm-256color")
+        prepare(folder)
+        terminal, inner = pty.openpty()
+        termios.tcsetwinsize(inner, (24, 80))
+        command = [sys.executable, "-m", "nwbtui", str(folder / "rig"), "-o", str(folder), "--no-llm"]
+        app = subprocess.Popen(command, stdin=inner, stdout=inner, stderr=inner)
+        try:
+            press(terminal, "", quiet=3)
+            drawn = press(terminal, F5, quiet=6)[1]
+            if b"2,500" not in drawn:
+                sys.exit("The tree did not appear.")
+            everything = []
+            for name, keys in KEYS.items():
+                times = [took for took, drawn in (press(terminal, key) for key in keys) if drawn]
+                everything += times
+                print(f"{name:16} median {statistics.median(times):3.0f} ms  worst {max(times):3.0f} ms")
+            print(
+                f"{len(everything)} keys: median {statistics.median(everything):.0f} ms, worst {max(everything):.0f} ms"
+            )
+        finally:
+            app.terminate()
+            app.wait()
+
+
+if __name__ == "__main__":
+    main()
