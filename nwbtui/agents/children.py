@@ -1,5 +1,6 @@
 """Child processes. NeuroConv, pynwb and HDF5 run only in these, so a native crash costs one job."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -46,10 +47,63 @@ def run_errand(name: str, path: Path, **arguments: object) -> Any:
     """Run one of `nwbtui.nwb.errands` on a file, wait for it, and give its JSON reply."""
     output = subprocess.run(
         _command("nwbtui.nwb.errands"),
-        input=json.dumps([name, str(path), arguments], default=str).encode(),
+        input=_request(name, path, arguments),
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
     ).stdout
+    return _reply(path, output)
+
+
+class Runner:
+    """Runs errands one at a time in a child that stays, so that only the first pays for its imports."""
+
+    def __init__(self) -> None:
+        self.process: subprocess.Popen[bytes] | None = None
+        self._turn = threading.Lock()
+
+    def run(self, name: str, path: Path, **arguments: object) -> Any:
+        with self._turn:
+            try:
+                if not self.process or self.process.poll() is not None:
+                    self.close()
+                    pipe = subprocess.PIPE
+                    self.process = subprocess.Popen(
+                        _command("nwbtui.nwb.errands"), stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
+                    )
+                    self._ask(_request("warm", path, {}))
+                output = self._ask(_request(name, path, arguments))
+            except BaseException:
+                # Its reply would be taken for that of the next errand.
+                self.close()
+                raise
+            if not output:
+                self.close()
+        return _reply(path, output)
+
+    def close(self) -> None:
+        """An edit that this cuts short is finished from its journal."""
+        process, self.process = self.process, None
+        if process:
+            with contextlib.suppress(OSError, ValueError), process:
+                process.kill()
+
+    def _ask(self, request: bytes) -> bytes:
+        process = self.process
+        if not (process and process.stdin and process.stdout):
+            return b""
+        try:
+            process.stdin.write(request)
+            process.stdin.flush()
+            return process.stdout.readline()
+        except (OSError, ValueError):
+            return b""
+
+
+def _request(name: str, path: Path, arguments: dict[str, object]) -> bytes:
+    return json.dumps([name, str(path), arguments], default=str).encode() + b"\n"
+
+
+def _reply(path: Path, output: bytes) -> Any:
     try:
         reply = json.loads(output)
     except ValueError:

@@ -46,8 +46,8 @@ class EvaluationAgent:
         return session
 
 
-def validate_apart(path: Path) -> Report:
-    return Report.model_validate(run_errand("validate", path))
+def validate_apart(path: Path, rules: Path | None = None) -> Report:
+    return Report.model_validate(run_errand("validate", path, rules=rules))
 
 
 def save_report(report: Report, session: Session) -> None:

@@ -7,7 +7,7 @@ from typing import NoReturn
 import click
 
 from nwbtui import __version__
-from nwbtui.cli import converting, formats, handover, keys, library, reading
+from nwbtui.cli import converting, fixing, formats, handover, keys, library, reading
 from nwbtui.cli.output import emit, show_failure
 from nwbtui.core.errors import INTERRUPTED, UNUSABLE, NwbtuiError, unexpected
 from nwbtui.core.shapes import Failure
@@ -46,6 +46,7 @@ def nwbtui() -> None:
 for command in (
     *converting.COMMANDS,
     *reading.COMMANDS,
+    fixing.fix,
     *library.COMMANDS,
     *handover.COMMANDS,
     formats.formats,

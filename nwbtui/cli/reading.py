@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from nwbtui.cli import options, output
+from nwbtui.cli.fixing import rules_option, show_waivers
 from nwbtui.cli.progress import progress_bar
 from nwbtui.core.errors import FAILED, NEEDS_A_PERSON, NwbtuiError
 from nwbtui.core.settings import load_settings
@@ -109,16 +110,18 @@ def verify(file: Path, source: Path | None, as_json: bool, no_llm: bool) -> int:
 
 @click.command()
 @click.argument("file", type=options.PATH, metavar="FILE.nwb")
+@rules_option
 @options.common
-def validate(file: Path, as_json: bool, no_llm: bool) -> int:
+def validate(file: Path, rules: Path | None, as_json: bool, no_llm: bool) -> int:
     """Run NWB Inspector on any NWB file, as DANDI does."""
     from nwbtui.agents.evaluation import validate_apart
 
-    report = validate_apart(file)
+    report = validate_apart(file, rules)
     if as_json:
         output.emit(report.model_dump())
     else:
         output.show_report(report)
+        show_waivers(report)
     return NEEDS_A_PERSON if report.overall_status == "failed" else 0
 
 

@@ -9,11 +9,17 @@ A fix's target is one of these:
   location:=V1               the electrodes whose location is now V1
 """
 
+from typing import Literal
+
+from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.evidence import Claim
 from nwbtui.core.session import Plain
-from nwbtui.core.shapes import Failure, Report, Severity, Shape
+from nwbtui.core.shapes import Failure, Issue, Report, Severity, Shape
 
 NAME = "name:"
 LOCATION = "location:"
+# What a target holds. None is a target that is absent.
+Stored = str | float | list[str] | None
 
 
 class Change(Shape):
@@ -28,6 +34,16 @@ class Change(Shape):
         return cls(target=LOCATION + group_or_rows, text=area)
 
 
+class Write(Shape):
+    """A change that has been checked, in the file's own terms. `rows` and `group` are for a location."""
+
+    target: str
+    label: str
+    value: Stored
+    rows: list[int] = []
+    group: str | None = None
+
+
 class Preview(Shape):
     """What a change would do. With a `refusal` it cannot be applied; `choices` may then settle it."""
 
@@ -35,7 +51,7 @@ class Preview(Shape):
     label: str
     before: str = ""
     after: str = ""
-    value: Plain = None
+    value: Stored = None
     refusal: str | None = None
     choices: list[str] = []
     note: str | None = None
@@ -80,6 +96,39 @@ class Revision(Shape):
     undone: bool = False
 
 
+class Entry(Revision):
+    """A revision with all that is needed to take it back.
+
+    `restore` has, for each edit's target, what to write where. `given` is what the user had told the file's
+    session before, and `said` what they told it with this fix.
+    """
+
+    restore: dict[str, dict[str, Stored]] = {}
+    created: list[str] = []
+    given: dict[str, Claim | None] = {}
+    said: dict[str, Claim] = {}
+
+
+class Step(Shape):
+    """The latest fix or undo: the stamp that it began from, and what the file's session must take from it."""
+
+    stamp: str = ""
+    given: dict[str, Claim | None] = {}
+    targets: list[str] = []
+    notes: list[str] = []
+
+
+class Record(Shape):
+    """The hidden file beside an NWB file. The history is of the file with this `identifier` alone."""
+
+    format: Literal["nwbtui review"]
+    format_version: Literal[1]
+    identifier: str = ""
+    history: list[Entry] = []
+    waived: list[Issue] = []
+    last: Step = Step()
+
+
 class Electrode(Shape):
     """One row of the electrodes table."""
 
@@ -111,7 +160,10 @@ class Review(Shape):
     electrodes: list[Electrode] = []
     groups: list[ElectrodeGroup] = []
     history: list[Revision] = []
+    last: Step = Step()
+    converted_here: bool = False
     session_id: str | None = None
+    session_files: int = 0
     read_only: str | None = None
     notes: list[str] = []
 
@@ -126,3 +178,14 @@ class Outcome(Shape):
     path: str
     review: Review | None = None
     error: Failure | None = None
+
+
+def file_changed(path: object) -> NwbtuiError:
+    message = f"{path} has changed since it was read, so nothing was written."
+    return NwbtuiError("file_changed", message, ["Open it again, then repeat the fix."])
+
+
+def text_of(value: Stored) -> str:
+    if isinstance(value, float):
+        return f"{value:.12g}"
+    return "; ".join(value) if isinstance(value, list) else value or ""

@@ -44,7 +44,9 @@ DATASETS = {
     "stimulus_notes": "general/stimulus",
     "protocol": "general/protocol",
 }
-_ELECTRODES = "general/extracellular_ephys/electrodes"
+ELECTRODES = "general/extracellular_ephys/electrodes"
+# NWB 2.0 requires these very words.
+_HELP = {"Subject": "Information about the subject", "Device": "A recording device e.g. amplifier"}
 _LOCATED = ("general/extracellular_ephys", "general/intracellular_ephys", "general/optophysiology")
 
 
@@ -53,7 +55,7 @@ def read_values(file: h5py.File) -> dict[str, Plain]:
     values: dict[str, Plain] = {}
     for field, path in DATASETS.items():
         if isinstance(dataset := file.get(path), h5py.Dataset):
-            texts = _texts(dataset)
+            texts = texts_in(dataset)
             values[field] = texts if field in LIST_FIELDS else "; ".join(texts)
     if values.get("description") == NO_DESCRIPTION:
         del values["description"]
@@ -61,8 +63,8 @@ def read_values(file: h5py.File) -> dict[str, Plain]:
         name = _name(device)
         values["device_name"] = None if name == SYSTEM_NAME else name
         makers = (each.get("model", each).attrs.get("manufacturer") for each in [device, *_devices(file)])
-        values["manufacturer"] = next((_text(maker) for maker in makers if maker), None)
-    locations = [text for group in _located(file) for text in _locations(group)]
+        values["manufacturer"] = next((as_text(maker) for maker in makers if maker), None)
+    locations = [part for group in located(file) for text in _locations(group) for part in text.split("; ")]
     known = (text for text in dict.fromkeys(locations) if text.lower() not in ("", UNKNOWN_LOCATION))
     values["recording_location"] = "; ".join(known)
     return {field: value for field, value in values.items() if value}
@@ -76,40 +78,65 @@ def write_values(file: h5py.File, values: Mapping[str, Plain]) -> None:
         if field == "session_start_time":
             _set_start(file, text)
         elif field == "date_of_birth":
-            _put(file, DATASETS[field], text and _birth(file, text), "ascii")
+            put(file, DATASETS[field], text and _birth(file, text), "ascii")
         elif field == "description":
-            _put(file, DATASETS[field], text or NO_DESCRIPTION)
+            put(file, DATASETS[field], text or NO_DESCRIPTION)
         elif field == "recording_location":
             _set_location(file, text or UNKNOWN_LOCATION)
         elif field == "device_name":
             _rename_system(file, text or SYSTEM_NAME)
         elif field == "manufacturer":
             _set_manufacturer(file, text)
-        elif isinstance(value, list) and value:
-            _put(file, DATASETS[field], [printable(each) for each in value])
+        elif isinstance(value, list) and value and not _holds_one(file, field, value):
+            put(file, DATASETS[field], [printable(each) for each in value])
         else:
-            _put(file, DATASETS[field], text)
+            put(file, DATASETS[field], text)
+    if values.keys() & {"species", "recording_location"}:
+        relink_terms(file)
+
+
+def relink_terms(file: h5py.File) -> None:
     # From NWB 2.10 a file has a place for ontology ids.
-    if values.keys() & {"species", "recording_location"} and _version(file) >= [2, 10]:
+    if _version(file) >= [2, 10]:
         link_terms(file, list(_terms(file)))
 
 
+def move(file: h5py.File, old: str, new: str) -> None:
+    """Rename a group, and keep the links to it and into it whole."""
+    links: dict[str, str] = {}
+
+    def note(path: str, link: Any) -> None:
+        if isinstance(link, h5py.SoftLink) and f"{link.path}/".startswith(f"{old}/"):
+            links[path] = new + link.path.removeprefix(old)
+
+    file.move(old, new)
+    file.visititems_links(note)
+    for path, target in links.items():
+        del file[path]
+        file[path] = h5py.SoftLink(target)
+
+
+def _holds_one(file: h5py.File, field: str, value: list[str]) -> bool:
+    """Before NWB 2.1, keywords were the only list."""
+    return len(value) == 1 and field != "keywords" and _version(file) < [2, 1]
+
+
 def _version(file: h5py.File) -> list[int]:
-    return [int(part) for part in _text(file.attrs.get("nwb_version", "")).split(".")[:2] if part.isdigit()]
+    return [int(part) for part in as_text(file.attrs.get("nwb_version", "")).split(".")[:2] if part.isdigit()]
 
 
 def _terms(file: h5py.File) -> Iterator[Term]:
     if "general/subject" in file:
         species = file.get(DATASETS["species"])
-        yield Term(file["general/subject"], "species", [] if species is None else _texts(species))
-    for group in _located(file):
-        if group.name == f"/{_ELECTRODES}":
+        yield Term(file["general/subject"], "species", [] if species is None else texts_in(species))
+    for group in located(file):
+        if group.name == f"/{ELECTRODES}":
             yield Term(group["location"], "", _locations(group))
         else:
             yield Term(group, "location", _locations(group))
 
 
-def _put(file: h5py.File, path: str, value: Plain, encoding: str = "utf-8") -> None:
+def put(file: h5py.File, path: str, value: Plain, encoding: str = "utf-8") -> None:
     attributes = dict(file[path].attrs) if path in file else {}
     if path in file:
         del file[path]
@@ -123,6 +150,8 @@ def _put(file: h5py.File, path: str, value: Plain, encoding: str = "utf-8") -> N
 def _typed_group(parent: h5py.Group, path: str, kind: str) -> h5py.Group:
     group = parent.create_group(path)
     group.attrs.update(namespace="core", neurodata_type=kind, object_id=str(uuid.uuid4()))
+    if _version(parent.file) < [2, 1] and kind in _HELP:
+        group.attrs["help"] = _HELP[kind]
     return group
 
 
@@ -133,12 +162,12 @@ def _set_start(file: h5py.File, start: str | None) -> None:
     new = datetime.fromisoformat(start)
     if "timestamps_reference_time" in file:
         reference = new + (_moment(file, "timestamps_reference_time") - _moment(file, "session_start_time"))
-        _put(file, "timestamps_reference_time", reference.isoformat(), "ascii")
-    _put(file, "session_start_time", new.isoformat(), "ascii")
+        put(file, "timestamps_reference_time", reference.isoformat(), "ascii")
+    put(file, "session_start_time", new.isoformat(), "ascii")
 
 
 def _moment(file: h5py.File, path: str) -> datetime:
-    moment = datetime.fromisoformat(_texts(file[path])[0])
+    moment = datetime.fromisoformat(texts_in(file[path])[0])
     return moment if moment.tzinfo else moment.astimezone()
 
 
@@ -149,7 +178,7 @@ def _birth(file: h5py.File, text: str) -> str:
     ).isoformat()
 
 
-def _located(file: h5py.File) -> Iterator[h5py.Group]:
+def located(file: h5py.File) -> Iterator[h5py.Group]:
     """Electrode groups, the electrodes table, patch electrodes and imaging planes."""
     for parent in _LOCATED:
         for group in file.get(parent, {}).values():
@@ -162,17 +191,17 @@ def _located(file: h5py.File) -> Iterator[h5py.Group]:
 
 
 def _locations(group: h5py.Group) -> list[str]:
-    return _texts(group["location"]) if "location" in group else [_text(group.attrs.get("location", ""))]
+    return texts_in(group["location"]) if "location" in group else [as_text(group.attrs.get("location", ""))]
 
 
 def _set_location(file: h5py.File, location: str) -> None:
-    for group in list(_located(file)):
+    for group in list(located(file)):
         if "location" in group.attrs:
             group.attrs["location"] = location
-        elif group.name == f"/{_ELECTRODES}":
-            _put(file, f"{_ELECTRODES}/location", [location] * len(group["location"]))
+        elif group.name == f"/{ELECTRODES}":
+            put(file, f"{ELECTRODES}/location", [location] * len(group["location"]))
         else:
-            _put(file, f"{group.name}/location", location)
+            put(file, f"{group.name}/location", location)
 
 
 def _devices(file: h5py.File) -> Iterator[h5py.Group]:
@@ -182,7 +211,7 @@ def _devices(file: h5py.File) -> Iterator[h5py.Group]:
 def _system(file: h5py.File) -> h5py.Group | None:
     """The device that `device_name` and `manufacturer` describe: ours, or else the file's only one."""
     devices = list(_devices(file))
-    ours = [each for each in devices if _text(each.attrs.get("description", "")) == SYSTEM_DESCRIPTION]
+    ours = [each for each in devices if as_text(each.attrs.get("description", "")) == SYSTEM_DESCRIPTION]
     return ours[0] if ours else devices[0] if len(devices) == 1 else None
 
 
@@ -201,18 +230,8 @@ def _rename_system(file: h5py.File, name: str) -> None:
     others = {"models", *file["general/devices"]} - {_name(system)}
     name = unique(name.translate(str.maketrans("/\\:", "---")).strip(".") or SYSTEM_NAME, others)
     new = f"/general/devices/{name}"
-    if new == old:
-        return
-    links: list[str] = []
-    file.visititems_links(
-        lambda path, link: (
-            links.append(path) if isinstance(link, h5py.SoftLink) and link.path == old else None
-        )
-    )
-    file.move(old, new)
-    for path in links:
-        del file[path]
-        file[path] = h5py.SoftLink(new)
+    if new != old:
+        move(file, old, new)
 
 
 def _set_manufacturer(file: h5py.File, manufacturer: str | None) -> None:
@@ -244,9 +263,9 @@ def _name(group: h5py.Group) -> str:
     return str(group.name.rpartition("/")[2])
 
 
-def _texts(dataset: h5py.Dataset) -> list[str]:
-    return [_text(dataset[()])] if dataset.shape == () else [_text(each) for each in dataset[()].flat]
+def texts_in(dataset: h5py.Dataset) -> list[str]:
+    return [as_text(dataset[()])] if dataset.shape == () else [as_text(each) for each in dataset[()].flat]
 
 
-def _text(value: Any) -> str:
+def as_text(value: Any) -> str:
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)

@@ -1,7 +1,8 @@
 """Edits to a large HDF5 file that cost only what they change, and that a crash cannot leave half made.
 
 HDF5 edits a view of the file that keeps its writes in memory. The changed pages go to a journal beside the
-file, and only then into the file. A journal that is found later is played again.
+file, and only then into the file. A journal that is found later is played again. It also carries the file's
+new history, so the two never disagree.
 """
 
 import contextlib
@@ -9,7 +10,7 @@ import io
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -18,12 +19,14 @@ import numpy as np
 
 from nwbtui.core.durable import beside, sync_folder, write_whole
 from nwbtui.core.errors import NwbtuiError, unwritable
+from nwbtui.core.review import file_changed
+from nwbtui.core.session import stamp_of
 
 PAGE = 4096
-MAGIC = b"nwbtui journal 1"
+MAGIC = b"nwbtui journal 2"
 LOCK_SECONDS = 5
 _ENTRY = np.dtype([("page", "<u8"), ("old", "u1", PAGE), ("new", "u1", PAGE)])
-_SIZES = np.dtype([("old", "<u8"), ("new", "<u8")])
+_SIZES = np.dtype([("old", "<u8"), ("new", "<u8"), ("record", "<u8")])
 
 
 class _Overlay(io.RawIOBase):
@@ -71,19 +74,25 @@ class _Overlay(io.RawIOBase):
 
 
 @contextlib.contextmanager
-def editing(path: Path) -> Iterator[h5py.File]:
-    """The file, open for changes. They all reach the disk when the block ends, or none if it raises."""
+def editing(path: Path, stamp: str | None = None, record: Callable[[], bytes] = bytes) -> Iterator[h5py.File]:
+    """The file, open for changes. They all reach the disk when the block ends, or none if it raises.
+
+    `stamp` is what the file must still have. `record` then gives the new content of its review record.
+    """
     path = path.resolve()
-    with _exclusive(path) as file:
+    with exclusive(path) as file:
         _replay(path, file)
+        if stamp is not None and stamp != stamp_of(path):
+            raise file_changed(path)
         overlay = _Overlay(file)
         with h5py.File(overlay, "r+") as hdf5:
             yield hdf5
         entries = np.zeros(len(overlay.pages), _ENTRY)
         for index, (number, new) in enumerate(sorted(overlay.pages.items())):
             entries[index] = (number, _read_page(file, number), new)
-        sizes = np.array((overlay.old_size, overlay.size), _SIZES)
-        write_whole(beside(path, "journal"), MAGIC + sizes.tobytes() + entries.tobytes())
+        kept = record()
+        sizes = np.array((overlay.old_size, overlay.size, len(kept)), _SIZES)
+        write_whole(beside(path, "journal"), MAGIC + sizes.tobytes() + kept + entries.tobytes())
         _replay(path, file)
 
 
@@ -91,8 +100,12 @@ def recover(path: Path) -> None:
     """Finish an edit that a crash cut short, if there was one."""
     path = path.resolve()
     if beside(path, "journal").exists():
-        with _exclusive(path) as file:
+        with exclusive(path) as file:
             _replay(path, file)
+
+
+def record_path(path: Path) -> Path:
+    return beside(path.resolve(), "review.json")
 
 
 def in_use(path: Path) -> NwbtuiError:
@@ -106,13 +119,16 @@ def _replay(path: Path, file: BinaryIO) -> None:
         return
     content = journal.read_bytes()
     head = len(MAGIC) + _SIZES.itemsize
-    if not content.startswith(MAGIC) or len(content) < head or (len(content) - head) % _ENTRY.itemsize:
+    old_size, new_size, kept = np.frombuffer(content[:head].ljust(head), _SIZES, 1, len(MAGIC))[0].tolist()
+    rest = len(content) - head - kept
+    if not content.startswith(MAGIC) or rest < 0 or rest % _ENTRY.itemsize:
         remedies = ["Upgrade nwbtui.", "Or remove it, and check the NWB file with `nwbtui verify`."]
         raise NwbtuiError("bad_journal", f"Cannot finish the edit that {journal} records.", remedies)
-    old_size, new_size = np.frombuffer(content, _SIZES, 1, len(MAGIC))[0].tolist()
-    entries = np.frombuffer(content, _ENTRY, offset=head)
+    entries = np.frombuffer(content[head + kept :], _ENTRY)
     if _belongs(file, entries, old_size, new_size):
         _apply(path, file, entries, old_size, new_size)
+        if kept:
+            write_whole(record_path(path), content[head : head + kept])
     journal.unlink()
     sync_folder(path.parent)
 
@@ -153,10 +169,10 @@ def _read_page(file: BinaryIO, number: int) -> bytearray:
 
 
 @contextlib.contextmanager
-def _exclusive(path: Path) -> Iterator[BinaryIO]:
+def exclusive(path: Path, mode: str = "r+b") -> Iterator[BinaryIO]:
     """Takes the lock that HDF5 itself takes. Windows enforces HDF5's lock by refusing the writes."""
     try:
-        file = path.open("r+b", buffering=0)
+        file: Any = path.open(mode, buffering=0)
     except OSError as error:
         raise unwritable(path, error) from None
     with file:

@@ -1,41 +1,105 @@
 """NWB Inspector, with DANDI's configuration."""
 
+import gc
 import warnings
 from pathlib import Path
 from typing import Any
 
+import h5py
 from nwbinspector import inspect_nwbfile, load_config
 
 from nwbtui.core.shapes import Issue, Report, Severity
 from nwbtui.core.text import printable
-from nwbtui.nwb.edit import read_values
+from nwbtui.nwb.edit import as_text, read_values
+from nwbtui.nwb.fixing_record import with_waivers
+from nwbtui.nwb.fixing_targets import description_of, read_target
 from nwbtui.nwb.manifest import read_manifest
 from nwbtui.nwb.opening import open_nwb
 from nwbtui.nwb.report import make_report
+from nwbtui.nwb.rules import rule_issues
 
 _SEVERITIES: dict[str, Severity] = {"BEST_PRACTICE_VIOLATION": "warning", "BEST_PRACTICE_SUGGESTION": "info"}
 
+_PLACEHOLDERS = ("", "no description", "no desc", "none", "placeholder")
 
-def validate(path: Path) -> Report:
+
+def validate(path: Path, rules: Path | None = None) -> Report:
     path = path.absolute()
     with open_nwb(path) as file:
         filled = read_values(file)
         manifest = read_manifest(file)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        issues = [
-            _issue(message) for message in inspect_nwbfile(path, config=load_config("dandi")) if message
-        ]
+        issues = rule_issues(file, filled, rules)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            messages = [each for each in inspect_nwbfile(path, config=load_config("dandi")) if each]
+        _place(file, messages)
+    issues += map(_issue, messages)
+    if any(issue.check_name == "check_file_readable" for issue in issues):
+        # A read that failed leaves the file open, and so locked, until its remains are collected.
+        gc.collect()
     # The Inspector cannot know what the source had lost, and such a file must never look complete.
     for loss in manifest.losses if manifest else ():
         issues.append(
             Issue(severity="critical", message=loss, location="/", check_name="check_source_complete")
         )
-    return make_report(path, issues, filled)
+    return make_report(path, with_waivers(path, issues), filled)
+
+
+def _place(file: h5py.File, messages: list[Any]) -> None:
+    """The Inspector gives no path, or a linked object's, for an object that holds no dataset of its own."""
+    lost = [
+        each
+        for each in messages
+        if each.object_name
+        and each.object_type not in ("NWBFile", "Subject")
+        and (each.location or "").rpartition("/")[2] != each.object_name
+    ]
+    paths: dict[tuple[str, str], list[str]] = {}
+
+    def note(path: str, found: h5py.HLObject) -> None:
+        if kind := found.attrs.get("neurodata_type"):
+            for key in (as_text(kind), ""):
+                paths.setdefault((key, path.rpartition("/")[2]), []).append(f"/{path}")
+
+    if lost:
+        file.visititems(note)
+    taken: set[str] = set()
+    for message in lost:
+        name = message.object_name
+        places = paths.get((message.object_type, name)) or paths.get(("", name), [])
+        if message.check_function_name == "check_description":
+            places = [each for each in places if each not in taken and _undescribed(file, each)][:1]
+            taken.update(places)
+        if len(places) == 1:
+            message.location = places[0]
+
+
+def _undescribed(file: h5py.File, path: str) -> bool:
+    target = description_of(file, path)
+    return str((target and read_target(file, target)) or "").lower().strip(". ") in _PLACEHOLDERS
+
+
+def _plain(message: Any) -> str:
+    """Some of the Inspector's messages do not say what they are about."""
+    text, check = str(message.message), message.check_function_name
+    whose = (
+        "the subject"
+        if message.object_type == "Subject"
+        else f"{message.object_type} '{message.object_name}'"
+    )
+    if message.importance.name == "PYNWB_VALIDATION" and text == "argument missing":
+        return f"NWB requires '{check.rpartition('/')[2]}' at {message.location}, and it is missing."
+    if check == "check_description":
+        return f"The description of {whose} is {'missing' if 'missing.' in text[-8:] else 'a placeholder'}."
+    if check in ("check_name_slashes", "check_name_colons"):
+        return text.replace("Object name", f"The name of {whose}")
+    if text.startswith(("This table", "This Units table")):
+        return f"The table '{message.object_name}'{text.partition('table')[2]}"
+    return text
 
 
 def _issue(message: Any) -> Issue:
-    text, check = str(message.message), str(message.check_function_name)
+    text, check = _plain(message), str(message.check_function_name)
     if text.startswith("Traceback"):
         cause = next(line for line in reversed(text.strip().splitlines()) if not line.startswith(" "))[:400]
         unread = check.startswith("During io.read")
@@ -46,6 +110,6 @@ def _issue(message: Any) -> Issue:
     return Issue(
         severity=_SEVERITIES.get(message.importance.name, "critical"),
         message=printable(text),
-        location=printable(message.location or "/"),
+        location=printable("/" + (message.location or "").lstrip("/")),
         check_name=check,
     )

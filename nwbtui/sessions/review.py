@@ -1,8 +1,14 @@
 """What the app and the commands can do with one NWB file's issues."""
 
+import contextlib
+import threading
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from nwbtui.agents.fixes import guides
+from nwbtui.agents.fixes.fixer import Fixer, previews
+from nwbtui.agents.fixes.previews import preview
+from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.review import Change, Guide, Outcome, Preview, Review
 from nwbtui.core.shapes import Issue
 from nwbtui.store.store import Store
@@ -16,55 +22,74 @@ class Reviews:
     """
 
     def __init__(self, store: Store | None = None, *, rules: Path | None = None) -> None:
-        raise NotImplementedError
+        self._fixer = Fixer(store or Store(), rules.absolute() if rules else None)
 
     def warm(self) -> None:
         """Start the child ahead of need, without waiting for it."""
-        raise NotImplementedError
+
+        def start() -> None:
+            with contextlib.suppress(NwbtuiError):
+                self._fixer.runner.run("warm", Path())
+
+        threading.Thread(target=start, daemon=True).start()
 
     def close(self) -> None:
-        raise NotImplementedError
+        self._fixer.runner.close()
 
-    def open(self, path: Path) -> Review:
-        """Read and validate any NWB file."""
-        raise NotImplementedError
+    def open(self, path: Path, targets: Sequence[str] = ()) -> Review:
+        """Read and validate any NWB file. `targets` are read too, though no issue points to them."""
+        return self._fixer.open(path.absolute(), targets)
 
     @staticmethod
     def title(check_name: str) -> str:
         """A check's plain title, which needs no review."""
-        raise NotImplementedError
+        return guides.check_named(check_name).title
 
     @staticmethod
     def guide(issue: Issue, review: Review) -> Guide:
-        raise NotImplementedError
+        return guides.guide(issue, review)
 
     @staticmethod
     def preview(review: Review, target: str, text: str) -> Preview:
         """Never raises: a text that cannot be used gives a `refusal`."""
-        raise NotImplementedError
+        return preview(review, target, text)
+
+    @staticmethod
+    def previews(review: Review, changes: Sequence[Change]) -> list[Preview]:
+        """Of changes that are to be applied together."""
+        return previews(review, changes)
 
     @staticmethod
     def safe_changes(review: Review) -> list[Change]:
         """Changes to the form of values that are already there. Waived issues are left alone."""
-        raise NotImplementedError
+        return guides.safe_changes(review)
 
     def apply(self, path: Path, stamp: str, changes: Sequence[Change]) -> Review:
         """All of the changes or none, as one step of history. Fails with "file_changed" on a stale stamp."""
-        raise NotImplementedError
+        return self._fixer.apply(path.absolute(), stamp, changes)
 
     def apply_to_many(
         self, paths: Iterable[Path], changes: Sequence[Change], *, safe: bool = False
     ) -> list[Outcome]:
         """One file's failure does not stop the rest. `safe` adds each file's own safe changes."""
-        raise NotImplementedError
+        outcomes = []
+        for path in paths:
+            try:
+                review = self.open(path)
+                if wanted := [*(self.safe_changes(review) if safe else ()), *changes]:
+                    review = self.apply(path, review.stamp, wanted)
+                outcomes.append(Outcome(path=str(path), review=review))
+            except NwbtuiError as error:
+                outcomes.append(Outcome(path=str(path), error=error.failure))
+        return outcomes
 
     def undo(self, path: Path, stamp: str) -> Review:
         """Take back the latest fix that still stands."""
-        raise NotImplementedError
+        return self._fixer.undo(path.absolute(), stamp)
 
     def waive(self, path: Path, issues: Sequence[Issue], reason: str) -> Review:
         """Mark issues as left on purpose. They stay in the report, and still count."""
-        raise NotImplementedError
+        return self._fixer.waive(path.absolute(), issues, reason)
 
     def unwaive(self, path: Path, issues: Sequence[Issue]) -> Review:
-        raise NotImplementedError
+        return self._fixer.waive(path.absolute(), issues, None)

@@ -1,0 +1,179 @@
+"""Carries a fix from typed text to the file, the file's session, and a new report."""
+
+import contextlib
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from nwbtui.agents.children import Runner
+from nwbtui.agents.fixes import following
+from nwbtui.agents.fixes.previews import label, preview, rows_of
+from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.review import LOCATION, Change, Entry, Preview, Review, Step, Write, file_changed, text_of
+from nwbtui.core.session import Session, stamp_of
+from nwbtui.core.shapes import FIELDS, Issue, Waiver
+from nwbtui.core.text import count, printable
+from nwbtui.metadata.values import parse_value
+from nwbtui.store.store import Store
+
+
+class Fixer:
+    def __init__(self, store: Store, rules: Path | None) -> None:
+        self.runner = Runner()
+        self._store, self._rules = store, rules
+        self._latest: Review | None = None
+
+    def open(self, path: Path, targets: Sequence[str] = ()) -> Review:
+        review = self._read(path, targets)
+        session = following.session_of(self._store, path) if review.converted_here else None
+        if not session:
+            return review
+        review.session_id = review.report.session_id = session.id
+        review.session_files = len(session.outputs)
+        missed = (
+            review.last.stamp
+            and following.output_of(session, path).stamp == review.last.stamp != review.stamp
+        )
+        if missed and not self._store.leases.held(session.id):
+            # A crash came between the file and its session. The next conversion checks the file again.
+            with self._store.edit(session.id) as session:
+                following.tell(self._store, session, review.last.given)
+                following.note_written(session, following.output_of(session, path), review.last.targets, "")
+            following.note_reports(self._store, session.id, [review.report], finished=False)
+        return review
+
+    def apply(self, path: Path, stamp: str, changes: Sequence[Change]) -> Review:
+        review = self._as_of(path, stamp)
+        shown = previews(review, changes)
+        for each in shown:
+            if each.refusal:
+                raise NwbtuiError(
+                    "bad_value", f"{path}: {each.refusal}", ["Correct it. Nothing was changed."]
+                )
+        writes = {each.target: _write(review, each) for each in shown}
+        entry = Entry(at=_now(), edits=[])
+
+        def change(session: Session | None) -> Step:
+            if session:
+                output = following.output_of(session, path)
+                for each in changes:
+                    if each.target in FIELDS:
+                        key = following.key_of(session, output, each.target)
+                        claim = parse_value(each.target, each.text, "user").claim
+                        entry.given[key] = session.given.get(key)
+                        entry.said[key] = claim.model_copy(update={"field": key})
+                following.tell(self._store, session, entry.said)
+                values = session.values_for(output.label)
+                for field in [*(writes.keys() & FIELDS), *session.unapplied(output)]:
+                    writes[field] = Write(target=field, label=label(field), value=values.get(field))
+            step = self._fix(path, stamp, list(writes.values()), entry.model_dump())
+            step.notes = [each.note for each in shown if each.note and each.target in step.targets]
+            step.notes += [] if step.targets else ["The file already has these values."]
+            step.targets = list(writes)
+            return step
+
+        return self._step(review, change)
+
+    def undo(self, path: Path, stamp: str) -> Review:
+        def change(session: Session | None) -> Step:
+            step = Step.model_validate(self.runner.run("undo", path, stamp=stamp))
+            if session:
+                following.tell(self._store, session, step.given)
+            return step
+
+        return self._step(self._as_of(path, stamp), change)
+
+    def waive(self, path: Path, issues: Sequence[Issue], reason: str | None) -> Review:
+        """No reason lifts the waivers."""
+        if reason is not None and not reason.strip():
+            raise NwbtuiError(
+                "bad_value", f"A waiver in {path} needs a reason.", ["Say why the issue can stay."]
+            )
+        waiver = Waiver(reason=printable(reason).strip(), at=_now()) if reason else None
+        marked = [issue.model_copy(update={"waiver": waiver}).model_dump() for issue in issues]
+        self.runner.run("waive", path, issues=marked)
+        review = self.open(path)
+        if review.session_id:
+            following.note_reports(self._store, review.session_id, [review.report], finished=False)
+        return review
+
+    def _step(self, review: Review, change: Callable[[Session | None], Step]) -> Review:
+        """The session is held throughout, so no worker can start, and a refused fix leaves it as it was."""
+        path, followers, notes = Path(review.path), [], []
+        held = self._store.edit(review.session_id) if review.session_id else contextlib.nullcontext()
+        with held as session:
+            if session:
+                following.require_idle(self._store, session, path)
+            step = change(session)
+            if session:
+                following.note_written(
+                    session, following.output_of(session, path), step.targets, review.stamp
+                )
+                followers, notes = self._follow(session)
+        after = self.open(path)
+        after.notes = [*step.notes, *notes]
+        if session:
+            others = [self._read(each).report for each in followers if each.resolve() != path.resolve()]
+            following.note_reports(self._store, session.id, [after.report, *others], finished=True)
+            if others:
+                after.notes.append(f"Also changed in {count(len(others), 'other file')} of this session.")
+        self._latest = after
+        return after
+
+    def _follow(self, session: Session) -> tuple[list[Path], list[str]]:
+        changed, notes = [], []
+        for output in session.outputs:
+            path = Path(output.path)
+            if values := session.unapplied(output):
+                stamp = stamp_of(path)
+                writes = [Write(target=name, label=name, value=value) for name, value in values.items()]
+                try:
+                    self._fix(path, stamp, writes, None)
+                except (NwbtuiError, OSError) as error:
+                    notes.append(f"{error} Converting the recording again will bring it up to date.")
+                    continue
+                following.note_written(session, output, values, stamp)
+                changed.append(path)
+        return changed, notes
+
+    def _fix(self, path: Path, stamp: str, writes: list[Write], entry: Any) -> Step:
+        dumped = [write.model_dump() for write in writes]
+        return Step.model_validate(self.runner.run("fix", path, stamp=stamp, writes=dumped, entry=entry))
+
+    def _read(self, path: Path, targets: Sequence[str] = ()) -> Review:
+        reply = self.runner.run("review", path, rules=self._rules, targets=list(targets))
+        self._latest = review = Review.model_validate(reply)
+        return review
+
+    def _as_of(self, path: Path, stamp: str) -> Review:
+        latest = self._latest
+        known = latest and (latest.path, latest.stamp) == (str(path), stamp_of(path))
+        review = latest if latest and known else self.open(path)
+        if review.stamp != stamp:
+            raise file_changed(path)
+        return review
+
+
+def previews(review: Review, changes: Sequence[Change]) -> list[Preview]:
+    """The last change to a target counts. Each sees the species and the start that the others give."""
+    texts = {change.target: change.text for change in changes}
+    given = {
+        name: preview(review, name, texts[name])
+        for name in ("species", "session_start_time")
+        if name in texts
+    }
+    values = review.values | {name: text_of(each.value) for name, each in given.items() if each.value}
+    after = review.model_copy(update={"values": values})
+    return [given.get(target) or preview(after, target, text) for target, text in texts.items()]
+
+
+def _write(review: Review, shown: Preview) -> Write:
+    write = Write(target=shown.target, label=shown.label, value=shown.value)
+    if shown.target.startswith(LOCATION):
+        write.rows, write.group = rows_of(review, shown.target), shown.target.removeprefix(LOCATION)
+    return write
+
+
+def _now() -> str:
+    return datetime.now().astimezone().isoformat(timespec="seconds")
