@@ -143,5 +143,5 @@ class LookScreen(Screen[None]):
         self._heading.show(
             plain(f"{signals.index(signal) + 1}/{len(signals)} ", QUIET)
             + plain(one_line(signal.name), "bold")
-            + plain(f"  {' · '.join(facts)}", QUIET)
+            + plain(f" · {' · '.join(facts)}", QUIET)
         )

@@ -8,6 +8,7 @@ from textual.containers import Horizontal
 from textual.content import Content
 from textual.widgets import Static
 from textual_plot import HiResMode
+from textual_plot.axis_formatter import NumericAxisFormatter
 
 from nwbtui.core.text import count
 from nwbtui.nwb.looking import Signal, Window, window
@@ -34,6 +35,22 @@ class _View:
     start: float
     span: float
     height: float | None = None
+
+
+class _Seconds(NumericAxisFormatter):
+    """Leaves out a time that the plot's edge would cut, as the rest of it would read as another time."""
+
+    def __init__(self, width: int) -> None:
+        self._width = width
+
+    def get_ticks_and_labels(
+        self, min_: float, max_: float, max_ticks: int = 8
+    ) -> tuple[list[float], list[str]]:
+        ticks, numbers = super().get_ticks_and_labels(min_, max_, max_ticks)
+        labels = {tick: f"{number if tick else 0} s" for tick, number in zip(ticks, numbers, strict=True)}
+        spare = {tick: min(tick - min_, max_ - tick) / (max_ - min_) * self._width + 1 for tick in ticks}
+        whole = [tick for tick in ticks if spare[tick] >= len(labels[tick]) // 2]
+        return whole, [labels[tick] for tick in whole]
 
 
 class Traces(SignalTab, can_focus=True):
@@ -134,6 +151,7 @@ class Traces(SignalTab, can_focus=True):
         height, lane = self.view.height or 1, max(1, (rows - 1) // len(seen.channels))
         plot.clear()
         plot.set_yticks([])
+        plot.set_x_formatter(_Seconds(plot.room[0]))
         plot.set_xlimits(seen.start, seen.stop)
         plot.set_ylimits(0, rows)
         self._paint_edges(seen, rows)
@@ -162,7 +180,7 @@ class Traces(SignalTab, can_focus=True):
         for edge in seen.edges:
             cell = int((edge.time - seen.start) / (seen.stop - seen.start) * width)
             mark = MARKS[edge.rising]
-            cells[cell] = mark if cells.get(cell, mark) == mark else "↕"
+            cells[cell] = mark if cells.get(cell, mark) == mark else MARKS[None]
         for cell, mark in cells.items():
             time = seen.start + (cell + 0.5) / width * (seen.stop - seen.start)
             if len(cells) <= MOST_GUIDES:
@@ -181,7 +199,7 @@ class Traces(SignalTab, can_focus=True):
         notes = []
         if seen.sampled:
             notes.append(
-                plain(f"Sampled: {seen.share_read * 100:.2g}% read, so peaks may be missed", WARNING)
+                plain(f"Sampled: {min(99, seen.share_read * 100):.2g}% read, so peaks may be missed", WARNING)
             )
         if np.isnan(seen.low).all(axis=0).any():
             notes.append(plain("Blank: no samples", WARNING))
