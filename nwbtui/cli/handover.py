@@ -27,22 +27,14 @@ def report(file: Path, target: Path | None, as_json: bool, no_llm: bool) -> None
     "-o", "--output", "folder", type=options.PATH, required=True, metavar="DIR", help="The dandiset's folder."
 )
 @click.option("--dandiset", "identifier", metavar="ID", help="The six digits that DANDI gave it.")
-@click.option("--title", metavar="TEXT", help="Its title, for dandiset.yaml.")
-@click.option("--description", metavar="TEXT", help="Its description, for dandiset.yaml.")
 @options.common
 def dandiset(
-    paths: tuple[Path, ...],
-    folder: Path,
-    identifier: str | None,
-    title: str | None,
-    description: str | None,
-    as_json: bool,
-    no_llm: bool,
+    paths: tuple[Path, ...], folder: Path, identifier: str | None, as_json: bool, no_llm: bool
 ) -> None:
     """Lay NWB files out for upload to DANDI."""
     from nwbtui.sessions.handover.dandiset import lay_out
 
-    layout = lay_out(paths, folder, identifier, title, description)
+    layout = lay_out(paths, folder, identifier)
     if as_json:
         output.emit(layout.model_dump())
         return

@@ -83,7 +83,9 @@ class PlainYaml:
             raise self._on_line(content.count(b"\n", 0, error.start) + 1, "It is not UTF-8 text.") from None
         except yaml.MarkedYAMLError as error:
             mark = error.problem_mark or error.context_mark
-            raise self._on_line(mark.line + 1 if mark else 1, f"It is not YAML: {error.problem}.") from None
+            line = mark.line + 1 if mark else 1
+            tabs = ["Indent with spaces, never tabs."] * ("\n\t" in text)
+            raise self._on_line(line, f"It is not YAML: {error.problem}.", *tabs) from None
         except yaml.reader.ReaderError as error:
             line = text.count("\n", 0, text.find(chr(error.character))) + 1
             raise self._on_line(line, "It holds a control character.") from None

@@ -28,9 +28,15 @@ def span_of(measure: Measure, text: str) -> tuple[float, float]:
     if measure == "age":
         age = str(read_age(text).value)
         lower, upper = age.split("/") if "/" in age else (age, age)
-        return days_in(lower), days_in(upper) if upper else float("inf")
+        return _days(lower), _days(upper) if upper else float("inf")
     amount = {"weight": _grams, "date": _day, "number": _number}[measure](text)
     return amount, amount
+
+
+def _days(duration: str) -> float:
+    """A year counts as twelve months, so that one is never over the other."""
+    years, _, rest = duration[1:].rpartition("Y")
+    return round(float(years or 0) * days_in("P12M") + days_in(f"P{rest}"), 6)
 
 
 def _grams(text: str) -> float:

@@ -1,6 +1,5 @@
 """A lab's own checks: how they are read from YAML, and what each finds wrong with a value."""
 
-import re
 import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ import yaml
 
 from nwbtui.core.plain_yaml import PlainYaml
 from nwbtui.core.shapes import FIELDS, SEVERITIES, Severity
+from nwbtui.core.text import printable
 from nwbtui.metadata.ranges import MEASURES, Measure, span_of
 from nwbtui.metadata.reading import Unusable
 from nwbtui.metadata.values import read_value
@@ -112,8 +112,8 @@ class _Entry:
             self._choose(key, key, KEYS, "a part of a rule")
         if "name" not in self._lines:
             raise self._file.mistake(self._node, 'The rule has no "name".')
-        if not re.fullmatch(r"\w[\w .-]{0,79}", name := self._text("name")):
-            raise self._mistake("name", "A name is up to 80 letters, digits, spaces, dots and dashes.")
+        if len(name := printable(" ".join(self._text("name").split()))) > 80:
+            raise self._mistake("name", "A name is up to 80 characters. Say the rest in the message.")
         rule = Rule(name, self._target())
         if "severity" in self._lines:
             rule.severity = self._choose("severity", self._text("severity").lower(), SEVERITIES, "a severity")

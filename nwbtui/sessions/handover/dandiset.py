@@ -13,7 +13,7 @@ from nwbtui.core.durable import beside, sync_file, sync_folder, write_whole
 from nwbtui.core.errors import FAILED, NwbtuiError, unreadable, unwritable
 from nwbtui.core.session import stamp_of
 from nwbtui.core.shapes import Shape
-from nwbtui.sessions.handover.dandiset_yaml import NAME, OPTIONS, plan_yaml
+from nwbtui.sessions.handover.dandiset_yaml import NAME, plan_yaml
 from nwbtui.sessions.handover.naming import Asset, read_asset
 from nwbtui.sessions.handover.shell import command_line
 
@@ -28,26 +28,17 @@ class Placed(Shape):
 
 
 class Layout(Shape):
-    """`missing` names the options whose values dandiset.yaml lacks."""
-
     dandiset_path: str
     identifier: str | None
-    missing: list[str]
     files: list[Placed]
     warnings: list[str]
     validate_command: str
     upload_command: str
 
 
-def lay_out(
-    paths: Iterable[Path],
-    folder: Path,
-    identifier: str | None = None,
-    title: str | None = None,
-    description: str | None = None,
-) -> Layout:
+def lay_out(paths: Iterable[Path], folder: Path, identifier: str | None = None) -> Layout:
     folder = folder.absolute()
-    about = plan_yaml(folder, identifier, title, description)
+    about = plan_yaml(folder, identifier)
     assets = _assets(_sources(paths, folder))
     there = [path for path in sorted(folder.glob("sub-*/*.nwb")) if not path.name.startswith(".")]
     targets, warnings = _targets(assets, folder, there)
@@ -66,16 +57,12 @@ def lay_out(
         )
         for asset, target in targets.items()
     ]
-    missing = [option for key, option in OPTIONS.items() if key not in about.values]
-    # Given the whole folder, `dandi validate` also asks dandiset.yaml for an id, a title and a description.
-    checked = sorted({path.parent for path in [*there, *targets.values()]}) if missing else [folder]
     return Layout(
         dandiset_path=str(folder),
-        identifier=about.values.get("identifier"),
-        missing=missing,
+        identifier=about.identifier,
         files=files,
         warnings=[*about.warnings, *warnings, *_linked_warnings(assets)],
-        validate_command=command_line("dandi", "validate", *checked),
+        validate_command=command_line("dandi", "validate", folder),
         upload_command=command_line("dandi", "upload", folder),
     )
 

@@ -2,8 +2,8 @@
 
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import yaml
 
@@ -11,43 +11,30 @@ from nwbtui.core.errors import NwbtuiError, cause_of
 from nwbtui.core.text import printable
 
 NAME = "dandiset.yaml"
-# `dandi validate` asks for these.
-OPTIONS = {"identifier": "--dandiset", "name": "--title", "description": "--description"}
-_HEAD = "# Written by nwbtui. The licence and contributors are set on the dandiset's page at DANDI.\n"
+_HEAD = "# Written by nwbtui. The title, licence and contributors are set on the dandiset's page at DANDI.\n"
 
 
-@dataclass
-class DandisetYaml:
-    """`values` are those that the file will hold, and `text` is None where it is to be left alone."""
+class DandisetYaml(NamedTuple):
+    """`text` is None where the file is to be left alone."""
 
-    values: dict[str, str]
+    identifier: str | None
     text: str | None
-    warnings: list[str]
+    warnings: tuple[str, ...] = ()
 
 
-def plan_yaml(
-    folder: Path, identifier: str | None, title: str | None, description: str | None
-) -> DandisetYaml:
+def plan_yaml(folder: Path, identifier: str | None) -> DandisetYaml:
     path = folder / NAME
-    given = {
-        key: printable(value).strip()
-        for key, value in zip(OPTIONS, (identifier and _checked(identifier), title, description), strict=True)
-        if value and value.strip()
-    }
-    if not os.path.lexists(path):
-        return DandisetYaml(given, _text(given), [])
-    text, held = _read(path)
-    if "identifier" in given.keys() & held.keys():
-        if _digits(held["identifier"]) != _digits(given["identifier"]):
-            message = f"{path} is for {held['identifier']}, not {given['identifier']}."
-            remedies = ["Choose another folder with -o.", "Or leave out --dandiset."]
-            raise NwbtuiError("other_dandiset", message, remedies)
-        del given["identifier"]
-    unheld = [key for key in given if given[key] != held.get(key)]
-    if text == _text(held) and unheld:
-        return DandisetYaml(held | given, _text(held | given), [])
-    warnings = [f"{path} is yours and was left as it is, so {OPTIONS[key]} was not used." for key in unheld]
-    return DandisetYaml(held, None, warnings)
+    given = None if identifier is None else _checked(identifier)
+    text, held = _read(path) if os.path.lexists(path) else (None, None)
+    if text is None or (given and text == _text(None)):
+        return DandisetYaml(given, _text(given))
+    if given and held and _digits(given) != _digits(held):
+        remedies = ["Choose another folder with -o.", "Or leave out --dandiset."]
+        raise NwbtuiError("other_dandiset", f"{path} is for {held}, not {given}.", remedies)
+    if given and not held:
+        warning = f'{path} is yours and was left as it is. Add the line "identifier: {given}" to it.'
+        return DandisetYaml(None, None, (warning,))
+    return DandisetYaml(held, None)
 
 
 def _checked(identifier: str) -> str:
@@ -63,12 +50,12 @@ def _digits(identifier: str) -> str:
     return identifier.rpartition(":")[2]
 
 
-def _text(values: dict[str, str]) -> str:
-    # `dandi` opens the file in the machine's own encoding, so it is kept to ASCII.
-    return _HEAD + yaml.safe_dump({key: values[key] for key in OPTIONS if key in values}, sort_keys=False)
+def _text(identifier: str | None) -> str:
+    # `dandi` takes an empty document for a damaged one.
+    return _HEAD + (f"identifier: {identifier}\n" if identifier else "identifier:\n")
 
 
-def _read(path: Path) -> tuple[str, dict[str, str]]:
+def _read(path: Path) -> tuple[str, str | None]:
     try:
         if not path.is_file():
             raise OSError("it is not a file")
@@ -79,4 +66,5 @@ def _read(path: Path) -> tuple[str, dict[str, str]]:
     except (OSError, ValueError, RecursionError, yaml.YAMLError) as error:
         remedies = ["Correct it, or move it away and run this again."]
         raise NwbtuiError("bad_dandiset", f"Cannot use {path}: {cause_of(error)}.", remedies) from None
-    return text, {key: value for key in OPTIONS if isinstance(value := document.get(key), str) and value}
+    held = document.get("identifier")
+    return text, held if held and isinstance(held, str) else None

@@ -9,6 +9,7 @@ from nwbtui.core.settings import settings_folder
 from nwbtui.core.shapes import CORE_FIELDS, FIELDS, Receipt, Report, Value
 from nwbtui.metadata.labels import label_of
 from nwbtui.nwb.edit import read_values
+from nwbtui.nwb.fixing_record import with_waivers
 from nwbtui.nwb.looking.stored import reading
 from nwbtui.nwb.manifest import Manifest, read_manifest
 
@@ -33,6 +34,7 @@ class Facts:
     ours: bool
     verified: bool
     changed_since: bool
+    source: str
     receipt: Receipt | None
     losses: list[str]
     warnings: list[str]
@@ -44,9 +46,13 @@ def facts_of(path: Path) -> Facts:
         values, manifest = read_values(file), read_manifest(file)
     saved, output = _saved(path, manifest)
     unchanged = bool(output and output.stamp == stamp_of(path))
+    if saved and unchanged and _free_of_rules(saved):
+        report: Report = saved.model_copy(update={"issues": with_waivers(path, saved.issues)})
+    else:
+        report = validate_apart(path)
     return Facts(
         size=path.stat().st_size,
-        report=saved if saved and unchanged and _free_of_rules(saved) else validate_apart(path),
+        report=report,
         subject=str(values.get("subject_id", "")),
         rows=[
             _row(field, values.get(field), saved, output)
@@ -56,6 +62,7 @@ def facts_of(path: Path) -> Facts:
         ours=bool(manifest),
         verified=bool(manifest and not manifest.unverified),
         changed_since=bool(saved) and not unchanged,
+        source=saved.session.dataset.dataset_path if saved and saved.session else "",
         receipt=saved.receipt if saved else None,
         losses=manifest.losses if manifest else [],
         warnings=saved.warnings if saved else [],
@@ -70,9 +77,10 @@ def _saved(path: Path, manifest: Manifest | None) -> tuple[SavedReport, Output] 
         saved = SavedReport.from_json(beside.read_bytes()) if beside.is_file() else None
     except (OSError, ValueError, RecursionError):
         saved = None
-    if saved and saved.session and manifest and manifest.source == saved.session.written_fingerprint:
+    if saved and saved.session and manifest:
+        same_source = (saved.session.written_fingerprint or "").partition(" ")[0] == manifest.source
         for output in saved.session.outputs:
-            if output.label == manifest.label:
+            if output.label == manifest.label and (same_source or output.stamp == stamp_of(path)):
                 return saved, output
     return None, None
 

@@ -68,7 +68,9 @@ def _render(path: Path) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(counted=count, size=size_text, duration=duration_text, rate=rate_text)
+    environment.filters.update(
+        counted=count, size=size_text, duration=duration_text, rate=rate_text, below=_below
+    )
     facts = facts_of(path)
     return environment.get_template("report.html").render(
         path=path,
@@ -79,6 +81,10 @@ def _render(path: Path) -> str:
         version=__version__,
         made=datetime.now().astimezone().isoformat(" ", "minutes"),
     )
+
+
+def _below(path: str, folder: str) -> str:
+    return path.removeprefix(folder + os.sep) if folder else path
 
 
 def _folded(issues: Iterable[Issue]) -> list[tuple[Severity, str, list[Issue]]]:
