@@ -1,7 +1,10 @@
 """A map of the electrodes, with the flagged ones and the chosen one marked."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from textual.content import Content
+from textual_plot.axis_formatter import NumericAxisFormatter
 
 from nwbtui.nwb.looking import Site, positions
 from nwbtui.tui.look import keys
@@ -12,6 +15,13 @@ from nwbtui.tui.wording import BUSY, QUIET, lines, one_line, plain
 # Later marks cover earlier ones, where several electrodes fall in one character.
 MARKS = {"plain": "o", "flat": "F", "saturated": "S", "chosen": "@"}
 PAGE = 16
+# Up to this many rows of electrodes each get a tick of their own.
+MOST_TICKS = 6
+
+
+class _Micrometres(NumericAxisFormatter):
+    def get_labels_for_ticks(self, ticks: Sequence[float]) -> list[str]:
+        return [f"{tick:.5g}" for tick in ticks]
 
 
 class ProbeTab(SignalTab, can_focus=True):
@@ -57,6 +67,9 @@ class ProbeTab(SignalTab, can_focus=True):
         plot.clear()
         plot.set_xlimits(*_limits(across, 0.03))
         plot.set_ylimits(*_limits(up, 0.18))
+        rows = np.unique(up).tolist()
+        plot.set_yticks(rows if len(rows) <= MOST_TICKS else None)
+        plot.set_y_formatter(_Micrometres())
         for kind, mark in MARKS.items():
             plot.scatter(across[kinds == kind], up[kinds == kind], mark, plot.ink(kind))
         noise = noises[channel]
