@@ -1,5 +1,6 @@
 """Issues, fixes and their history, as text for the screen."""
 
+import textwrap
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
@@ -12,14 +13,17 @@ from nwbtui.core.text import count
 from nwbtui.tui.wording import BAD, GOOD, QUIET, WARNING, failure_text, lines, one_line, plain, short_paths
 
 LONGEST_VALUE = 200
+# With the verdict, two lines of a small screen.
+BRIEF = 120
 
 
-def guide_text(guide: Guide, issue: Issue) -> Content:
+def guide_text(guide: Guide, issue: Issue, brief: bool = False) -> Content:
     """What matters most comes first, as a small screen cuts off the end."""
     verdict = plain("Blocks DANDI.", BAD) if guide.blocks_dandi else plain("DANDI accepts this.", QUIET)
     present = Content() if guide.present is None else plain("  Now: ", QUIET) + _value(guide.present)
+    wrong = short_paths(guide.wrong)
     parts = [
-        plain(short_paths(guide.wrong), "bold") + " " + verdict,
+        plain(textwrap.shorten(wrong, BRIEF, placeholder="…") if brief else wrong, "bold") + " " + verdict,
         plain("Where: ", QUIET) + plain(guide.where) + present,
     ]
     waived = issue.waiver and issue.waiver.reason

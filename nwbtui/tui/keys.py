@@ -49,12 +49,12 @@ REVIEW = [
     _key("validation.read", "d", "screen.issues('read')", "Details", "Read all about this issue"),
     _key("validation.ask", "a", "screen.review('ask')", "Ask", "Ask the chat about this issue"),
     _key("validation.waive", "w", "screen.review('waive')", "Waive", "Let this issue stand, with a reason"),
-    _key("validation.safe", "s", "screen.review('safe')", "Safe fixes", "Apply all safe fixes", show=True),
+    _key("validation.safe", "s", "screen.review('safe')", "Safe fixes", "Apply all safe fixes"),
     _key("validation.many", "m", "screen.review('many')", "Fix many", "Send this fix to many files"),
     _key(
         "validation.electrodes", "e", "screen.review('electrodes')", "Electrodes", "Set electrode locations"
     ),
-    _key("validation.undo", "u", "screen.review('undo')", "Undo", "Take back the last fix", show=True),
+    _key("validation.undo", "u", "screen.review('undo')", "Undo", "Take back the last fix"),
     _key("validation.history", "h", "screen.review('history')", "Fix history", "List this file's fixes"),
     _key("validation.reload", "R", "screen.review('reload')", "Reload", "Read and validate the file again"),
 ]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from textual.app import App
 
 from nwbtui.core.review import LOCATION, Change, Remedy, Review
-from nwbtui.core.shapes import LIST_FIELDS, Failure, Value
+from nwbtui.core.shapes import LIST_FIELDS, Failure, Issue, Value
 from nwbtui.core.text import count
 from nwbtui.tui import keys
 from nwbtui.tui.desk import Desk
@@ -52,7 +52,7 @@ class Reviewing:
         if not self.pane.findings:
             self.pane.issues.action_turn()
         elif (guide := self.pane.guide(self.pane.findings[0])).fix:
-            self._open_fix(guide.title, guide.fix)
+            self._open_fix(guide.title, guide.fix, self.pane.findings[0].issue)
         else:
             self.pane.action_read()
 
@@ -173,9 +173,18 @@ class Reviewing:
         self._tell("Writing the report…")
         self._start(write())
 
-    def _open_fix(self, heading: str, remedy: Remedy) -> None:
+    def _open_fix(self, heading: str, remedy: Remedy, issue: Issue | None = None) -> None:
         async def save(text: str) -> Failure | None:
-            stamp, changes = self.review().stamp, [Change(target=remedy.target, text=text)]
+            target = remedy.target
+            if issue is None and text == remedy.safe:
+                # Saving an untouched value would put "user" in the place of its true source.
+                return None
+            if issue and target == "recording_location":
+                # A saved report cannot tell whether some electrodes have a good location to keep.
+                if self.path not in self.recording.reviews and (failure := await self._read()):
+                    return failure
+                target = (guidance().guide(issue, self.review()).fix or remedy).target
+            stamp, changes = self.review().stamp, [Change(target=target, text=text)]
             return await self._take(lambda reviews: reviews.apply(self.path, stamp, changes))
 
         self.app.push_screen(FixForm(heading, remedy, self.review, save, self._read))

@@ -20,7 +20,7 @@ from nwbtui.tui.widgets.pane import Caption, SessionPane, waiting_text
 from nwbtui.tui.wording import GOOD, QUIET, failure_text, lines, plain
 
 FILTER_NAMES = {"critical": "critical", "warning": "warnings", "info": "suggestions", "fixable": "fixable"}
-HINTS = ("next", "filter", "search", "ask", "waive", "many", "electrodes", "history")
+HINTS = ("next", "filter", "search", "ask", "waive", "undo", "safe", "electrodes")
 
 
 class Search(Input):
@@ -118,7 +118,7 @@ class Validation(SessionPane):
         if line is None:
             text = Content()
         elif line.is_issue:
-            text = guide_text(self.guide(line.findings[0]), line.findings[0].issue)
+            text = guide_text(self.guide(line.findings[0]), line.findings[0].issue, brief=True)
         elif line.kind == "file":
             text = plain(self._reviews[line.findings[0].path].report.summary)
         else:
