@@ -62,7 +62,8 @@ def fix(
         raise click.UsageError("--undo cannot go with --set, --safe or --location.")
     if not (wanted.changes or wanted.safe or wanted.undo or wanted.history or wanted.waive or wanted.unwaive):
         raise click.UsageError("Say what to do: --set, --safe, --location, --waive, --undo or --history.")
-    reviews, results, failures, critical = Reviews(rules=rules), [], [], False
+    results: list[dict[str, Any]] = []
+    reviews, failures, critical = Reviews(rules=rules), [], False
     try:
         for path in files:
             try:

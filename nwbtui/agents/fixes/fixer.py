@@ -100,7 +100,9 @@ class Fixer:
 
     def _step(self, review: Review, change: Callable[[Session | None], Step]) -> Review:
         """The session is held throughout, so no worker can start, and a refused fix leaves it as it was."""
-        path, followers, notes = Path(review.path), [], []
+        path = Path(review.path)
+        followers: list[Path] = []
+        notes: list[str] = []
         held = self._store.edit(review.session_id) if review.session_id else contextlib.nullcontext()
         with held as session:
             if session:
@@ -158,7 +160,7 @@ class Fixer:
 def previews(review: Review, changes: Sequence[Change]) -> list[Preview]:
     """The last change to a target counts. Each sees the species and the start that the others give."""
     texts = {change.target: change.text for change in changes}
-    given = {
+    given: dict[str, Preview] = {
         name: preview(review, name, texts[name])
         for name in ("species", "session_start_time")
         if name in texts

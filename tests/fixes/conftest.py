@@ -1,0 +1,32 @@
+import shutil
+
+import pytest
+
+from nwbtui.agents.children import Runner
+from nwbtui.sessions.review import Reviews
+from tests.fixes.flawed import write_flawed
+
+
+@pytest.fixture(scope="package")
+def original(tmp_path_factory):
+    return write_flawed(tmp_path_factory.mktemp("flawed") / "flawed.nwb")
+
+
+@pytest.fixture
+def flawed(original, tmp_path):
+    return shutil.copyfile(original, tmp_path / "flawed.nwb")
+
+
+@pytest.fixture(scope="package")
+def runner():
+    runner = Runner()
+    yield runner
+    runner.close()
+
+
+@pytest.fixture
+def reviews(runner):
+    """The tests share one child, which saves its start-up."""
+    reviews = Reviews()
+    reviews._fixer.runner = runner
+    return reviews
