@@ -15,6 +15,7 @@ from nwbtui.core.settings import settings_folder
 from nwbtui.core.shapes import Issue
 from nwbtui.core.text import printable
 from nwbtui.metadata.rules import Rule, load_rules
+from nwbtui.nwb.looking.stored import lies_elsewhere
 
 PREFIX = "lab_rule:"
 UNUSABLE_RULES = "check_lab_rules_usable"
@@ -68,6 +69,8 @@ def _path_findings(rule: Rule, file: h5py.File) -> Iterator[tuple[str, str]]:
         elif _is_bulky(found):
             what = "is a group" if isinstance(found, h5py.Group) else f"has over {MOST_VALUES:,} values"
             findings = [f"{location} {what}, so the rule cannot check it"]
+        elif isinstance(found, h5py.Dataset) and (found.file != file or lies_elsewhere(found)):
+            findings = [f"{location} is stored in another file, so the rule cannot check it"]
         else:
             try:
                 findings = _findings(rule, location, _texts(found))

@@ -84,6 +84,13 @@ def test_paths_reach_datasets_and_attributes_but_never_read_samples(check):
         assert "is missing" in check(f"path: {path} | required: true")[0].message
 
 
+def test_values_kept_in_another_file_are_not_quoted(check, file, tmp_path):
+    (tmp_path / "private").write_bytes(b"private")
+    file.create_dataset("general/lab", (1,), "S7", external=str(tmp_path / "private"))
+    (issue,) = check("path: /general/lab | pattern: x")
+    assert "another file" in issue.message and "private" not in issue.message
+
+
 def test_a_pattern_that_would_backtrack_for_ever_ends(check):
     assert "does not match" in check("field: lab | pattern: '(a+)+b'", lab="a" * 100_000)[0].message
 
