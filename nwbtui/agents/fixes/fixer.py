@@ -27,8 +27,13 @@ class Fixer:
     def open(self, path: Path, targets: Sequence[str] = ()) -> Review:
         review = self._read(path, targets)
         session = following.session_of(self._store, path) if review.converted_here else None
-        if not session:
-            return review
+        if session:
+            self._join(review, session)
+        self._latest = review
+        return review
+
+    def _join(self, review: Review, session: Session) -> None:
+        path = Path(review.path)
         review.session_id = review.report.session_id = session.id
         review.session_files = len(session.outputs)
         missed = (
@@ -41,7 +46,6 @@ class Fixer:
                 following.tell(self._store, session, review.last.given)
                 following.note_written(session, following.output_of(session, path), review.last.targets, "")
             following.note_reports(self._store, session.id, [review.report], finished=False)
-        return review
 
     def apply(self, path: Path, stamp: str, changes: Sequence[Change]) -> Review:
         review = self._as_of(path, stamp)
@@ -120,7 +124,6 @@ class Fixer:
             following.note_reports(self._store, session.id, [after.report, *others], finished=True)
             if others:
                 after.notes.append(f"Also changed in {count(len(others), 'other file')} of this session.")
-        self._latest = after
         return after
 
     def _follow(self, session: Session) -> tuple[list[Path], list[str]]:
@@ -145,8 +148,7 @@ class Fixer:
 
     def _read(self, path: Path, targets: Sequence[str] = ()) -> Review:
         reply = self.runner.run("review", path, rules=self._rules, targets=list(targets))
-        self._latest = review = Review.model_validate(reply)
-        return review
+        return Review.model_validate(reply)
 
     def _as_of(self, path: Path, stamp: str) -> Review:
         latest = self._latest
