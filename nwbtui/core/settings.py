@@ -63,6 +63,20 @@ class Limits(BaseModel):
     pause_while_recording: bool = True
 
 
+class WatchTable(BaseModel):
+    """How a watcher tells that a recording is finished, and what it does then."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    settle_seconds: float = Field(60, ge=0)
+    patience_seconds: float | None = Field(None, ge=0)
+    jobs: int = Field(1, ge=1)
+    poll: bool = False
+    poll_seconds: float = Field(10, gt=0)
+    hook: str | list[str] | None = None
+    hook_seconds: float = Field(60, gt=0)
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -76,6 +90,7 @@ class Settings(BaseModel):
     path_patterns: list[str] = []
     model: ModelTable = ModelTable()
     limits: Limits = Limits()
+    watch: WatchTable = WatchTable()
 
     @field_validator("timezone")
     @classmethod

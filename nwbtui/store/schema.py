@@ -22,6 +22,29 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             progress TEXT NOT NULL DEFAULT '{}'
         )""",
         "CREATE TABLE acquisitions (disk TEXT PRIMARY KEY, until REAL NOT NULL)",
+        """CREATE TABLE watchers (
+            id TEXT PRIMARY KEY,
+            folder BLOB NOT NULL,
+            output BLOB NOT NULL,
+            host TEXT NOT NULL,
+            pid INTEGER NOT NULL,
+            born REAL NOT NULL,
+            heartbeat REAL NOT NULL
+        )""",
+        """CREATE TABLE sightings (
+            path BLOB NOT NULL,
+            output BLOB NOT NULL,
+            changes INTEGER NOT NULL,
+            format TEXT NOT NULL,
+            state TEXT NOT NULL,
+            detail TEXT NOT NULL,
+            session_id TEXT,
+            data TEXT NOT NULL,
+            notes TEXT NOT NULL,
+            told TEXT NOT NULL,
+            PRIMARY KEY (path, output)
+        )""",
+        "CREATE INDEX sightings_by_change ON sightings (changes)",
         """CREATE TABLE chat (
             number INTEGER PRIMARY KEY,
             session_id TEXT NOT NULL REFERENCES sessions (id),

@@ -12,6 +12,7 @@ from nwbtui.core.text import printable
 from nwbtui.store.acquisitions import Acquisitions
 from nwbtui.store.database import Database
 from nwbtui.store.leases import Leases
+from nwbtui.store.sightings import Sightings
 
 
 class Store:
@@ -20,6 +21,7 @@ class Store:
         self.database = Database(self.folder / "store.sqlite")
         self.leases = Leases(self.database)
         self.acquisitions = Acquisitions(self.database)
+        self.sightings = Sightings(self.database)
 
     def close(self) -> None:
         self.database.close()
