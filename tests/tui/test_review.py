@@ -62,8 +62,13 @@ async def test_moving_filtering_searching_and_asking(rig, fixed_reviews):
         assert "(3)" in highlighted(rig, app)
         await pilot.press("right", "j", "j")
         assert "[b]lick1" in highlighted(rig, app)
+        await pilot.resize_terminal(80, 16)
+        await pilot.press("end")
+        await rig.see(app, "No institution", gone=["Critical ("])
         await pilot.press("f")
         await rig.see(app, "only critical", gone=["Warnings"])
+        assert "age is missing" in highlighted(rig, app)
+        await pilot.resize_terminal(80, 24)
         await pilot.press("f", "f", "f")
         await rig.see(app, "only fixable", "Critical", gone=["Warnings"])
         await pilot.press("f", "slash", *"lick2", "enter")
@@ -84,10 +89,10 @@ PRESSES = {
 }
 
 
-# The start time and the atlas are states of the fix form, which is pictured at both sizes.
+# The others are states of the fix form, the reader and the confirmation, and need only one size.
 SCREENS = [
     *((state, (80, 24)) for state in PRESSES),
-    *((state, (120, 36)) for state in PRESSES if state not in ("start_time", "atlas")),
+    *((state, (120, 36)) for state in PRESSES if state in ("fix", "waive", "files", "electrodes")),
 ]
 
 

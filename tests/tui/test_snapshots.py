@@ -103,7 +103,7 @@ STATES = {
     "question": (converting, ["f3"]),
     "draft": (drafted, ["f3", "slash", "s"]),
     "metadata": (converting, ["f4"]),
-    "validation": (finished, ["f5", "n", "right", "down"]),
+    "validation": (finished, ["f5", "n", "n", "right", "down"]),
     "two_files": (two_files, ["f5"]),
     "receipt_light": (finished, ["f6", "t"]),
     "history": (finished, ["f7"]),

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from textual.cache import LRUCache
 from textual.content import Content
+from textual.geometry import Size
 from textual.strip import Strip
 
 from nwbtui.tui import keys
@@ -47,7 +48,12 @@ class IssueTree(CursorList):
             issues = [n for n, line in enumerate(self.lines) if line.is_issue]
             cursor = next((n for n in issues if self.lines[n].key not in passed), issues[0] if issues else 0)
         self._strips.clear()
-        self.set_length(len(self.lines), cursor)
+        # Set quietly, as a new size would have the whole screen laid out again. The scroll bar is always there.
+        self.set_reactive(IssueTree.virtual_size, Size(0, len(self.lines)))
+        self.vertical_scrollbar.window_virtual_size = len(self.lines)
+        self.cursor = cursor
+        self.set_length(len(self.lines))
+        self._keep_cursor_in_view()
         self.moved()
 
     def moved(self) -> None:

@@ -107,7 +107,7 @@ class Validation(SessionPane):
             notes.append(plain(f"No issue matches. {ways}"))
         notes += [plain(f"! {review.read_only}") for review in self._reviews.values() if review.read_only]
         self._empty.show(lines(notes))
-        hints = keys.hints(*((f"validation.{name}", name) for name in HINTS)).replace(" · ", "  ")
+        hints = "  ".join(f"{keys.first_key(f'validation.{name}')} {name}" for name in HINTS)
         self._hints.show(plain(hints if self._reviews else "", QUIET))
         busy = recording and self._reviews and (recording.running or recording.checking)
         only = f"only {FILTER_NAMES[outline.only]}" if outline.only != "all" else ""
