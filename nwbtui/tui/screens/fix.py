@@ -23,7 +23,7 @@ Save = Callable[[str], Awaitable[Failure | None]]
 Reload = Callable[[], Awaitable[Failure | None]]
 
 
-class Form(ModalScreen[None]):
+class LineForm(ModalScreen[None]):
     """One line to type. It stays open until the file has taken it, so that nothing typed is lost."""
 
     BINDINGS = keys.FORM
@@ -110,7 +110,7 @@ class Form(ModalScreen[None]):
             app.run_worker(attempt(), group=REQUESTS)
 
 
-class FixForm(Form):
+class FixForm(LineForm):
     """`review` gives the file as last read, which a reload changes."""
 
     def __init__(

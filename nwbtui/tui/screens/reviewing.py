@@ -18,7 +18,7 @@ from nwbtui.tui.reviewer import guidance
 from nwbtui.tui.screens.confirm import Confirm
 from nwbtui.tui.screens.electrodes import ElectrodeEditor
 from nwbtui.tui.screens.files import FileChooser
-from nwbtui.tui.screens.fix import REQUESTS, FixForm, Form
+from nwbtui.tui.screens.fix import REQUESTS, FixForm, LineForm
 from nwbtui.tui.screens.reader import Reader
 from nwbtui.tui.widgets.metadata import title_of
 from nwbtui.tui.widgets.validation import Validation
@@ -77,7 +77,7 @@ class Reviewing:
                 return await self._take(lambda reviews: reviews.waive(self.path, issues, reason))
 
             heading = f"Waive: {guidance().title(issues[0].check_name)}"
-            self.app.push_screen(Form(heading, plain(lead), save, self._read))
+            self.app.push_screen(LineForm(heading, plain(lead), save, self._read))
 
     def ask(self) -> None:
         if self.pane.findings:
