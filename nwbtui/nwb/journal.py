@@ -23,7 +23,7 @@ from nwbtui.core.review import file_changed
 from nwbtui.core.session import stamp_of
 
 PAGE = 4096
-MAGIC = b"nwbtui journal 2"
+MAGIC = b"nwbtui journal 1"
 LOCK_SECONDS = 5
 _ENTRY = np.dtype([("page", "<u8"), ("old", "u1", PAGE), ("new", "u1", PAGE)])
 _SIZES = np.dtype([("old", "<u8"), ("new", "<u8"), ("record", "<u8")])
