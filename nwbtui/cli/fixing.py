@@ -14,7 +14,9 @@ from nwbtui.core.shapes import Issue, Report
 if TYPE_CHECKING:
     from nwbtui.sessions.review import Reviews
 
-rules_option = click.option("--rules", type=options.PATH, metavar="FILE", help="Check these lab rules too.")
+rules_option = click.option(
+    "--rules", type=options.PATH, metavar="FILE", help="Check these lab rules, not the usual ones."
+)
 
 
 @dataclass
