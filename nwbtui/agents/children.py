@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from nwbtui.core.errors import FAILED, NwbtuiError, unwritable
+from nwbtui.core.logs import prune, rotate
 from nwbtui.core.shapes import Failure
 
 
@@ -27,6 +28,8 @@ def start_detached(module: str, arguments: list[str], home: Path, log: Path) -> 
         apart = {"start_new_session": True}
     try:
         log.parent.mkdir(parents=True, exist_ok=True)
+        rotate(log)
+        prune(log.parent)
         with log.open("ab") as output:
             process = subprocess.Popen(
                 _command(module, *arguments),

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import time
+from pathlib import Path
 
 import psutil
 
@@ -11,13 +12,17 @@ from nwbtui.agents.children import start_detached
 from nwbtui.agents.messages import Cancel, Fail, Launch, Write
 from nwbtui.agents.meter import Meter, cancelled
 from nwbtui.agents.registry import Handlers, in_thread
+from nwbtui.agents.retries import mount_of, next_try
 from nwbtui.core.session import AgentName, Session
 from nwbtui.core.shapes import Failure
-from nwbtui.core.text import clip_words
+from nwbtui.core.text import clip_words, duration_text
 from nwbtui.store.store import Store
 
 # How long a worker has to stop by itself before it is ended.
 PATIENCE_SECONDS = 5
+# A worker beats several times a second, also while it is paused or waits for a lock.
+HUNG_SECONDS = 300
+WAKING_SECONDS = 2
 
 
 class ConversionAgent:
@@ -42,32 +47,76 @@ class ConversionAgent:
         with self._store.edit(session.id) as session:
             lease = self._store.leases.get(session.id)
             if session.running and not (lease and lease.alive):
-                self._end(
-                    session, cancelled().failure if lease and lease.cancel else self._interrupted(session)
-                )
+                self.end(session, self._interrupted(session))
         return session
+
+    def end_if_hung(self, session_id: str) -> None:
+        """Kill a worker on this host that is alive, but has long been silent."""
+        leases = self._store.leases
+        lease = leases.get(session_id)
+        if not (lease and time.time() - lease.heartbeat > HUNG_SECONDS and (process := lease.process())):
+            return
+        # The whole machine may have been asleep, or its clock set.
+        time.sleep(WAKING_SECONDS)
+        if leases.get(session_id) != lease:
+            return
+        # First, as it may be holding the store. One that cannot be killed is fenced off by its lease.
+        with contextlib.suppress(psutil.Error):
+            process.kill()
+        with self._store.edit(session_id) as session:
+            if session.running and leases.get(session_id) == lease:
+                self.end(session, self._hung(session))
+
+    def start(self, session: Session) -> bool:
+        """Start a worker if one is needed. The caller holds the store, and saves the session."""
+        up_to_date = session.written and session.finished_revision == session.revision and not session.error
+        if up_to_date or self._store.leases.held(session.id):
+            return False
+        if not session.error and not session.running:
+            session.failures = session.retries = 0
+        session.error, session.retry_at = None, None
+        if not session.written and not session.can_write:
+            session.stage = "collecting_metadata"
+            return False
+        session.stage = "evaluating" if session.written else "converting"
+        session.output_mount = mount_of(Path(session.output_dir))
+        log, home = self._store.log_path(session.id), self._store.folder
+        pid = start_detached("nwbtui.sessions.worker", [str(home), session.id], home, log)
+        self._store.leases.grant(session.id, pid)
+        return True
+
+    def end(self, session: Session, failure: Failure) -> None:
+        """Fail, and plan a retry if the fault may pass. The caller holds the store, and saves the session."""
+        lease = self._store.leases.get(session.id)
+        if lease and lease.cancel:
+            failure = cancelled().failure
+        session.stage, session.error, session.dismissed = "failed", failure, False
+        session.failures, session.failed_at = session.failures + 1, time.time()
+        session.retry_at = next_try(session, failure)
+        self._store.leases.release(session.id)
+        text = explanation(failure)
+        if session.retry_at and (wait := round(session.retry_at - session.failed_at)):
+            text += f"\nWhile the app or a watcher is running, I try again in {duration_text(wait)}."
+        self._store.post(session.id, self.name, text)
 
     def _launch(self, request: Launch) -> Session:
         with self._store.edit(request.session_id) as session:
-            up_to_date = (
-                session.written and session.finished_revision == session.revision and not session.error
-            )
-            if up_to_date or self._store.leases.held(session.id):
-                return session
-            session.error = None
-            if not session.written and not session.can_write:
-                session.stage = "collecting_metadata"
-                return session
-            session.stage = "evaluating" if session.written else "converting"
-            log = self._store.log_path(session.id)
-            home = self._store.folder
-            pid = start_detached("nwbtui.sessions.worker", [str(home), session.id], home, log)
-            self._store.leases.grant(session.id, pid)
+            if self.start(session):
+                session.retries = 0
         return session
+
+    def _call_off(self, session_id: str) -> None:
+        """In one step, so that no retry can begin in between."""
+        with self._store.edit(session_id) as session:
+            self._store.leases.ask_to_cancel(session_id)
+            unheld = session.running and not self._store.leases.held(session_id)
+            unstarted = session.stage in ("initialized", "collecting_metadata")
+            if unheld or unstarted or session.retry_at is not None:
+                self.end(session, cancelled().failure)
 
     async def _cancel(self, request: Cancel) -> Session:
         leases = self._store.leases
-        await asyncio.to_thread(leases.ask_to_cancel, request.session_id)
+        await asyncio.to_thread(self._call_off, request.session_id)
         deadline = time.monotonic() + PATIENCE_SECONDS
         while (
             (lease := await asyncio.to_thread(leases.get, request.session_id))
@@ -80,29 +129,32 @@ class ConversionAgent:
                 with contextlib.suppress(psutil.NoSuchProcess):
                     process.kill()
             await asyncio.sleep(0.05)
-        return await asyncio.to_thread(self._close, request.session_id)
-
-    def _close(self, session_id: str) -> Session:
-        with self._store.edit(session_id) as session:
-            if session.stage == "collecting_metadata":
-                self._end(session, cancelled().failure)
-        return self.current(session)
+        return await asyncio.to_thread(lambda: self.current(self._store.get(request.session_id)))
 
     def _fail(self, request: Fail) -> Session:
         with self._store.edit(request.session_id) as session:
-            self._end(session, request.failure)
-        start_wording(self._store, session, "conversion")
+            if self._store.leases.given_up:
+                return session
+            self.end(session, request.failure)
+        if not session.retries or session.retry_at is None:
+            start_wording(self._store, session, "conversion")
         return session
-
-    def _end(self, session: Session, failure: Failure) -> None:
-        session.stage, session.error = "failed", failure
-        self._store.leases.release(session.id)
-        self._store.post(session.id, self.name, explanation(failure))
 
     def _write(self, request: Write) -> Session:
         from nwbtui.agents.writing import write_session
 
         return write_session(self._store, request.session_id, self._meter)
+
+    def _hung(self, session: Session) -> Failure:
+        return Failure(
+            code="worker_hung",
+            message=f"The conversion of {session.dataset.dataset_path} gave no sign of life for "
+            f"{duration_text(HUNG_SECONDS)}, and was ended. The source is untouched.",
+            remedies=[
+                "Check that the recording's disk and the output disk both respond.",
+                f"If it happens again, read {self._store.log_path(session.id)}.",
+            ],
+        )
 
     def _interrupted(self, session: Session) -> Failure:
         return Failure(

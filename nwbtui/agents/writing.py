@@ -36,12 +36,22 @@ def write_session(store: Store, session_id: str, meter: Meter) -> Session:
     if not session.written:
         with _alone(store, session, meter):
             _Writing(store, session, meter).run()
+    else:
+        for output in session.outputs:
+            if output.stamp != stamp_of(path := Path(output.path)):
+                _keep(store, session_id, output.model_copy(update={"verified": False}))
+                with open_nwb(path) as file:
+                    manifest = read_manifest(file)
+                if manifest is None or manifest.label != output.label:
+                    raise already_exists(path)
+                _keep(store, session_id, _checked(path, manifest, output, meter))
     meter.enter("applying")
     session = store.get(session_id)
     for output in session.outputs:
         if changes := session.unapplied(output):
             with editing(Path(output.path)) as file:
                 write_values(file, changes)
+                store.leases.check()
             output.applied, output.stamp = session.values_for(output.label), stamp_of(Path(output.path))
             _keep(store, session_id, output)
     return store.get(session_id)
@@ -68,12 +78,14 @@ class _Writing:
             self.space.require(sum(draft.needed_bytes for draft in drafts))
         self.meter.enter("writing", sum(draft.source_bytes for draft in drafts))
         for draft in drafts:
+            self.store.leases.check()
             self._write(draft)
         self._finish([experiment.label for experiment in experiments])
 
     def _draft(self, experiment: Experiment) -> Draft | None:
         """None if the file is there already."""
         session, target = self.session, self.session.output_path(experiment.label)
+        self.store.leases.check()
         wanted = Manifest(
             source=fingerprint(experiment.sources, self.found.path),
             label=experiment.label,
@@ -130,10 +142,14 @@ class _Writing:
             draft.write(datetime.fromisoformat(self.session.start_times[label]), self._advance, latest_values)
             self._check_source()
             self.meter.advance(0)
-            draft.publish(replace=self.session.overwrite or draft.target in self.replacing)
+            # The lease cannot change hands while the store is held.
+            with self.store.database.transaction():
+                draft.publish(replace=self.session.overwrite or draft.target in self.replacing)
         except BaseException as error:
             # A share that has dropped may come back, and the next try then carries on from here.
             if not (isinstance(error, NwbtuiError) and error.failure.code == "unreadable"):
+                # The partial file belongs to whoever holds the lease.
+                self.store.leases.check()
                 draft.discard()
             raise
         verified, stamp = not draft.manifest.unverified, stamp_of(draft.target)
@@ -146,21 +162,8 @@ class _Writing:
 
     def _take_up(self, target: Path, manifest: Manifest, known: Output | None) -> None:
         """Keep a file that was made from this same source, checking it again unless it is untouched."""
-        if known and known.stamp == stamp_of(target):
-            return
-        checked = verify(target, None, lambda total: self.meter.enter("verifying", total), self.meter.advance)
-        if len(checked.problems) > len(manifest.unverified):
-            raise NwbtuiError(
-                "verification_failed",
-                f"{target} is no longer what was written. {checked.problems[-1]}",
-                ["Convert again with --overwrite.", "Check the disk that it lies on."],
-                FAILED,
-            )
-        output = Output(
-            label=manifest.label, path=str(target), verified=checked.verified, stamp=stamp_of(target)
-        )
-        output.applied = known.applied if known else {}
-        _keep(self.store, self.session.id, output)
+        if not (known and known.stamp == stamp_of(target)):
+            _keep(self.store, self.session.id, _checked(target, manifest, known, self.meter))
 
     def _check_source(self) -> None:
         now = source_fingerprint(self.found, self.survey, self.session.dataset, self.session.reader_options)
@@ -182,6 +185,20 @@ class _Writing:
             session.written_fingerprint = self.session.fingerprint
             news = [warning for warning in self.ledger.warnings if warning not in session.dataset.problems]
             self.store.post(session.id, "conversion", "\n".join([*news, session.receipt.statement]))
+
+
+def _checked(target: Path, manifest: Manifest, known: Output | None, meter: Meter) -> Output:
+    checked = verify(target, None, lambda total: meter.enter("verifying", total), meter.advance)
+    if len(checked.problems) > len(manifest.unverified):
+        raise NwbtuiError(
+            "verification_failed",
+            f"{target} is no longer what was written. {checked.problems[-1]}",
+            ["Convert again with --overwrite.", "Check the disk that it lies on."],
+            FAILED,
+        )
+    output = Output(label=manifest.label, path=str(target), verified=checked.verified, stamp=stamp_of(target))
+    output.applied = known.applied if known else {}
+    return output
 
 
 def _manifest_of(target: Path) -> Manifest:
@@ -208,7 +225,7 @@ def _alone(store: Store, session: Session, meter: Meter) -> Iterator[None]:
     recording = hashlib.sha256(os.fsencode(session.dataset.dataset_path)).hexdigest()[:32]
     with (
         _locked(store.folder / "locks" / f"{recording}.lock", meter),
-        _locked(Path(session.output_dir) / f".{session.name}.lock", meter),
+        _locked(session.lock_path, meter),
     ):
         yield
 

@@ -92,6 +92,22 @@ class Answers(Shape):
         return cls.model_validate(session.model_dump(include=set(cls.model_fields)))
 
 
+class Incident(Shape):
+    """A fault that waits for a person. `count` is the failures in a row, and `when` the time of the last.
+
+    A session's incident has the session's id. One about the store itself has no `session_id`.
+    """
+
+    id: str
+    session_id: str | None = None
+    dataset_path: str | None = None
+    code: str
+    cause: str
+    remedies: list[str] = []
+    count: int = 1
+    when: float
+
+
 class Session(Shape):
     """`revision` rises with each change that the files must follow; `finished_revision` is the one they show.
 
@@ -99,6 +115,8 @@ class Session(Shape):
     A `watched` session replaces its own files when the recording has grown.
     `evidence` is `headers` with what notes, a model and the library add. `draft` is a model's proposal,
     which counts for nothing until the user accepts it.
+    `failures` counts failures in a row, and `retries` the tries that nobody asked for. `retry_at` is the time
+    of the next of those, in seconds since 1970.
     """
 
     id: str
@@ -140,6 +158,46 @@ class Session(Shape):
     receipt: Receipt | None = None
     data_warnings: list[str] = []
     error: Failure | None = None
+
+    retry_at: float | None = None
+    retries: int = 0
+    failures: int = 0
+    failed_at: float = 0
+    dismissed: bool = False
+    output_mount: str = ""
+
+    @property
+    def behind(self) -> bool:
+        """Whether there is work for a worker, and nothing to hold it up."""
+        if self.running or self.error:
+            return False
+        return self.finished_revision != self.revision if self.written else self.can_write
+
+    @property
+    def due(self) -> float | None:
+        """From when it needs tending, if at all."""
+        if self.running or self.behind:
+            return 0
+        return self.retry_at if self.error else None
+
+    @property
+    def incident(self) -> Incident | None:
+        if not self.error or self.error.code == "cancelled" or self.retry_at is not None or self.dismissed:
+            return None
+        return Incident(
+            id=self.id,
+            session_id=self.id,
+            dataset_path=self.dataset.dataset_path,
+            code=self.error.code,
+            cause=self.error.message,
+            remedies=self.error.remedies,
+            count=max(1, self.failures),
+            when=self.failed_at,
+        )
+
+    @property
+    def lock_path(self) -> Path:
+        return Path(self.output_dir) / f".{self.name}.lock"
 
     @property
     def running(self) -> bool:

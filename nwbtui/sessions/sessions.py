@@ -25,9 +25,11 @@ from nwbtui.agents.messages import (
 from nwbtui.agents.meter import Meter
 from nwbtui.agents.registry import Registry
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.core.session import ChatMessage, Progress, SavedReport, Session
+from nwbtui.core.session import ChatMessage, Incident, Progress, SavedReport, Session
 from nwbtui.core.shapes import Report, Result
 from nwbtui.llm.settings import model_for
+from nwbtui.sessions.reconciling import reconcile
+from nwbtui.sessions.tending import Tending
 from nwbtui.store.store import Store
 
 POLL_SECONDS = 0.1
@@ -42,6 +44,17 @@ class Snapshot:
 
     def result(self) -> Result:
         return self.session.result(self.progress)
+
+
+def _opening(session: Session, overwrite: bool, values: Mapping[str, str]) -> Open:
+    return Open(
+        path=Path(session.dataset.dataset_path),
+        output_dir=Path(session.output_dir),
+        values=dict(values),
+        overwrite=overwrite or session.overwrite,
+        watched=session.watched,
+        use_model=session.use_model,
+    )
 
 
 class Sessions:
@@ -121,6 +134,37 @@ class Sessions:
     async def cancel(self, session_id: str) -> Session:
         return await self.agents.send(Cancel(session_id=session_id))
 
+    async def tend(self) -> list[str]:
+        """Take over from dead and hung workers, start retries that are due, and carry answers to their files.
+
+        Gives the ids acted on. It costs one indexed query when there is nothing to do, so call it often.
+        """
+        return await Tending(self.store, self._conversion, self._reopen).tend()
+
+    async def reconcile(self) -> None:
+        """Compare every session with the disk. Call it once at start, then `tend`, which does the work found."""
+        await asyncio.to_thread(reconcile, self.store, self._conversion)
+
+    def inbox(self) -> list[Session]:
+        """The sessions with an open question, in any output folder, oldest first."""
+        return self.store.asking()
+
+    def incidents(self) -> list[Incident]:
+        """The faults that wait for a person, oldest first."""
+        return self.store.incidents()
+
+    async def retry_incident(self, incident_id: str) -> Session:
+        """Start its session again. Does not wait for the work."""
+        incident = await asyncio.to_thread(self._incident, incident_id)
+        if not incident.session_id:
+            remedy = f"Once you have read it, run `nwbtui incidents dismiss {incident.id}`."
+            raise NwbtuiError("nothing_to_retry", f"Incident {incident.id} has no work to retry.", [remedy])
+        return await self.resume(incident.session_id)
+
+    def dismiss_incident(self, incident_id: str) -> None:
+        """Take it off the list. Its session stays failed, and can still be resumed."""
+        self.store.dismiss(self._incident(incident_id))
+
     async def validate(self, path: Path) -> Report:
         return await self.agents.send(ValidateFile(path=path))
 
@@ -159,6 +203,12 @@ class Sessions:
                 continue
         return reports
 
+    def _incident(self, incident_id: str) -> Incident:
+        if incident := next((each for each in self.incidents() if each.id == incident_id), None):
+            return incident
+        remedy = "List them with `nwbtui incidents`."
+        raise NwbtuiError("unknown_incident", f"There is no open incident {incident_id}.", [remedy])
+
     def _snapshot(self, session: Session) -> Snapshot:
         session = self._conversion.current(session)
         lease = self.store.leases.get(session.id) if session.running else None
@@ -171,15 +221,10 @@ class Sessions:
 
     async def _restart(self, session_id: str, overwrite: bool, values: Mapping[str, str]) -> Session:
         session = await asyncio.to_thread(self.store.get, session_id)
-        request = Open(
-            path=Path(session.dataset.dataset_path),
-            output_dir=Path(session.output_dir),
-            values=dict(values),
-            overwrite=overwrite or session.overwrite,
-            watched=session.watched,
-            use_model=session.use_model,
-        )
-        return await self._start(request)
+        return await self._start(_opening(session, overwrite, values))
+
+    async def _reopen(self, session: Session) -> Session:
+        return await self.agents.send(_opening(session, False, {}))
 
     async def _has_model(self, session_id: str) -> bool:
         return await asyncio.to_thread(lambda: wants_model(self.store.get(session_id)))

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import os
 import sys
 import threading
 from pathlib import Path
@@ -11,6 +12,7 @@ import psutil
 
 from nwbtui.agents.messages import Evaluate, Fail, Write
 from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.logs import start_logging
 from nwbtui.core.settings import load_settings
 from nwbtui.sessions.sessions import Sessions
 from nwbtui.store.acquisitions import disk_of
@@ -42,6 +44,9 @@ def beat(sessions: Sessions, session_id: str, disks: set[str], done: threading.E
                 meter.stopped.set()
         except NwbtuiError as error:
             log.warning("A heartbeat was missed: %s", error)
+            if error.failure.code == "lease_lost":
+                # No tidying up: the files are now another worker's.
+                os._exit(1)
         if done.wait(HEARTBEAT_SECONDS):
             return
 
@@ -62,14 +67,12 @@ def give_way() -> None:
 
 
 def main(folder: str, session_id: str) -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    logging.captureWarnings(True)
     sessions = Sessions(Store(Path(folder)))
-    # The process that started this one grants the lease in a transaction, which must have ended first.
-    with sessions.store.database.transaction():
-        if not sessions.store.leases.held(session_id):
-            return
-        session = sessions.store.get(session_id)
+    start_logging(sessions.store.log_path(session_id))
+    logging.captureWarnings(True)
+    if not sessions.store.leases.take_up(session_id):
+        return
+    session = sessions.store.get(session_id)
     try:
         limits = load_settings().limits
     except NwbtuiError as error:

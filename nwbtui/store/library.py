@@ -50,8 +50,8 @@ class Facts:
         )
 
     def _select(self, condition: str, *arguments: str) -> list[Fact]:
-        rows = self._database.query(
+        return self._database.read(
+            lambda number, body: Fact.from_json(body).model_copy(update={"number": number}),
             f"SELECT number, body FROM library WHERE NOT forgotten AND {condition} ORDER BY number",
             *arguments,
         )
-        return [Fact.from_json(body).model_copy(update={"number": number}) for number, body in rows]

@@ -7,11 +7,18 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             place BLOB NOT NULL,
             output BLOB NOT NULL,
             changes INTEGER NOT NULL,
+            due REAL,
+            asking INTEGER NOT NULL DEFAULT 0,
+            troubled INTEGER NOT NULL DEFAULT 0,
             body TEXT NOT NULL
         )""",
         "CREATE INDEX sessions_by_place ON sessions (place)",
         "CREATE INDEX sessions_by_output ON sessions (output)",
         "CREATE INDEX sessions_by_change ON sessions (changes)",
+        "CREATE INDEX sessions_due ON sessions (due) WHERE due IS NOT NULL",
+        "CREATE INDEX sessions_asking ON sessions (asking) WHERE asking = 1",
+        "CREATE INDEX sessions_troubled ON sessions (troubled) WHERE troubled = 1",
+        "CREATE TABLE incidents (id TEXT PRIMARY KEY, body TEXT NOT NULL)",
         """CREATE TABLE leases (
             session_id TEXT PRIMARY KEY REFERENCES sessions (id),
             host TEXT NOT NULL,

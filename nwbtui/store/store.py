@@ -1,24 +1,26 @@
 """Sessions, their chat and their history."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.core.session import ChatMessage, Session, Step
+from nwbtui.core.session import ChatMessage, Incident, Session, Step
 from nwbtui.core.settings import state_folder
 from nwbtui.core.text import printable
 from nwbtui.store.acquisitions import Acquisitions
 from nwbtui.store.database import Database
 from nwbtui.store.leases import Leases
+from nwbtui.store.rebuilding import note_output_folder
+from nwbtui.store.rows import SAVE, key_of, row_of
 from nwbtui.store.sightings import Sightings
 
 
 class Store:
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = folder or state_folder()
-        self.database = Database(self.folder / "store.sqlite")
+        self.database = Database(self.folder)
+        self._noted: set[str] = set()
         self.leases = Leases(self.database)
         self.acquisitions = Acquisitions(self.database)
         self.sightings = Sightings(self.database)
@@ -27,16 +29,11 @@ class Store:
         self.database.close()
 
     def save(self, session: Session) -> None:
-        self.database.query(
-            """INSERT INTO sessions (id, place, output, changes, body)
-            VALUES (?, ?, ?, (SELECT coalesce(max(changes), 0) + 1 FROM sessions), ?)
-            ON CONFLICT (id) DO UPDATE SET place = excluded.place, output = excluded.output,
-                changes = excluded.changes, body = excluded.body""",
-            session.id,
-            _key(session.dataset.dataset_path, session.output_dir),
-            _key(session.output_dir, session.name.casefold()),
-            session.to_json(),
-        )
+        if session.output_dir not in self._noted:
+            note_output_folder(self.folder, session.output_dir)
+            self._noted.add(session.output_dir)
+        with self.database.transaction():
+            self.database.query(SAVE, *row_of(session))
 
     def get(self, session_id: str) -> Session:
         if session := self._latest("id", printable(session_id)):
@@ -53,23 +50,45 @@ class Store:
             self.save(session)
 
     def find(self, dataset_path: Path | str, output_dir: Path | str) -> Session | None:
-        return self._latest("place", _key(dataset_path, output_dir))
+        return self._latest("place", key_of(dataset_path, output_dir))
 
     def owner_of(self, output_dir: Path | str, name: str) -> Session | None:
         """The session that writes under this name. Case does not count, as on Windows and macOS."""
-        return self._latest("output", _key(output_dir, name.casefold()))
+        return self._latest("output", key_of(output_dir, name.casefold()))
 
     def sessions(self) -> list[Session]:
         """Newest first."""
-        rows = self.database.query("SELECT body FROM sessions ORDER BY rowid DESC")
-        return [Session.from_json(body) for (body,) in rows]
+        return self._select("ORDER BY rowid DESC")
+
+    def due(self, now: float) -> list[Session]:
+        """Those that are running, or that should be by `now`."""
+        return self._select("WHERE due <= ? ORDER BY due", now)
+
+    def asking(self) -> list[Session]:
+        """Those with an open question, oldest first."""
+        return self._select("WHERE asking = 1 ORDER BY rowid")
+
+    def incidents(self) -> list[Incident]:
+        """Oldest first."""
+        own = self.database.read(Incident.from_json, "SELECT body FROM incidents")
+        of_sessions = (session.incident for session in self._select("WHERE troubled = 1"))
+        return sorted([*own, *filter(None, of_sessions)], key=lambda incident: incident.when)
+
+    def dismiss(self, incident: Incident) -> None:
+        if incident.session_id:
+            with self.edit(incident.session_id) as session:
+                session.dismissed = True
+        else:
+            self.database.query("DELETE FROM incidents WHERE id = ?", incident.id)
 
     def changed_since(self, mark: int) -> tuple[list[Session], int]:
         """The sessions saved after `mark`, and the mark to give next time."""
-        rows = self.database.query(
-            "SELECT body, changes FROM sessions WHERE changes > ? ORDER BY changes", mark
+        rows = self.database.read(
+            lambda body, changes: (Session.from_json(body), changes),
+            "SELECT body, changes FROM sessions WHERE changes > ? ORDER BY changes",
+            mark,
         )
-        return [Session.from_json(body) for body, _ in rows], rows[-1][1] if rows else mark
+        return [session for session, _ in rows], rows[-1][1] if rows else mark
 
     def post(self, session_id: str, speaker: str, text: str) -> int:
         """The answer is the message's number."""
@@ -83,12 +102,12 @@ class Store:
         self.database.query("UPDATE chat SET text = ? WHERE number = ?", printable(text), number)
 
     def chat(self, session_id: str, after: int = 0) -> list[ChatMessage]:
-        rows = self.database.query(
+        return self.database.read(
+            lambda number, speaker, text: ChatMessage(number=number, speaker=speaker, text=text),
             "SELECT number, speaker, text FROM chat WHERE session_id = ? AND number > ? ORDER BY number",
             session_id,
             after,
         )
-        return [ChatMessage(number=number, speaker=speaker, text=text) for number, speaker, text in rows]
 
     def record(self, session_id: str, step: Step) -> None:
         self.database.query(
@@ -96,20 +115,15 @@ class Store:
         )
 
     def history(self, session_id: str) -> list[Step]:
-        rows = self.database.query(
-            "SELECT body FROM history WHERE session_id = ? ORDER BY number", session_id
+        return self.database.read(
+            Step.from_json, "SELECT body FROM history WHERE session_id = ? ORDER BY number", session_id
         )
-        return [Step.from_json(body) for (body,) in rows]
 
     def log_path(self, session_id: str) -> Path:
         return self.folder / "logs" / f"{session_id}.log"
 
     def _latest(self, column: str, key: str | bytes) -> Session | None:
-        rows = self.database.query(
-            f"SELECT body FROM sessions WHERE {column} = ? ORDER BY changes DESC LIMIT 1", key
-        )
-        return Session.from_json(rows[0][0]) if rows else None
+        return next(iter(self._select(f"WHERE {column} = ? ORDER BY changes DESC LIMIT 1", key)), None)
 
-
-def _key(*parts: Path | str) -> bytes:
-    return b"\0".join(map(os.fsencode, parts))
+    def _select(self, clauses: str, *arguments: object) -> list[Session]:
+        return self.database.read(Session.from_json, f"SELECT body FROM sessions {clauses}", *arguments)
