@@ -7,7 +7,7 @@ from typing import NoReturn
 import click
 
 from nwbtui import __version__
-from nwbtui.cli import converting, fixing, formats, handover, keys, library, reading
+from nwbtui.cli import converting, fixing, formats, handover, keys, library, reading, watch
 from nwbtui.cli.output import emit, show_failure
 from nwbtui.core.errors import INTERRUPTED, UNUSABLE, NwbtuiError, unexpected
 from nwbtui.core.shapes import Failure
@@ -51,6 +51,7 @@ for command in (
     *handover.COMMANDS,
     formats.formats,
     keys.keys,
+    watch.watch,
 ):
     nwbtui.add_command(command)
 

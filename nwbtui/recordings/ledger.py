@@ -1,6 +1,7 @@
 """The running account of a conversion, from which the receipt is made."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from nwbtui.core.shapes import Receipt, ReceiptEntry
@@ -8,6 +9,14 @@ from nwbtui.core.text import count
 from nwbtui.recordings.listing import is_litter, natural
 
 _NOTES = "notes: their values are in the file, their text is not"
+
+
+@dataclass
+class Signs:
+    """Why a recording may not be finished. `unclosed`: the rig's software has not closed its files."""
+
+    doubts: list[str] = field(default_factory=list)
+    unclosed: bool = False
 
 
 class Ledger:
@@ -18,6 +27,7 @@ class Ledger:
         self.working = working
         self.warnings: list[str] = []
         self.losses: list[str] = []
+        self.signs = Signs()
         self._entries: dict[Path, ReceiptEntry] = {}
 
     def converted(self, *paths: Path) -> None:
@@ -40,6 +50,12 @@ class Ledger:
     def left_behind(self, path: Path, reason: str) -> None:
         """A file with data, all of it or a part, that the NWB file will lack. Nothing overrides this."""
         self._enter(ReceiptEntry(path=str(path), fate="not_converted", reason=reason, left_behind=True))
+        self.unfinished(f"{path.name}: {reason}")
+
+    def unfinished(self, doubt: str, unclosed: bool = False) -> None:
+        """A sign that more may be on its way, for a watcher. Every loss is one."""
+        self.signs.doubts.append(doubt)
+        self.signs.unclosed |= unclosed
 
     def warn(self, message: str) -> None:
         if message not in self.warnings:
@@ -49,6 +65,7 @@ class Ledger:
         """Data that was recorded and cannot be recovered. It becomes a critical issue, so never exit 0."""
         if message not in self.losses:
             self.losses.append(message)
+            self.unfinished(message)
         self.warn(message)
 
     def _enter(self, entry: ReceiptEntry) -> None:

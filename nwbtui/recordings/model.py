@@ -12,7 +12,7 @@ import numpy as np
 
 from nwbtui.core.evidence import Claim, Start
 from nwbtui.core.shapes import Offer, Question
-from nwbtui.recordings.ledger import Ledger
+from nwbtui.recordings.ledger import Ledger, Signs
 from nwbtui.recordings.listing import Listing
 
 
@@ -162,6 +162,7 @@ class Survey:
     files: list[Path] | None = None
     parts: list[Part] = field(default_factory=list)
     offers: list[Offer] = field(default_factory=list)
+    signs: Signs = field(default_factory=Signs)
 
 
 Options = Mapping[str, str]

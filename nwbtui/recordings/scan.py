@@ -180,7 +180,7 @@ def _walk(
         seen.add(folder)
         try:
             listing = top if folder == top.path else Listing.of(folder)
-            here = _recordings_in(listing, on_unreadable)
+            here = recordings_in(listing, on_unreadable)
         except NwbtuiError as error:
             on_unreadable(error)
             continue
@@ -192,7 +192,7 @@ def _walk(
             pending += [path for path in below if path not in taken]
 
 
-def _recordings_in(
+def recordings_in(
     listing: Listing, on_unreadable: Callable[[NwbtuiError], None] = lambda error: None
 ) -> list[Found]:
     """The first format to claim a path keeps it, and one that claims the folder keeps all that is in it."""
@@ -208,4 +208,4 @@ def _recordings_in(
 
 
 def _main_recordings(listing: Listing) -> list[Path]:
-    return [found.path for found in _recordings_in(listing) if not found.is_companion]
+    return [found.path for found in recordings_in(listing) if not found.is_companion]

@@ -59,6 +59,10 @@ class Sightings:
         seen = (Sighting(_path(path), _path(output), *rest) for _, path, output, *rest in rows)
         return [each for each in seen if each.path.is_relative_to(folder)], rows[-1][0] if rows else mark
 
+    def sessions_mark(self) -> int:
+        """The mark for `Store.changed_since` that leaves out every session saved so far."""
+        return int(self._database.query("SELECT coalesce(max(changes), 0) FROM sessions")[0][0])
+
     def save(self, each: Sighting) -> None:
         self._database.query(
             f"""INSERT OR REPLACE INTO sightings (changes, {_COLUMNS})

@@ -120,6 +120,7 @@ def open_dat(listing: Listing, info: Path, settings: str, ledger: Ledger) -> Sto
         ledger.lost("settings.xml says that spikes were saved, and their files are missing.")
     _account_for(folder, length)
     if timed < length:
+        ledger.unfinished(f"{TIME} is shorter than the samples.")
         fault = f"numbers only {timed:,} of the {length:,} samples" if timed else "is missing or empty"
         ledger.warn(f"{TIME} {fault}. Samples with no number are taken to follow on without a gap.")
     if timed:

@@ -49,6 +49,7 @@ def survey(path: Path, options: Options) -> Survey:
             for field, value in told.items()
         ],
         problems=ledger.warnings,
+        signs=ledger.signs,
         name=None if path.is_dir() else path.stem,
         files=None if path.is_dir() else [*stored.files, *recording.texts],
     )

@@ -158,6 +158,7 @@ def _account_for(piece: Piece, ledger: Ledger) -> None:
         ledger.converted(piece.path)
     else:
         ledger.warn(f"{piece.path.name} has a header and no samples.")
+        ledger.unfinished(f"{piece.path.name} has a header and no samples.")
         ledger.read_for_metadata(piece.path)
 
 
@@ -171,3 +172,4 @@ def _check_beginning(piece: Piece, header: Header, ledger: Ledger) -> None:
         ledger.lost(f"{told}, and the files before it are missing.")
     else:
         ledger.warn(f"{told}. Any earlier files are not here, or do not run on into it.")
+        ledger.unfinished(f"{told}.")

@@ -30,6 +30,7 @@ from nwbtui.recordings.openephys.session import (
     open_session,
     warn_of_outliers,
 )
+from nwbtui.recordings.openephys.signs import note_signs
 from nwbtui.recordings.openephys.start import start_of
 from nwbtui.recordings.openephys.structure import ELECTRODE, STRUCTURE
 from nwbtui.recordings.openephys.sync import SYNC_MESSAGES
@@ -40,6 +41,7 @@ from nwbtui.recordings.rows import FileRows
 
 def survey(path: Path, options: Options) -> Survey:
     session = open_session(path, Ledger())
+    note_signs(session)
     experiments = list(session.experiments.values())
     streams = [stream for recordings in experiments for each in recordings for stream in each.streams]
     channels = {
@@ -57,6 +59,7 @@ def survey(path: Path, options: Options) -> Survey:
         duration_seconds=sum(map(_duration, experiments)),
         claims=_claims(session),
         problems=session.ledger.warnings,
+        signs=session.ledger.signs,
         name=_name(path),
     )
 

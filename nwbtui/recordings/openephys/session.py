@@ -159,6 +159,7 @@ def open_session(path: Path, ledger: Ledger) -> Session:
                 ledger.warn(f"There is no settings.xml for {session.show(place.path.parent)}.")
         elif not recording.had_data:
             ledger.warn(f"{session.show(place.path)} is empty, and is left out.")
+            ledger.unfinished(f"{session.show(place.path)} is empty.")
             for file in (place.path / STRUCTURE, place.path / "sync_messages.txt", place.settings):
                 if file and os.path.isfile(file):  # noqa: PTH113
                     ledger.not_needed(file, "describes an empty recording")
@@ -186,6 +187,7 @@ def open_settings(session: Session, path: Path) -> Settings | None:
         return read_settings(path)
     except NwbtuiError as error:
         session.ledger.warn(f"{error} The rig's time zone and any probe geometry are unknown.")
+        session.ledger.unfinished(str(error))
         return None
 
 
@@ -225,6 +227,7 @@ def _open_arrays(session: Session, folder: Path, only: tuple[str, ...] = ()) -> 
             session.ledger.not_needed(array.path, "has no entries")
         arrays[name] = array
     if stale := [array for array in arrays.values() if array.stale]:
+        session.ledger.unfinished(f"The .npy headers in {session.show(folder)} are out of date.", True)
         session.ledger.warn(
             f"The .npy headers in {session.show(folder)} are out of date, as after a crash: "
             f"{count(stale[0].length, 'entry', 'entries')} recovered where they say {stale[0].declared:,}."

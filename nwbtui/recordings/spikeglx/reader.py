@@ -40,6 +40,7 @@ def survey(path: Path, options: Options) -> Survey:
         duration_seconds=sum(map(_duration, runs)),
         claims=_claims(streams),
         problems=ledger.warnings,
+        signs=ledger.signs,
         name=None if path.is_dir() else first.run + ("" if first.gate is None else f"_g{first.gate}"),
         files=None if path.is_dir() else [file for pair in pairs for file in pair.files],
     )

@@ -149,6 +149,8 @@ def _open_stream(pair: Pair, pairs: list[Pair], ledger: Ledger) -> Stream | None
 
 def _check_size(stream: Stream, stated: int | None, ledger: Ledger) -> None:
     name, width = stream.pair.bin.name, 2 * stream.meta.channels
+    if stated != stream.size:
+        ledger.unfinished(f"{stream.pair.meta.name} does not give the size that {name} has.", stated is None)
     if stated is None:
         ledger.warn(
             f"{stream.pair.meta.name} has no size, as after a crash. The length is taken from the .bin "
@@ -172,6 +174,7 @@ def _check_size(stream: Stream, stated: int | None, ledger: Ledger) -> None:
 def _check_tags(stream: Stream, ledger: Ledger) -> None:
     meta, name = stream.meta, stream.pair.bin.name
     if meta.cut:
+        ledger.unfinished(f"{stream.pair.meta.name} stops part way through a line.")
         ledger.warn(f"{stream.pair.meta.name} stops part way through a line, which is not used.")
     if any("ErrFlags" in tag and value.startswith("1") for tag, value in meta.tags.items()):
         ledger.warn(
@@ -237,6 +240,7 @@ def _name_absent(run: Run, pairs: list[Pair], ledger: Ledger) -> None:
     for tag, prefix, noun in kinds:
         enabled = first.meta.whole(f"type{tag}Enabled") or 0
         if (here := sum(device.startswith(prefix) for device in devices)) < enabled < _FIRST_SHANK_STREAM:
+            ledger.unfinished(f"The run {name} lacks the files of {count(enabled - here, noun)}.")
             ledger.warn(f"The run {name} had {count(enabled, noun)}, and the files of {here} are here.")
     raw = [each.pair for each in run.streams if each.pair.trigger is not None and not each.pair.extra]
     present = {(pair.take, pair.stream) for pair in mine}
@@ -248,4 +252,5 @@ def _name_absent(run: Run, pairs: list[Pair], ledger: Ledger) -> None:
     for gate in dict.fromkeys(pair.gate for pair in raw):
         triggers = {pair.trigger for pair in mine if pair.gate == gate and pair.trigger is not None}
         if absent := max(triggers) + 1 - len(triggers):
+            ledger.unfinished(f"{name}_g{gate} lacks the files of {count(absent, 'trigger')}.")
             ledger.warn(f"{name}_g{gate} lacks the files of {count(absent, 'trigger')} before its last.")

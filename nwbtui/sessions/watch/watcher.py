@@ -1,14 +1,45 @@
 """The watcher: one round after another of looking, starting conversions and reporting."""
 
 import asyncio
+import logging
+import time
 import uuid
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TypeVar
 
+from nwbtui.agents.messages import Open
+from nwbtui.agents.turn import READER
+from nwbtui.core.errors import NwbtuiError, unexpected
+from nwbtui.core.session import Session
+from nwbtui.core.settings import load_settings
+from nwbtui.core.shapes import Failure, Result
+from nwbtui.metadata.values import parse_value
+from nwbtui.recordings.listing import Listing
 from nwbtui.sessions.sessions import Sessions
+from nwbtui.sessions.watch.arrival import Waits
+from nwbtui.sessions.watch.events import Events
+from nwbtui.sessions.watch.folders import Folders
+from nwbtui.sessions.watch.hook import Hook
+from nwbtui.sessions.watch.lookout import Lookout
+from nwbtui.sessions.watch.tally import Tally
+from nwbtui.store.sightings import State
+
+log = logging.getLogger(__name__)
+Reply = TypeVar("Reply")
+
+PATIENCE_IN_SETTLE_TIMES = 20
+TENDING_SECONDS = 5
+# Between rounds: a quarter of the settle time, within these bounds.
+ROUND_SECONDS = (0.2, 1.0)
 
 
 class Watcher:
-    """Whatever is not given comes from the settings. What it sees goes to `store.sightings`."""
+    """Whatever is not given comes from the settings. What it sees goes to `store.sightings`.
+
+    `values` and `timezone` are for new sessions, and never replace an answer. `on_result` is called in a thread.
+    """
 
     def __init__(
         self,
@@ -19,16 +50,135 @@ class Watcher:
         settle: float | None = None,
         timezone: str | None = None,
         use_model: bool = True,
+        values: Mapping[str, str] | None = None,
+        patience: float | None = None,
+        jobs: int | None = None,
+        poll: bool = False,
+        hook: str | None = None,
+        on_result: Callable[[State, Result], None] = lambda state, result: None,
+        clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._sessions, self._id = sessions, uuid.uuid4().hex
+        table = load_settings().watch
         self.folder, self.output_dir = folder.expanduser().resolve(), output_dir.expanduser().resolve()
+        settle = table.settle_seconds if settle is None else settle
+        patience = table.patience_seconds if patience is None else patience
+        self.waits = Waits(settle, PATIENCE_IN_SETTLE_TIMES * settle if patience is None else patience)
+        self._sessions, self._store, self._id = sessions, sessions.store, uuid.uuid4().hex
+        self._timezone, self._use_model, self._values = timezone, use_model, dict(values or {})
+        self._jobs, self._poll = jobs or table.jobs, poll or table.poll
+        self._poll_seconds = min(table.poll_seconds, max(settle, 1))
+        self._hook = Hook(table.hook if hook is None else hook, table.hook_seconds)
+        self._on_result, self._clock = on_result, clock
+        self._events = Events(self.folder, self._poll)
+        self._tally: Tally | None = None
+        self._opening: dict[Path, asyncio.Task[Session | Failure]] = {}
+        self._tended_at: float | None = None
+        # One thread, so that a round that outlives a cancellation has ended before the clearing up begins.
+        self._thread = ThreadPoolExecutor(1, "watch")
 
     async def run(self) -> None:
         """Until it is cancelled, which leaves the workers running. Raises NwbtuiError only if it cannot begin."""
-        sightings = self._sessions.store.sightings
+        least, most = ROUND_SECONDS
+        fault = ""
         try:
+            await self._aside(self._check)
+            log.info("Watching %s for %s.", self.folder, self.output_dir)
+            try:
+                await self._sessions.reconcile()
+            except NwbtuiError as error:
+                log.warning("%s", error)
             while True:
-                await asyncio.to_thread(sightings.claim, self._id, self.folder, self.output_dir)
-                await asyncio.sleep(10)
+                try:
+                    await self.round()
+                    fault = ""
+                except Exception as error:
+                    if str(error) != fault:
+                        log.error("%s", error, exc_info=not isinstance(error, NwbtuiError))
+                    fault = str(error)
+                busy = self._tally and self._tally.busy
+                await asyncio.sleep(min(max(self.waits.settle / 4, least), most) if busy else most)
         finally:
-            await asyncio.to_thread(sightings.release, self._id)
+            await self.close()
+
+    async def round(self) -> None:
+        now = self._clock()
+        if self._tended_at is None or now >= self._tended_at + TENDING_SECONDS:
+            first, self._tended_at = self._tended_at is None, now
+            await self._aside(lambda: self._claim(first))
+            try:
+                await self._sessions.tend()
+            except NwbtuiError as error:
+                log.warning("%s", error)
+        replies = {path: task.result() for path, task in self._opening.items() if task.done()}
+        chosen = await self._aside(lambda: self._look(replies))
+        self._opening = {path: task for path, task in self._opening.items() if path not in replies}
+        self._opening |= {path: asyncio.create_task(self._open(path)) for path in chosen}
+
+    async def close(self) -> None:
+        for task in self._opening.values():
+            task.cancel()
+        closing = self._thread.submit(self._close)
+        self._thread.shutdown(wait=False)
+        await asyncio.shield(asyncio.wrap_future(closing))
+
+    async def _aside(self, work: Callable[[], Reply]) -> Reply:
+        return await asyncio.wrap_future(self._thread.submit(work))
+
+    def _check(self) -> None:
+        Listing.of(self.folder)
+        for field, text in self._values.items():
+            if not field.startswith(READER):
+                parse_value(field, text, "user")
+
+    def _claim(self, first: bool) -> None:
+        if not self._store.sightings.claim(self._id, self.folder, self.output_dir):
+            if first or self._tally:
+                log.info("Another watcher has %s. This one takes over if that one stops.", self.folder)
+            self._events.close()
+            self._tally = None
+        elif not self._tally:
+            self._events = Events(self.folder, self._poll)
+            folders = Folders(self.folder, (self.output_dir, self._store.folder))
+            lookout = Lookout(folders, self._events, self.waits.settle, self._poll_seconds)
+            self._tally = Tally(self._store, lookout, self.folder, self.output_dir, self.waits, self._report)
+
+    def _look(self, replies: Mapping[Path, Session | Failure]) -> list[Path]:
+        self._hook.tend()
+        if not self._tally:
+            return []
+        for path, reply in replies.items():
+            self._tally.opened(path, reply, self._clock())
+        return self._tally.round(self._clock, self._jobs)
+
+    async def _open(self, path: Path) -> Session | Failure:
+        try:
+            known = await asyncio.to_thread(self._store.find, path, self.output_dir)
+            said = set() if known is None else set(self._values) if known.outputs else set(known.given)
+            request = Open(
+                path=path,
+                output_dir=self.output_dir,
+                values={field: text for field, text in self._values.items() if field not in said},
+                timezone=None if known and (known.timezone or known.outputs) else self._timezone,
+                watched=True,
+                use_model=self._use_model and (known is None or known.use_model),
+            )
+            return await self._sessions.convert(request)
+        except NwbtuiError as error:
+            return error.failure
+        except Exception as error:
+            log.exception("Opening %s failed", path)
+            return unexpected(path, error).failure
+
+    def _report(self, state: State, result: Result) -> None:
+        log.info("%s: %s. %s", result.dataset_path, state, result.summary)
+        if state != "failed":
+            self._hook.start(result)
+        self._on_result(state, result)
+
+    def _close(self) -> None:
+        self._events.close()
+        self._hook.close()
+        try:
+            self._store.sightings.release(self._id)
+        except NwbtuiError as error:
+            log.warning("%s", error)

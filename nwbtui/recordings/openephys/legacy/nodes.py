@@ -27,6 +27,7 @@ from nwbtui.recordings.openephys.settings import Settings, settings_files
 SUFFIXES = (".continuous", ".openephys", ".events", ".spikes", ".timestamps")
 MOST_CHANNELS = 20_000
 
+_EVENT_BYTES = 16
 _NUMBERED = re.compile(r"(.*?)(?:_([0-9]{1,6}))?", re.DOTALL)
 _BEGAN = re.compile(rb"(\d{1,13}), Start Time for [^\n]* @ ([1-9]\d{0,8}(?:\.\d+)?) Hz")
 _BEGAN_BEFORE_06 = re.compile(rb"start time: (\d{1,13})@([1-9]\d{0,8}(?:\.\d+)?)Hz")
@@ -136,6 +137,7 @@ def open_nodes(session: Session) -> dict[int, list[Node]]:
         for number, node in _experiments_in(session, listing).items():
             _check(session, node)
             if not node.has_data:
+                session.ledger.unfinished(f"Experiment {number} of {listing.path.name} is empty.")
                 session.ledger.warn(f"Experiment {number} of {listing.path.name} is empty, and is left out.")
                 about = [node.messages, settings.get(number), *node.files[".openephys"].values()]
                 heads = [channel.path for stream in node.streams for channel in stream.channels]
@@ -148,6 +150,8 @@ def open_nodes(session: Session) -> dict[int, list[Node]]:
             if number in settings:
                 node.settings = open_settings(session, settings[number])
                 node.files[".xml"] = {"settings": settings[number]}
+            else:
+                session.ledger.unfinished(f"{listing.path.name} has no settings for experiment {number}.")
             experiments.setdefault(number, []).append(node)
     return dict(sorted(experiments.items()))
 
@@ -252,6 +256,8 @@ def _check(session: Session, node: Node) -> None:
     present = set(listing_of(node.path).files)
     if absent := [node.path / name for name in node.listed if name not in present]:
         ledger.lost(f"The structure file lists files that are missing: {some(session, absent)}.")
+    if not node.listed:
+        ledger.unfinished(f"{node.path.name} has no whole .openephys file.")
     if not node.files[".openephys"]:
         ledger.warn(f"{node.path.name} has no .openephys file, so nothing shows whether a file is missing.")
     # The GUI opens these two at every Record. A folder of bare channels has been thinned on purpose.
@@ -263,6 +269,12 @@ def _check(session: Session, node: Node) -> None:
         report(f"The .events file is missing from {node.path.name}, with any TTL edges that it held.")
     for stream in node.streams:
         _check_lengths(session, node, stream)
+        if stream.stamps and any(size_of(stream.stamps) < 8 * each.records for each in stream.channels):
+            ledger.unfinished(f"{stream.stamps.name} is shorter than its channels.")
+    for path in [*node.files[".events"].values(), *node.files[".spikes"].values()]:
+        size = size_of(path) - HEADER_BYTES
+        if path != node.messages and (size < 0 or (path.suffix == ".events" and size % _EVENT_BYTES)):
+            ledger.unfinished(f"{path.name} ends part way through a record.")
 
 
 def _check_lengths(session: Session, node: Node, stream: Stream) -> None:

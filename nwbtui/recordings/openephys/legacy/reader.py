@@ -54,6 +54,7 @@ def survey(path: Path, options: Options) -> Survey:
         duration_seconds=sum(map(_duration, experiments.values())),
         claims=_claims(session, experiments),
         problems=session.ledger.warnings,
+        signs=session.ledger.signs,
         name=name,
     )
 
