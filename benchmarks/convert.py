@@ -1,57 +1,167 @@
-"""nwbtui against NeuroConv's defaults and a plain copy, as whole processes on one generated recording.
+"""nwbtui against NeuroConv and a plain copy, as whole processes, one after another on the same files.
 
-python benchmarks/convert.py [--gigabytes 4] [--folder SCRATCH]
+python -m benchmarks.convert [speed] [size] [scale] [formats] [--gigabytes 4] [--cold] [--folder SCRATCH]
 """
 
 import argparse
 import shutil
 import sys
 import tempfile
+import time
 from pathlib import Path
 
-from measure import forget, measure
+import h5py
+import numpy as np
 
+from benchmarks.measure import Measured, forget, measure, remember
 from nwbtui.recordings.demo import write_demo
+from tests.rigs import intan, openephys_legacy, spikeglx
 
 CHANNELS, RATE = 384, 30_000
-NEUROCONV = """
-import sys, warnings
-warnings.simplefilter("ignore")
-from neuroconv.datainterfaces import OpenEphysBinaryRecordingInterface
-interface = OpenEphysBinaryRecordingInterface(folder_path=sys.argv[1])
-interface.run_conversion(nwbfile_path=sys.argv[2], metadata=interface.get_metadata())
-"""
+REAL_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+STOCK = str(Path(__file__).with_name("stock.py"))
+SUBJECT = ["--set=subject_id=m1", "--set=species=mouse", "--set=sex=F", "--set=age=P60", "--timezone=UTC"]
 COPY = "import os, shutil, sys; shutil.copytree(sys.argv[1], sys.argv[2]); getattr(os, 'sync', int)()"
+
+
+class Bench:
+    def __init__(self, scratch: Path, gigabytes: float, cold: bool) -> None:
+        self.scratch, self.gigabytes, self.cold = scratch, gigabytes, cold
+        self.out = scratch / "out"
+        self._ours = 0.0
+
+    def speed(self) -> None:
+        source = self._recording(self.gigabytes)
+        self._heading(f"{self.gigabytes:g} GB of noisy data")
+        self._nwbtui(source, reads=True)
+        self._run("copy and sync", source, "-c", COPY, source, self.out / "copy")
+        self._stock("NeuroConv", "OpenEphysBinaryRecordingInterface", source, reads=True)
+        for way in ("uncompressed", "zarr"):
+            self._stock(f"NeuroConv, {way}", "OpenEphysBinaryRecordingInterface", source, way)
+        for option in ("--compression=fast", "--compression=small", "--zarr"):
+            self._nwbtui(source, option)
+
+    def size(self) -> None:
+        source = self._recording(self.gigabytes / 4, quiet=True)
+        self._heading(f"{self.gigabytes / 4:g} GB of quiet data")
+        self._nwbtui(source, reads=True)
+        self._stock("NeuroConv", "OpenEphysBinaryRecordingInterface", source, reads=True)
+        self._nwbtui(source, "--compression=fast")
+        for name in ("0.5-binary", "0.6-experiments", "0.6-legacy", "0.6-neuropixels"):
+            if (source := REAL_DATA / f"openephys-{name}").exists():
+                self._heading(source.name)
+                self._nwbtui(source)
+                self._stock("NeuroConv, every stream", "streams", source)
+
+    def scale(self) -> None:
+        for gigabytes in (1, 10):
+            self._heading(f"{gigabytes} GB of noisy data")
+            self._nwbtui(self._recording(gigabytes))
+
+    def formats(self) -> None:
+        rigs = {
+            openephys_legacy: "OpenEphysLegacyRecording",
+            spikeglx: "SpikeGLXRecording",
+            intan: "IntanRecording",
+        }
+        for rig, interface in rigs.items():
+            source = rig.bulk(self._fresh(), self.gigabytes / 2)
+            self._heading(f"{self.gigabytes / 2:g} GB, {interface}")
+            self._nwbtui(source)
+            self._stock("NeuroConv", f"{interface}Interface", source)
+
+    def _fresh(self) -> Path:
+        shutil.rmtree(self.scratch / "source", ignore_errors=True)
+        return self.scratch / "source"
+
+    def _recording(self, gigabytes: float, quiet: bool = False) -> Path:
+        source = write_demo(self._fresh(), channels=CHANNELS, seconds=gigabytes * 1e9 / (2 * CHANNELS * RATE))
+        if quiet:
+            samples = np.memmap(next(source.rglob("continuous.dat")), "<i2")
+            for low in range(0, len(samples), 2**24):
+                samples[low : low + 2**24] = np.rint(samples[low : low + 2**24] * np.float32(5 / 61))
+            samples.flush()
+        return source
+
+    def _heading(self, title: str) -> None:
+        self._ours = 0
+        print(
+            f"\n{title:34}{'seconds':>8}{'x ours':>8}{'peak MB':>9}{'out MB':>10}{'data MB':>10}", flush=True
+        )
+
+    def _nwbtui(self, source: Path, *options: str, reads: bool = False) -> None:
+        command = ["-m", "nwbtui", "convert", source, "-o", self.out, *SUBJECT, *options]
+        self._run(" ".join(["nwbtui", *options]), source, *command, reads=reads)
+
+    def _stock(
+        self, label: str, interface: str, source: Path, way: str = "default", reads: bool = False
+    ) -> None:
+        self._run(label, source, STOCK, interface, source, self.out, way, reads=reads)
+
+    def _run(self, label: str, source: Path, *command: object, reads: bool = False) -> Measured:
+        self.out.mkdir()
+        (forget if self.cold else remember)(source if source.is_dir() else source.parent)
+        with tempfile.TemporaryDirectory(dir=self.scratch) as home:
+            run = measure([sys.executable, *map(str, command)], {"NWBTUI_HOME": home})
+        self._ours = self._ours or run.seconds
+        files = [
+            path for path in self.out.rglob("*") if path.is_file() and not path.name.endswith(".report.json")
+        ]
+        total = sum(path.stat().st_size for path in files) / 1e6
+        nwb_files = [path for path in files if path.suffix == ".nwb"]
+        samples = f"{sum(map(sample_bytes, nwb_files)) / 1e6:10.2f}" if nwb_files else ""
+        line = f"{label:34}{run.seconds:8.1f}{run.seconds / self._ours:8.2f}{run.peak_megabytes:9.0f}{total:10.2f}"
+        print(f"{label:34}failed with status {run.status}" if run.status else line + samples, flush=True)
+        if reads and not run.status:
+            print(
+                "  reads a second of all channels in {:.0f} ms, a minute of one in {:.0f} ms".format(
+                    *read_times(nwb_files[0])
+                )
+            )
+        shutil.rmtree(self.out)
+        return run
+
+
+def sample_bytes(path: Path) -> int:
+    """The room that continuous samples take, apart from events, settings and the file's structure."""
+    with h5py.File(path) as file:
+        series = [
+            each
+            for each in file["acquisition"].values()
+            if each.attrs["neurodata_type"] != "SpikeEventSeries"
+        ]
+        return sum(each["data"].id.get_storage_size() for each in series)
+
+
+def read_times(path: Path) -> tuple[float, float]:
+    """Medians of seven reads at different places, through stock h5py, from the page cache."""
+    chance, seconds = np.random.default_rng(0), []
+    for rows, one_channel in ((RATE, False), (60 * RATE, True)):
+        times = []
+        for _ in range(7):
+            with h5py.File(path) as file:
+                data = next(iter(file["acquisition"].values()))["data"]
+                start, channel = chance.integers(max(1, len(data) - rows)), chance.integers(CHANNELS)
+                began = time.perf_counter()
+                data[start : start + rows, channel if one_channel else slice(None)]
+                times.append(time.perf_counter() - began)
+        seconds.append(float(np.median(times)))
+    return seconds[0] * 1000, seconds[1] * 1000
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["speed", "size", "scale", "formats"])
     parser.add_argument("--gigabytes", type=float, default=4)
-    parser.add_argument("--folder", type=Path, help="where to work; needs twice the recording's size")
+    parser.add_argument(
+        "--cold", action="store_true", help="drop the source from the page cache before each run"
+    )
+    parser.add_argument("--folder", type=Path, help="where to work; needs 20 GB")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory(dir=arguments.folder) as name:
-        scratch = Path(name)
-        seconds = arguments.gigabytes * 1e9 / (2 * CHANNELS * RATE)
-        source, out = write_demo(scratch / "source", channels=CHANNELS, seconds=seconds), scratch / "out"
-        commands = {
-            "nwbtui": ["-m", "nwbtui", "convert", source, "-o", out, "--set", "age=P60"],
-            "NeuroConv": ["-c", NEUROCONV, source, out / "stock.nwb"],
-            "copy and sync": ["-c", COPY, source, out / "copy"],
-        }
-        print(f"{'':16}{'seconds':>9}{'vs nwbtui':>11}{'peak MB':>9}{'output MB':>11}")
-        ours = 0.0
-        for label, command in commands.items():
-            out.mkdir()
-            forget(source)
-            run = measure([sys.executable, *map(str, command)], {"NWBTUI_HOME": str(scratch / "home")})
-            if run.status:
-                sys.exit(f"{label} ended with status {run.status}.")
-            ours = ours or run.seconds
-            size = sum(path.stat().st_size for path in out.rglob("*") if path.is_file()) / 1e6
-            print(
-                f"{label:16}{run.seconds:9.1f}{run.seconds / ours:11.2f}{run.peak_megabytes:9.0f}{size:11.0f}"
-            )
-            shutil.rmtree(out)
+    with tempfile.TemporaryDirectory(dir=arguments.folder) as scratch:
+        bench = Bench(Path(scratch), arguments.gigabytes, arguments.cold)
+        for part in arguments.parts:
+            getattr(bench, part)()
 
 
 if __name__ == "__main__":

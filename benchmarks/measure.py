@@ -39,3 +39,13 @@ def forget(folder: Path) -> None:
         if path.is_file():
             with path.open("rb") as file:
                 os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
+def remember(folder: Path) -> None:
+    """Read a folder's files into the page cache, as they are just after a recording, and settle the disk."""
+    getattr(os, "sync", int)()
+    for path in folder.rglob("*"):
+        if path.is_file():
+            with path.open("rb") as file:
+                while file.read(2**24):
+                    pass

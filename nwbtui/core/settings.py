@@ -14,6 +14,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from nwbtui.core.durable import write_whole
 from nwbtui.core.errors import NwbtuiError, unreadable, unwritable
 
+Preset = Literal["fast", "balanced", "small"]
+
 
 def settings_folder() -> Path:
     return _home() or platformdirs.user_config_path("nwbtui", appauthor=False)
@@ -83,6 +85,7 @@ class Settings(BaseModel):
     version: Literal[1] = 1
     output_dir: str | None = None
     timezone: str | None = None
+    compression: Preset = "balanced"
     theme: str = "dark"
     ascii: bool | None = None
     # The app checks these, so that a slip in one key stops no command.

@@ -11,7 +11,7 @@ from typing import TypeVar
 import h5py
 import numpy as np
 
-from nwbtui.core.settings import load_settings
+from nwbtui.core.settings import Preset, load_settings
 from nwbtui.nwb.encoders import Encoder, choose_encoder, decode
 from nwbtui.nwb.manifest import ArraySums, checksum, dtype_name
 from nwbtui.recordings.model import Rows
@@ -22,7 +22,9 @@ BLOCK_BYTES = 16 * 2**20
 CHUNK_BYTES = 2**20
 CHUNK_CHANNELS = 32
 MOST_THREADS = 8
-SAMPLE_PLACES = 3
+# Below this, the most thorough encoder costs a fraction of a second.
+LITTLE_BYTES = 32e6
+SAMPLE_PLACES = 5
 SAMPLE_BYTES = 2**17
 
 Advance = Callable[[int], None]
@@ -52,8 +54,10 @@ def bytes_in(rows: Rows) -> int:
     return math.prod(rows.shape) * rows.dtype.itemsize
 
 
-def lay_out(arrays: Mapping[str, Rows]) -> dict[str, Layout]:
-    return dict(zip(arrays, in_threads(_layout, arrays.values()), strict=True))
+def lay_out(arrays: Mapping[str, Rows], preset: Preset = "balanced") -> dict[str, Layout]:
+    if preset == "balanced" and sum(map(bytes_in, arrays.values())) < LITTLE_BYTES:
+        preset = "small"
+    return dict(zip(arrays, in_threads(lambda rows: _layout(rows, preset), arrays.values()), strict=True))
 
 
 def write_arrays(
@@ -125,8 +129,9 @@ def block_rows_for(rows: Rows) -> int:
 def _write_rows(dataset: h5py.h5d.DatasetID, path: str, layout: Layout, start: int, rows: np.ndarray) -> None:
     for offset, source in _slabs(layout.chunk, start, rows):
         inside = tuple(map(slice, source.shape))
-        chunk = source
-        if source.shape != layout.chunk:
+        if source.shape == layout.chunk:
+            chunk = source = np.ascontiguousarray(source)
+        else:
             chunk = np.zeros(layout.chunk, rows.dtype)
             chunk[inside] = source
         dataset.write_direct_chunk(offset, layout.encoder.encode(chunk))
@@ -162,7 +167,7 @@ def _across(shape: tuple[int, ...]) -> tuple[int, ...]:
     return (math.ceil(shape[1] / math.ceil(shape[1] / CHUNK_CHANNELS)),)
 
 
-def _layout(rows: Rows) -> Layout:
+def _layout(rows: Rows, preset: Preset) -> Layout:
     # Series that share a source have the same rows in a chunk, so that one read serves them all.
     whole, length = _whole(rows), rows.shape[0]
     most = min(block_rows_for(whole), CHUNK_BYTES // (math.prod(_across(whole.shape)) * rows.dtype.itemsize))
@@ -173,4 +178,4 @@ def _layout(rows: Rows) -> Layout:
         start = (length - taken) * (2 * place + 1) // (2 * SAMPLE_PLACES)
         slabs = [slab for _, slab in _slabs(chunk, start, rows.read(start, start + taken))]
         samples.append(slabs[len(slabs) * (2 * place + 1) // (2 * SAMPLE_PLACES)])
-    return Layout(rows, chunk, *choose_encoder(samples))
+    return Layout(rows, chunk, *choose_encoder(samples, preset))

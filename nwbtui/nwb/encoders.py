@@ -7,11 +7,14 @@ import struct
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import deflate
 import numpy as np
 from isal import isal_zlib
+
+from nwbtui.core.settings import Preset
 
 _STORED_BLOCK = 0xFFFF
 
@@ -75,26 +78,47 @@ def _libdeflate(level: int) -> Callable[[np.ndarray], bytes | bytearray]:
     return lambda data: deflate.zlib_compress(data.reshape(-1).data, level)
 
 
-# Fastest first.
-ENCODERS = (
+def _isal(data: np.ndarray) -> bytes:
+    return isal_zlib.compress(data.reshape(-1).data, 1)
+
+
+# Each tier is slower than the one before. No one encoder wins on both noisy and quiet data.
+QUICK = (
     Encoder("isal, low bytes stored", True, _store_low_bytes(lambda data: isal_zlib.compress(data, 1, -15))),
-    Encoder("isal, shuffled", True, lambda planes: isal_zlib.compress(planes.reshape(-1).data, 1)),
-    Encoder("libdeflate 1, shuffled", True, _libdeflate(1)),
+    Encoder("isal", False, _isal),
+    Encoder("isal, shuffled", True, _isal),
+)
+MIDDLING = (
     Encoder("libdeflate 1", False, _libdeflate(1)),
+    Encoder("libdeflate 1, shuffled", True, _libdeflate(1)),
+    Encoder("libdeflate 4, shuffled", True, _libdeflate(4)),
+)
+THOROUGH = (
     Encoder("libdeflate 6, shuffled", True, _libdeflate(6)),
     Encoder("libdeflate 6", False, _libdeflate(6)),
 )
+ENCODERS = (*QUICK, *MIDDLING, *THOROUGH)
+# What "fast" gives up for a quicker encoder, and what "balanced" keeps in hand as samples are not the whole.
+FAST_ALLOWANCE = 1.05
+BALANCED_MARGIN = 0.995
 
 
-def choose_encoder(samples: Sequence[np.ndarray]) -> tuple[Encoder, float]:
-    """The fastest encoder that does as well on the samples as NeuroConv's gzip 4, and its size ratio."""
+def choose_encoder(samples: Sequence[np.ndarray], preset: Preset = "balanced") -> tuple[Encoder, float]:
+    """The first encoder that packs the samples as well as the preset asks, and its size ratio.
+
+    "balanced" asks for no more than NeuroConv's gzip 4 needs, and "small" for the least of all.
+    """
     samples = [np.ascontiguousarray(sample) for sample in samples]
-    target = sum(len(zlib.compress(sample.data, 4)) for sample in samples)
-    sizes: dict[Encoder, int] = {}
+
+    @cache
+    def size(encoder: Encoder) -> int:
+        return sum(len(encoder.encode(sample)) for sample in samples)
+
     # Storing the low bytes suits 16-bit samples only: a timestamp's compress well.
-    for encoder in ENCODERS if samples[0].itemsize == 2 else ENCODERS[1:]:
-        sizes[encoder] = sum(len(encoder.encode(sample)) for sample in samples)
-        if sizes[encoder] <= target:
-            break
-    best = min(sizes, key=sizes.__getitem__)
-    return best, sizes[best] / sum(sample.nbytes for sample in samples)
+    candidates = (QUICK if preset == "fast" else ENCODERS)[samples[0].itemsize != 2 :]
+    if preset == "balanced":
+        enough = BALANCED_MARGIN * sum(len(zlib.compress(sample.data, 4)) for sample in samples)
+    else:
+        enough = min(map(size, candidates)) * (FAST_ALLOWANCE if preset == "fast" else 1)
+    chosen = next((each for each in candidates if size(each) <= enough), None) or min(candidates, key=size)
+    return chosen, size(chosen) / sum(sample.nbytes for sample in samples)

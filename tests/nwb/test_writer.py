@@ -55,6 +55,15 @@ def test_the_chosen_encoder_packs_as_well_as_gzip_4(spread):
     assert len(encoder.encode(data)) <= 1.01 * len(zlib.compress(data, 4))
 
 
+@pytest.mark.parametrize("spread", [5, 61])
+def test_the_presets_trade_speed_for_size(spread):
+    chosen = [choose_encoder([noise((4000, 32), spread)], preset) for preset in ("fast", "balanced", "small")]
+    (fast, fast_ratio), (_, balanced_ratio), (_, small_ratio) = chosen
+    assert fast.name.startswith("isal")
+    assert small_ratio <= balanced_ratio <= fast_ratio
+    assert small_ratio < fast_ratio
+
+
 def test_every_kind_of_content_comes_back(tmp_path):
     whole, waveforms, times = noise((50_000, 70)), noise((9, 2, 40)), np.cumsum(np.arange(50_000) % 3 + 1.0)
     probe = Probe("Probe/A", "NP1000", "imec", "42")
