@@ -16,6 +16,8 @@ import termios
 import time
 from pathlib import Path
 
+import psutil
+
 ISSUES = 10_000
 CHECKS = (
     ("critical", "check_data_orientation"),
@@ -32,7 +34,7 @@ KEYS = {
     "page": [PAGE_DOWN] * 10,
     "next, previous": ["n", "n", "b"] * 5,
     "filter": ["f"] * 10,
-    "search": ["/", *"series12", *"\x7f" * 8],
+    "search": ["/", *"series12x", *"\x7f" * 9, "\r"] * 3,
 }
 
 
@@ -69,6 +71,11 @@ def press(terminal: int, key: str, quiet: float = QUIET_SECONDS) -> tuple[float,
     return (last - began) * 1000, drawn
 
 
+def cpu_ms(pid: int) -> float:
+    """Unlike the time on the clock, this does not grow when the machine is busy. It moves in steps of 10."""
+    return sum(psutil.Process(pid).cpu_times()[:2]) * 1000
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch).resolve()
@@ -83,14 +90,18 @@ def main() -> None:
             drawn = press(terminal, F5, quiet=6)[1]
             if b"2,500" not in drawn:
                 sys.exit("The tree did not appear.")
-            everything = []
             for name, keys in KEYS.items():
-                times = [took for took, drawn in (press(terminal, key) for key in keys) if drawn]
-                everything += times
-                print(f"{name:16} median {statistics.median(times):3.0f} ms  worst {max(times):3.0f} ms")
-            print(
-                f"{len(everything)} keys: median {statistics.median(everything):.0f} ms, worst {max(everything):.0f} ms"
-            )
+                times, used = [], []
+                for key in keys:
+                    before = cpu_ms(app.pid)
+                    took, drawn = press(terminal, key)
+                    if drawn:
+                        times.append(took)
+                        used.append(cpu_ms(app.pid) - before)
+                print(
+                    f"{name:16} median {statistics.median(times):3.0f} ms  worst {max(times):3.0f} ms"
+                    f"  worst CPU {max(used):3.0f} ms"
+                )
         finally:
             app.terminate()
             app.wait()

@@ -2,13 +2,13 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from nwbtui.core.errors import NwbtuiError, unexpected
 from nwbtui.core.review import Change, Outcome, Review
-from nwbtui.core.shapes import Failure
+from nwbtui.core.shapes import Failure, Issue
 from nwbtui.tui.recording import Recording
 
 if TYPE_CHECKING:
@@ -30,6 +30,23 @@ def failure_of(error: Exception, subject: Path | str) -> Failure:
         return error.failure
     log.exception("The app failed on %s", subject)
     return unexpected(subject, error).failure
+
+
+def _fix_alike(reviews: "Reviews", path: Path, issue: Issue, text: str) -> Outcome:
+    def likeness(each: Issue) -> tuple[str, str, str]:
+        # The message of a location's check names the location, and another one may be another area.
+        return each.check_name, each.location, each.message if "location" in each.check_name else ""
+
+    try:
+        review = reviews.open(path)
+        for each in review.report.issues:
+            if likeness(each) == likeness(issue) and (remedy := reviews.guide(each, review).fix):
+                fixed = reviews.apply(path, review.stamp, [Change(target=remedy.target, text=text)])
+                return Outcome(path=str(path), review=fixed)
+        failure = Failure(code="no_such_issue", message="It does not have this issue, and is left as it was.")
+    except NwbtuiError as error:
+        failure = error.failure
+    return Outcome(path=str(path), error=failure)
 
 
 class Reviewer:
@@ -63,9 +80,12 @@ class Reviewer:
         return None
 
     async def change_many(
-        self, files: Mapping[Path, Recording], changes: Sequence[Change]
+        self, files: Mapping[Path, Recording], issue: Issue, text: str
     ) -> list[Outcome] | Failure:
-        answer = await self._ask("the files", lambda reviews: reviews.apply_to_many(list(files), changes))
+        """Fix the issue in each file that has it too. Nothing that is in order is replaced."""
+        answer = await self._ask(
+            "the files", lambda reviews: [_fix_alike(reviews, path, issue, text) for path in files]
+        )
         if not isinstance(answer, Failure):
             for (path, recording), outcome in zip(files.items(), answer, strict=True):
                 if outcome.review:

@@ -39,7 +39,9 @@ class FileChooser(ModalScreen[list[Path]]):
         marks = {True: ("[x]", GOOD), False: ("[ ]", QUIET)}
         self._table.fill([Row(marks[path in self._marked], short_paths(path)) for path in self._paths])
         self._count.show(
-            plain(f"The fix goes to {len(self._marked):,} of {count(len(self._paths), 'file')}.")
+            plain(
+                f"The fix goes to {len(self._marked):,} of {count(len(self._paths), 'file')}, where they have this issue."
+            )
         )
 
     def action_mark(self) -> None:

@@ -141,15 +141,14 @@ class Reviewing:
         if not guide or not (remedy := guide.fix):
             self._tell("Move to a fixable issue first.")
             return
+        issue = self.pane.findings[0].issue
         owners = {
             path: each for each in self.desk.recordings.values() if not each.running for path in each.files
         }
 
         def chosen(paths: list[Path] | None) -> None:
             async def save(text: str) -> Failure | None:
-                answer = await self.desk.reviewer.change_many(
-                    files, [Change(target=remedy.target, text=text)]
-                )
+                answer = await self.desk.reviewer.change_many(files, issue, text)
                 self.changed(list(files.values()))
                 if isinstance(answer, Failure):
                     return answer

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from textual import events
 from textual.cache import LRUCache
 from textual.content import Content
 from textual.geometry import Size
@@ -23,13 +24,18 @@ FOLDS = {True: "▼ ", False: "▶ ", None: "• "}
 
 
 class IssueTree(CursorList):
-    """`follow` is called as the cursor moves. A message would cost the detail pane a frame of its own."""
+    """`follow` is called as the cursor moves, and `searched` as the search changes.
 
-    BINDINGS = keys.TREE
+    A message would cost the pane a frame of its own. The tree takes the search's keys itself, as handing
+    them to an Input restyles and lays out the whole screen.
+    """
 
-    def __init__(self, follow: Callable[[], None]) -> None:
+    BINDINGS = [*keys.TREE, *keys.SEARCH]
+
+    def __init__(self, follow: Callable[[], None], searched: Callable[[], None]) -> None:
         super().__init__()
-        self._follow = follow
+        self._follow, self._searched = follow, searched
+        self.searching = False
         self.outline = Outline()
         self.lines: list[Line] = []
         self._strips: LRUCache[tuple[object, ...], Strip] = LRUCache(200)
@@ -59,9 +65,39 @@ class IssueTree(CursorList):
     def moved(self) -> None:
         self._follow()
 
+    def search(self, text: str, *, typing: bool) -> None:
+        self.searching = typing
+        if text != self.outline.search:
+            self.outline.search = text
+            self.redraw(from_top=True)
+        self._searched()
+
+    def on_key(self, event: events.Key) -> None:
+        text = self.outline.search
+        edits = {"backspace": text[:-1], "ctrl+u": "", "enter": text}
+        if self.searching and (event.is_printable or event.key in edits):
+            event.stop()
+            self.search(edits.get(event.key, f"{text}{event.character}"), typing=event.key != "enter")
+
+    def on_paste(self, event: events.Paste) -> None:
+        if self.searching:
+            self.search(self.outline.search + one_line(event.text), typing=True)
+
+    def on_blur(self) -> None:
+        if self.searching:
+            self.search(self.outline.search, typing=False)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "clear" or self.searching
+
+    def action_clear(self) -> None:
+        self.search("", typing=False)
+
     def render_line(self, y: int) -> Strip:
         index = self.scroll_offset.y + y
         width = self.scrollable_content_region.width
+        if y == 0 and self.outline.findings and not self.lines:
+            return self.strip_of(plain("No issue matches."), on_cursor=False)
         if index >= len(self.lines):
             return Strip.blank(width, self.visual_style.rich_style)
         key = (index, width, index == self.cursor)

@@ -1,12 +1,11 @@
 """What the checks found: the tree, a search line, and the highlighted issue in plain words."""
 
+import gc
 from collections.abc import Sequence
 from pathlib import Path
 
 from textual.app import ComposeResult
 from textual.content import Content
-from textual.message import Message
-from textual.widgets import Input
 
 from nwbtui.core.review import Guide, Review
 from nwbtui.tui import keys
@@ -17,39 +16,24 @@ from nwbtui.tui.reviewer import guidance
 from nwbtui.tui.screens.reader import Reader
 from nwbtui.tui.widgets.issues import HEADINGS, IssueTree
 from nwbtui.tui.widgets.pane import Caption, SessionPane, waiting_text
-from nwbtui.tui.wording import GOOD, QUIET, failure_text, lines, plain
+from nwbtui.tui.wording import BUSY, GOOD, QUIET, failure_text, lines, one_line, plain
 
 FILTER_NAMES = {"critical": "critical", "warning": "warnings", "info": "suggestions", "fixable": "fixable"}
 HINTS = ("next", "filter", "search", "ask", "waive", "undo", "safe", "electrodes")
-
-
-class Search(Input):
-    BINDINGS = keys.SEARCH
-
-    class Ended(Message):
-        """The tree should have the keys again."""
-
-    async def action_submit(self) -> None:
-        self.post_message(self.Ended())
-
-    def action_clear(self) -> None:
-        self.clear()
-        self.post_message(self.Ended())
+MANY_ISSUES = 1000
 
 
 class Validation(SessionPane):
     def __init__(self) -> None:
-        self.issues = IssueTree(self._explain)
+        self.issues = IssueTree(self._explain, self._frame)
         super().__init__("validation", self.issues)
         self._empty, self._detail, self._hints = Caption("waiting"), Caption("detail"), Caption("hints")
-        self._search = Search(placeholder="Search the issues", compact=True)
-        self._search.display = self._search.cursor_blink = False
         self._recording: Recording | None = None
         self._reviews: dict[Path, Review] = {}
         self._tally = ""
 
     def compose(self) -> ComposeResult:
-        yield from (self._search, self._empty, self.issues, self._detail, self._hints)
+        yield from (self._empty, self.issues, self._detail, self._hints)
 
     @property
     def findings(self) -> Sequence[Finding]:
@@ -79,14 +63,15 @@ class Validation(SessionPane):
         another = recording is not self._recording
         if another:
             self._recording, self.issues.outline = recording, Outline()
-            self._search.clear()
-            self._search.display = False
+            self.issues.searching = False
         if another or reviews != self._reviews:
             self._reviews = reviews
             findings = [each for path, review in reviews.items() for each in _findings(path, review)]
             self.issues.outline.take(findings)
             self._tally = tally(findings) if findings else ""
             self.issues.redraw(from_top=another)
+            if len(findings) >= MANY_ISSUES:
+                _spare_the_collector()
         self._frame()
 
     def _frame(self) -> None:
@@ -100,22 +85,28 @@ class Validation(SessionPane):
             notes.append(plain(waiting_text(recording, "NWB Inspector's findings will be here.")))
         elif not outline.findings:
             notes.append(plain("✓ NWB Inspector found no issues.", GOOD))
-        elif not self.issues.lines:
-            ways = keys.hints(
-                ("validation.filter", "changes the filter"), ("validation.search", "the search")
-            )
-            notes.append(plain(f"No issue matches. {ways}"))
         notes += [plain(f"! {review.read_only}") for review in self._reviews.values() if review.read_only]
         self._empty.show(lines(notes))
-        hints = "  ".join(f"{keys.first_key(f'validation.{name}')} {name}" for name in HINTS)
-        self._hints.show(plain(hints if self._reviews else "", QUIET))
+        self._hints.show(self._hint_text() if self._reviews else Content(), resize=False)
         busy = recording and self._reviews and (recording.running or recording.checking)
         only = f"only {FILTER_NAMES[outline.only]}" if outline.only != "all" else ""
         self.remark(" · ".join(filter(None, ["checking…" if busy else "", only, self._tally])))
 
+    def _hint_text(self) -> Content:
+        typed = one_line(self.issues.outline.search)[-40:]
+        if self.issues.searching:
+            ways = f"  Enter keeps it · {keys.hints(('search.close', 'drops it'))}"
+            return plain("Search: ", f"bold {BUSY}") + plain(typed) + plain("▏", BUSY) + plain(ways, QUIET)
+        hints = "  ".join(f"{keys.first_key(f'validation.{name}')} {name}" for name in HINTS)
+        return plain(f"Search: {typed}  " if typed else "", BUSY) + plain(hints, QUIET)
+
     def _explain(self) -> None:
         line = self.issues.line
-        if line is None:
+        if line is None and self.issues.outline.findings:
+            text = plain(
+                keys.hints(("validation.filter", "changes the filter"), ("validation.search", "the search"))
+            )
+        elif line is None:
             text = Content()
         elif line.is_issue:
             text = guide_text(self.guide(line.findings[0]), line.findings[0].issue, brief=True)
@@ -124,16 +115,6 @@ class Validation(SessionPane):
         else:
             text = plain(HEADINGS[line.findings[0].group][2])
         self._detail.show(text, resize=False)
-
-    def on_input_changed(self, event: Input.Changed) -> None:
-        if event.value != self.issues.outline.search:
-            self.issues.outline.search = event.value
-            self.issues.redraw(from_top=True)
-            self._frame()
-
-    def on_search_ended(self) -> None:
-        self._search.display = bool(self._search.value)
-        self.screen.set_focus(self.issues)
 
     def action_next(self) -> None:
         self.issues.step(1)
@@ -148,13 +129,19 @@ class Validation(SessionPane):
         self._frame()
 
     def action_search(self) -> None:
-        self._search.display = True
-        self.screen.set_focus(self._search)
+        self.issues.search(self.issues.outline.search, typing=bool(self.issues.outline.findings))
 
     def action_read(self) -> None:
         if self.findings:
             guide = self.guide(self.findings[0])
             self.app.push_screen(Reader(guide.title, full_text(guide, self.findings[0].issue)))
+
+
+def _spare_the_collector() -> None:
+    """A full garbage collection would visit every issue, in the middle of some later key."""
+    gc.unfreeze()
+    gc.collect()
+    gc.freeze()
 
 
 def _findings(path: Path, review: Review) -> list[Finding]:
