@@ -38,7 +38,7 @@ def _in_recording(session: Session, recording: Recording) -> Iterator[str]:
             yield f"The samples and the times in {session.show(stream.header.folder)} do not agree."
     for table in recording.tables:
         arrays = table.arrays
-        needed = {"sample_numbers"}
+        needed = {"sample_numbers", "electrode_indices"} if "waveforms" in arrays else {"sample_numbers"}
         if "sample_numbers" in arrays and arrays["sample_numbers"].path.stem == "sample_numbers":
             needed |= {"timestamps", "full_words"} if "states" in arrays else {"timestamps"}
         if (

@@ -1,6 +1,7 @@
 """The lab's own command, run when a recording is done or needs a person."""
 
 import contextlib
+import json
 import logging
 import os
 import shlex
@@ -31,7 +32,7 @@ class Hook:
             return
         try:
             with tempfile.TemporaryFile() as given, contextlib.ExitStack() as on_failure:
-                given.write(result.model_dump_json().encode() + b"\n")
+                given.write(json.dumps(result.model_dump()).encode() + b"\n")
                 given.seek(0)
                 said = on_failure.enter_context(tempfile.TemporaryFile())
                 process = subprocess.Popen(self._words, stdin=given, stdout=said, stderr=said)

@@ -25,6 +25,7 @@ PAUSE_SECONDS = (2, 20)
 MOST_SECONDS_BETWEEN_LOOKS = 10
 MOST_OPENINGS = 3
 _PASSING = ("unreadable", "source_changed", "store_unusable", "internal_error")
+_WHILE_AWAY = ("unreadable", "source_changed", "no_recording")
 
 
 @dataclass(frozen=True)
@@ -35,15 +36,17 @@ class Outcome:
     detail: str = ""
     mark: str = ""
     running: bool = False
+    code: str = ""
 
     @classmethod
     def of(cls, session: Session) -> "Outcome":
         if session.running:
             return cls("converting", running=True)
-        if session.error and session.retry_at:
+        if session.error and session.retry_at is not None:
             return cls("queued", f"Will be tried again. {session.error.message}")
         if session.error:
-            return cls("failed", session.error.message, f"{session.error.code} {session.fingerprint}")
+            code = session.error.code
+            return cls("failed", session.error.message, f"{code} {session.fingerprint}", code=code)
         if session.can_write and not (session.written and session.finished_revision == session.revision):
             return cls("queued")
         result = session.result()
@@ -172,8 +175,12 @@ class Tally:
         arrival.look(now, entry.sighting.data)
         if not before:
             self._attach(entry)
+            if entry.sighting.state == "gone" and entry.outcome and entry.outcome.code in _WHILE_AWAY:
+                self._save(entry, data="", told="")
+                arrival.data = ""
+                arrival.look(now, "")
         if arrival.data != before:
-            if not entry.sighting.data:
+            if not entry.sighting.session_id:
                 self._recognise(entry)
             if arrival.data != entry.sighting.data:
                 self._lookout.note_change(path)
@@ -201,7 +208,9 @@ class Tally:
         if session := self._store.find(path, self._output_dir):
             outcome = Outcome.of(session)
             if session.fingerprint.startswith(data) and (outcome.mark or outcome.running):
-                self._save(entry, session_id=session.id, data=data, told=outcome.mark)
+                # A watcher that stopped while it was opening this one has not reported it.
+                told = "" if entry.sighting.state == "converting" else outcome.mark
+                self._save(entry, session_id=session.id, data=data, told=told)
                 self._attach(entry)
             return
         for old in [*self._absent.values(), *(each.sighting for each in self._entries.values())]:
@@ -231,11 +240,13 @@ class Tally:
         arrival, sighting, outcome = entry.arrival, entry.sighting, entry.outcome
         path, state, detail = sighting.path, sighting.state, ""
         new_data = arrival.data != sighting.data or outcome is None
-        # Notes are no reason to try again what was cancelled, or has failed.
-        new_notes = arrival.notes != sighting.notes and not (outcome and outcome.state == "failed")
+        # Notes are no reason to try again what has failed, unless their coming is what made it fail.
+        given_up = outcome and outcome.state == "failed" and outcome.code != "source_changed"
+        new_notes = arrival.notes != sighting.notes and not given_up
         ready = now >= (arrival.ready_at if new_data else arrival.notes_changed_at + self._waits.settle)
         queued = (new_data or new_notes) and ready and not entry.opening and not (outcome and outcome.running)
         news = outcome and outcome.mark not in ("", sighting.told) and not new_data and not entry.opening
+        news = news and not (new_notes and outcome and outcome.state == "failed")
         if not fresh and (news or (queued and path not in self._queue)):
             self._look(entry, now)
             return self._weigh(entry, now, fresh=True)

@@ -28,6 +28,7 @@ SUFFIXES = (".continuous", ".openephys", ".events", ".spikes", ".timestamps")
 MOST_CHANNELS = 20_000
 
 _EVENT_BYTES = 16
+_SPIKE_FRAME_BYTES = 44
 _NUMBERED = re.compile(r"(.*?)(?:_([0-9]{1,6}))?", re.DOTALL)
 _BEGAN = re.compile(rb"(\d{1,13}), Start Time for [^\n]* @ ([1-9]\d{0,8}(?:\.\d+)?) Hz")
 _BEGAN_BEFORE_06 = re.compile(rb"start time: (\d{1,13})@([1-9]\d{0,8}(?:\.\d+)?)Hz")
@@ -272,9 +273,19 @@ def _check(session: Session, node: Node) -> None:
         if stream.stamps and any(size_of(stream.stamps) < 8 * each.records for each in stream.channels):
             ledger.unfinished(f"{stream.stamps.name} is shorter than its channels.")
     for path in [*node.files[".events"].values(), *node.files[".spikes"].values()]:
-        size = size_of(path) - HEADER_BYTES
-        if path != node.messages and (size < 0 or (path.suffix == ".events" and size % _EVENT_BYTES)):
+        if path != node.messages and not _has_whole_records(path):
             ledger.unfinished(f"{path.name} ends part way through a record.")
+
+
+def _has_whole_records(table: Path) -> bool:
+    """A spike record states its own channels and samples. Each channel also has a gain and a threshold."""
+    try:
+        first = read_fields(table)[1]
+    except NwbtuiError:
+        return False
+    channels, samples = (int.from_bytes(first[at : at + 2], "little") for at in (19, 21))
+    each = _EVENT_BYTES if table.suffix == ".events" else _SPIKE_FRAME_BYTES + channels * (2 * samples + 6)
+    return (size_of(table) - HEADER_BYTES) % each == 0
 
 
 def _check_lengths(session: Session, node: Node, stream: Stream) -> None:
