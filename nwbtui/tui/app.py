@@ -133,8 +133,15 @@ class NwbtuiApp(App[None]):
         if requests:
             await asyncio.wait(requests, timeout=PARTING_SECONDS)
         running = sum(recording.running for recording in self.desk.recordings.values())
-        farewell = (
-            f"{count(running, 'conversion')} will carry on in the background. "
-            "Open nwbtui again, or run `nwbtui sessions`, to see the progress."
-        )
-        self.exit(message=farewell if running else None)
+        farewell = []
+        if running:
+            farewell.append(
+                f"{count(running, 'conversion')} will carry on in the background. "
+                "Open nwbtui again, or run `nwbtui sessions`, to see the progress."
+            )
+        if self.desk.watching:
+            farewell.append(
+                "Watching stops with the app. To watch with no screen, run `nwbtui watch FOLDER -o DIR`."
+            )
+        await self.desk.stop_watching()
+        self.exit(message="\n".join(farewell) or None)

@@ -1,79 +1,29 @@
 """The app's dealings with the disk and the store. It knows no widget, and never blocks the event loop."""
 
 import asyncio
-import os
-from collections import deque
-from collections.abc import Awaitable, Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nwbtui.agents.messages import Open
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.session import ChatMessage, Progress, Session
-from nwbtui.core.shapes import Dataset, Failure
-from nwbtui.tui.recording import NWB_FORMAT, Details, Recording
+from nwbtui.core.shapes import Failure
+from nwbtui.tui.inbox import Entry, read_inbox
+from nwbtui.tui.recording import Details, Recording
 from nwbtui.tui.reviewer import Reviewer, failure_of, guidance
+from nwbtui.tui.scan import Scan, row_of, survey
 
 if TYPE_CHECKING:
     from nwbtui.sessions.sessions import Sessions
-
-
-@dataclass
-class Scan:
-    """One look through the folder. `run` fills it from a thread, and the desk empties it."""
-
-    folder: Path
-    found: deque[Recording] = field(default_factory=deque)
-    failures: list[Failure] = field(default_factory=list)
-    seen: set[str] = field(default_factory=set)
-    ended: bool = False
-
-    def run(self, stop: Callable[[], bool]) -> None:
-        try:
-            # These bring numpy with them, which the first screen does not wait for.
-            from nwbtui.agents.survey import scan
-            from nwbtui.recordings.catalogue.table import ENTRIES
-            from nwbtui.recordings.formats import FORMATS
-
-            titles = {each.name: each.title for each in ENTRIES} | {each.name: each.title for each in FORMATS}
-            if _is_nwb(self.folder.name) and self.folder.is_file():
-                self._add(_nwb_file(self.folder), "NWB file")
-            else:
-                for dataset in scan(self.folder, lambda error: self.failures.append(error.failure), stop):
-                    self._add(dataset, titles.get(dataset.format, dataset.format))
-                for path in _nwb_files(self.folder, stop):
-                    self._add(_nwb_file(path), "NWB file")
-        except Exception as error:
-            self.failures.append(failure_of(error, self.folder))
-        self.ended = True
-
-    def _add(self, dataset: Dataset, title: str) -> None:
-        path = Path(dataset.dataset_path)
-        name = path.relative_to(self.folder).as_posix() if self.folder in path.parents else path.name
-        self.found.append(Recording(dataset, name, title))
-
-
-def _is_nwb(name: str) -> bool:
-    return name.lower().endswith(".nwb") and not name.startswith(".")
-
-
-def _nwb_files(top: Path, stop: Callable[[], bool]) -> Iterator[Path]:
-    for folder, folders, names in os.walk(top):
-        if stop():
-            return
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        yield from filter(Path.is_file, (Path(folder, name) for name in sorted(filter(_is_nwb, names))))
-
-
-def _nwb_file(path: Path) -> Dataset:
-    from nwbtui.recordings.listing import size_of
-
-    return Dataset(dataset_path=str(path), format=NWB_FORMAT, total_size_bytes=size_of(path), file_count=1)
+    from nwbtui.store.sightings import Sighting
 
 
 class Desk:
-    """The recordings below one folder, with their sessions for one output folder."""
+    """The recordings below one folder, and those elsewhere that are at work or were asked for.
+
+    `watched` is whether any watcher covers the folder.
+    """
 
     def __init__(self, folder: Path, output_dir: Path, timezone: str | None, use_model: bool) -> None:
         self.folder = folder.expanduser().resolve()
@@ -84,7 +34,14 @@ class Desk:
         self.reviewer = Reviewer()
         self.notices: list[Failure] = []
         self.model: str | None = None
-        self._model_stale = True
+        self.inbox: list[Entry] = []
+        self.watched = False
+        self._watch: asyncio.Task[None] | None = None
+        self._sightings: dict[str, Sighting] = {}
+        self._sightings_mark = 0
+        self._to_survey: set[str] = set()
+        self._to_list: set[str] = set()
+        self._model_stale = self._inbox_stale = True
         self._timezone, self._use_model = timezone, use_model
         self._sessions: Sessions | None = None
         self._known: dict[str, Session] = {}
@@ -96,6 +53,72 @@ class Desk:
     def failures(self) -> list[Failure]:
         """What went wrong that belongs to no one recording."""
         return [*filter(None, [self._store_failure]), *self.scan.failures, *self.notices]
+
+    @property
+    def watching(self) -> bool:
+        """Whether this app has a watcher of its own."""
+        return self._watch is not None and not self._watch.done()
+
+    def start_watching(self, failed: Callable[[Failure], None]) -> None:
+        def prepare(sessions: "Sessions") -> Callable[[], Awaitable[None]]:
+            from nwbtui.sessions.watch import Watcher
+
+            return Watcher(
+                sessions, self.folder, self.output_dir, timezone=self._timezone, use_model=self._use_model
+            ).run
+
+        async def watch(sessions: "Sessions") -> None:
+            run = await asyncio.to_thread(prepare, sessions)
+            await run()
+
+        async def see_to() -> None:
+            if failure := await self._attempt(self.folder, watch):
+                failed(failure)
+
+        self._watch = asyncio.create_task(see_to())
+
+    async def stop_watching(self) -> None:
+        watch, self._watch = self._watch, None
+        if watch and watch.cancel():
+            await asyncio.wait([watch])
+
+    async def reconcile(self) -> None:
+        await self._keep_house(lambda sessions: sessions.reconcile())
+
+    async def tend(self) -> None:
+        await self._keep_house(lambda sessions: sessions.tend())
+        self._to_survey |= {path for path, each in self.recordings.items() if each.unfinished}
+
+    async def _keep_house(self, chore: "Callable[[Sessions], Awaitable[object]]") -> None:
+        failure = await self._attempt("the session store", chore)
+        if failure and failure not in self.failures:
+            self.notices.append(failure)
+        self._inbox_stale = True
+
+    async def act_on(self, entry: Entry, action: str) -> Failure | None:
+        async def act(sessions: "Sessions") -> None:
+            if action == "retry":
+                await sessions.retry_incident(entry.key)
+            else:
+                await asyncio.to_thread(sessions.dismiss_incident, entry.key)
+
+        failure = await self._attempt(entry.about, act)
+        self._inbox_stale = True
+        return failure
+
+    async def visit(self, session_id: str) -> Recording | Failure:
+        """The row of any session, which is made if the recording is outside the folder."""
+        async with self._reading:
+            try:
+                sessions = await self._connected()
+                snapshot = await asyncio.to_thread(sessions.snapshot, session_id)
+                row = await asyncio.to_thread(row_of, snapshot.session.dataset, self.folder)
+            except Exception as error:
+                return failure_of(error, "the session store")
+            recording = self.recordings.setdefault(row.path, row)
+            self.scan.seen.add(row.path)
+            self._take_session(snapshot.session, snapshot.progress)
+            return recording
 
     def is_thinking(self, recording: Recording | None) -> bool:
         """Whether a model or an online look-up has yet to answer about it."""
@@ -115,8 +138,14 @@ class Desk:
                 if self._model_stale:
                     self._model_stale = False
                     self.model = await asyncio.to_thread(self._read_model, sessions)
+                changed |= self._take_sightings(*await asyncio.to_thread(self._read_sightings, sessions))
                 for session, progress in await asyncio.to_thread(self._read_sessions, sessions):
                     changed.update(self._take_session(session, progress))
+                if self._inbox_stale:
+                    self._inbox_stale = False
+                    self.inbox = await asyncio.to_thread(read_inbox, sessions)
+                if not self.scanning:
+                    changed |= await self._take_arrivals()
                 if shown and shown.session:
                     details = await asyncio.to_thread(_read_details, sessions, shown.session, shown.details)
                     if details != shown.details:
@@ -183,14 +212,19 @@ class Desk:
         self, recording: Recording, request: "Callable[[Sessions], Awaitable[object]]"
     ) -> Failure | None:
         async with recording.turn:
-            try:
-                async with self._reading:
-                    sessions = await self._connected()
-                await request(sessions)
-            except Exception as error:
-                return failure_of(error, recording.path)
-            finally:
-                self._model_stale = True
+            failure = await self._attempt(recording.path, request)
+            self._model_stale = True
+            return failure
+
+    async def _attempt(
+        self, subject: Path | str, request: "Callable[[Sessions], Awaitable[object]]"
+    ) -> Failure | None:
+        try:
+            async with self._reading:
+                sessions = await self._connected()
+            await request(sessions)
+        except Exception as error:
+            return failure_of(error, subject)
         return None
 
     async def _connected(self) -> "Sessions":
@@ -209,11 +243,15 @@ class Desk:
     def _read_sessions(self, sessions: "Sessions") -> list[tuple[Session, Progress | None]]:
         """The sessions that were saved since last time, and those at work, whose worker may have died."""
         saved, mark = sessions.store.changed_since(self._mark)
-        wanted = {session.id: session for session in self._known.values() if session.running}
-        followed = {session.id for session in self._known.values()}
+        self._inbox_stale |= bool(saved)
+        wanted = {path: session for path, session in self._known.items() if session.running}
         for session in saved:
-            if session.id in followed or session.output_dir == str(self.output_dir):
-                wanted[session.id] = session
+            path = session.dataset.dataset_path
+            rival = wanted.get(path) or self._known.get(path)
+            if (rival and rival.id == session.id) or (
+                any(claim := self._claim(session)) and (not rival or claim > self._claim(rival))
+            ):
+                wanted[path] = session
         news: list[tuple[Session, Progress | None]] = []
         for session in wanted.values():
             snapshot = sessions.snapshot(session.id) if session.running else None
@@ -221,9 +259,79 @@ class Desk:
         self._mark = mark
         return news
 
+    def _claim(self, session: Session) -> tuple[bool, ...]:
+        """A recording may have a session for each output folder. The one with the best claim is shown."""
+        path = session.dataset.dataset_path
+        ours = session.output_dir == str(self.output_dir)
+        sighting = self._sightings.get(path)
+        sighted = sighting is not None and str(sighting.output_dir) == session.output_dir
+        return session.running, ours, sighted, session.next_question is not None
+
+    def _read_sightings(self, sessions: "Sessions") -> "tuple[bool, list[Sighting]]":
+        sightings = sessions.store.sightings
+        if not sightings.watched(self.folder):
+            self._sightings_mark = 0
+            return False, []
+        seen, self._sightings_mark = sightings.changed_since(self.folder, self._sightings_mark)
+        return True, seen
+
+    def _take_sightings(self, watched: bool, seen: "Iterable[Sighting]") -> set[Recording]:
+        """What a watcher saw counts only while it lives."""
+        touched = set() if watched else set(self._sightings)
+        if not watched:
+            self._sightings.clear()
+        for each in seen:
+            path = str(each.path)
+            before = self._sightings.get(path)
+            if before and before.output_dir == self.output_dir != each.output_dir:
+                continue
+            touched.add(path)
+            if each.state == "gone":
+                self._sightings.pop(path, None)
+                continue
+            self._sightings[path] = each
+            if path not in self.recordings or (before and before.state != each.state):
+                (self._to_survey if before else self._to_list).add(path)
+        self.watched = watched
+        changed = {self.recordings[path] for path in touched & self.recordings.keys()}
+        for recording in changed:
+            if (
+                watched
+                and recording.sighting
+                and recording.path not in self._sightings
+                and not recording.running
+            ):
+                del self.recordings[recording.path]
+            recording.sighting = self._sightings.get(recording.path)
+        return changed
+
+    async def _take_arrivals(self) -> set[Recording]:
+        """Rows for what the scan did not find, and fresh figures for what is growing."""
+        paths = self._to_survey | (self._to_list - self.recordings.keys())
+        self._to_survey, self._to_list = set(), set()
+        changed = set()
+        for path in sorted(paths):
+            session, sighting = self._known.get(path), self._sightings.get(path)
+            if sighting:
+                dataset = await asyncio.to_thread(survey, sighting.path, sighting.format)
+            elif session and session.running:
+                dataset = session.dataset
+            else:
+                continue
+            changed.add(self._list(await asyncio.to_thread(row_of, dataset, self.folder)))
+        return changed
+
+    def _list(self, found: Recording) -> Recording:
+        recording = self.recordings.setdefault(found.path, found)
+        recording.dataset, recording.session = found.dataset, self._known.get(found.path)
+        recording.sighting = self._sightings.get(found.path)
+        return recording
+
     def _take_session(self, session: Session, progress: Progress | None) -> list[Recording]:
         self._known[session.dataset.dataset_path] = session
         recording = self.recordings.get(session.dataset.dataset_path)
+        if recording is None and session.running:
+            self._to_list.add(session.dataset.dataset_path)
         if recording is None or (recording.session, recording.progress) == (session, progress):
             return []
         if recording.session is None or recording.session.dataset != session.dataset:
@@ -247,16 +355,13 @@ class Desk:
         ended = scan.ended
         while scan.found:
             found = scan.found.popleft()
-            if found.path in scan.seen:
-                continue
-            recording = self.recordings.setdefault(found.path, found)
-            recording.dataset, recording.session = found.dataset, self._known.get(found.path)
-            scan.seen.add(found.path)
-            changed.add(recording)
+            if found.path not in scan.seen:
+                scan.seen.add(found.path)
+                changed.add(self._list(found))
         if ended and self.scanning:
             self.scanning = False
             for path, recording in list(self.recordings.items()):
-                if path not in scan.seen and not recording.running:
+                if path not in scan.seen and not recording.running and not recording.sighting:
                     changed.add(self.recordings.pop(path))
         return changed
 

@@ -32,6 +32,8 @@ ACTIONS = [
     _key("convert", "c,ctrl+s", "convert", "Convert", "Convert this recording, or try again", show=True),
     _key("cancel", "x,f8", "cancel", "Cancel", "Stop converting this recording", show=True),
     _key("rescan", "r,ctrl+r", "rescan", "Rescan", "Look through the folder again"),
+    _key("watch", "W,f10", "watch", "Watch", "Start or stop converting recordings as they finish"),
+    _key("inbox", "i,ctrl+n", "inbox", "Inbox", "List open questions and incidents, from any folder"),
     _key("problems", "p,f9", "problems", "Problems", "List all that could not be read"),
     _key("look", "v,ctrl+o", "look", "Look", "See the contents, traces, noise and probe map"),
     _key("report", "o,ctrl+g", "report", "Report", "Write an HTML report on the NWB file"),
@@ -110,6 +112,12 @@ FILES: list[BindingType] = [
     _key("files.all", "a", "mark_all", "Mark all"),
     _key("files.accept", "enter", "accept", "Apply"),
 ]
+INBOX: list[BindingType] = [
+    _key("inbox.close", "escape,q", "dismiss", "Close"),
+    _key("inbox.open", "enter", "open", "Open the chat"),
+    _key("inbox.retry", "r", "act('retry')", "Retry"),
+    _key("inbox.dismiss", "d", "act('dismiss')", "Dismiss"),
+]
 READER: list[BindingType] = [_key("reader.close", "escape,enter,q,f1,question_mark", "dismiss", "Close")]
 EDITOR: list[BindingType] = [_key("editor.close", "escape", "dismiss", "Close")]
 CONFIRM: list[BindingType] = [
@@ -140,5 +148,5 @@ def hints(*pairs: tuple[str, str]) -> str:
 
 
 def _names_of(name: str) -> list[str]:
-    known = [*COMMANDS, *TREE, *FORM, *FILES, *READER, *EDITOR, *CONFIRM, *SEARCH]
+    known = [*COMMANDS, *TREE, *FORM, *FILES, *READER, *EDITOR, *CONFIRM, *SEARCH, *INBOX]
     return key_names(next(each for each in known if isinstance(each, Binding) and each.id == name))

@@ -4,11 +4,15 @@ import asyncio
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from nwbtui.core.review import Review
 from nwbtui.core.session import ChatMessage, Progress, SavedReport, Session, Step
 from nwbtui.core.shapes import Dataset, Failure
 from nwbtui.tui.wording import BAD, BUSY, GOOD, QUIET, WARNING
+
+if TYPE_CHECKING:
+    from nwbtui.store.sightings import Sighting
 
 NWB_FORMAT = "nwb"
 
@@ -16,8 +20,13 @@ NWB_FORMAT = "nwb"
 class State(Enum):
     NEW = ("○ new", QUIET, "Not converted yet")
     PROBLEM = ("! problem", WARNING, "Not converted yet, and something is wrong with its files")
+    RECORDING = ("● recording", BUSY, "The rig is still writing it")
+    ARRIVING = ("↓ arriving", BUSY, "Its files are still being copied, or have yet to settle")
+    QUEUED = ("○ queued", BUSY, "Finished, and waiting its turn to be converted")
     OPENING = ("▶ opening", BUSY, "Reading its headers and notes")
     CONVERTING = ("▶ converting", BUSY, "Writing and verifying the NWB file")
+    PAUSED = ("■ paused", BUSY, "Waiting while a rig records to the same disk")
+    RETRYING = ("! retrying", WARNING, "It failed, and will be tried again by itself")
     VALIDATING = ("▶ validating", BUSY, "Checking the file against DANDI's rules")
     NEEDS_YOU = ("? needs you", WARNING, "A question is open in the chat")
     CRITICAL = ("✗ critical", BAD, "DANDI would refuse the file: see Validation")
@@ -32,6 +41,10 @@ class State(Enum):
 
     def __init__(self, label: str, tone: str, meaning: str) -> None:
         self.label, self.tone, self.meaning = label, tone, meaning
+
+
+UNFINISHED = {"recording": State.RECORDING, "arriving": State.ARRIVING}
+BEFORE_WORK = {**UNFINISHED, "queued": State.QUEUED}
 
 
 @dataclass(frozen=True)
@@ -50,6 +63,7 @@ class Recording:
 
     `reviews` are its NWB files as last read, and `unread` says why others could not be.
     `asides` is the chat of an NWB file, which has no session to keep it in.
+    `sighting` is how a live watcher sees it.
     """
 
     dataset: Dataset
@@ -57,6 +71,7 @@ class Recording:
     format_title: str
     session: Session | None = None
     progress: Progress | None = None
+    sighting: "Sighting | None" = None
     details: Details = field(default_factory=Details)
     failure: Failure | None = None
     opening: bool = False
@@ -74,6 +89,10 @@ class Recording:
     @property
     def running(self) -> bool:
         return self.session is not None and self.session.running
+
+    @property
+    def unfinished(self) -> bool:
+        return self.sighting is not None and self.sighting.state in UNFINISHED
 
     @property
     def is_nwb(self) -> bool:
@@ -112,12 +131,25 @@ class Recording:
         session = self.session
         if self.opening and not self.running:
             return State.OPENING
+        seen = self.sighting.state if self.sighting else ""
+        if seen in BEFORE_WORK and not self.running:
+            return BEFORE_WORK[seen]
         if session is None:
-            return State.FAILED if self.failure else State.PROBLEM if self.dataset.problems else State.NEW
+            return (
+                State.FAILED
+                if self.failure or seen == "failed"
+                else State.PROBLEM
+                if self.dataset.problems
+                else State.NEW
+            )
+        if session.error and session.retry_at:
+            return State.RETRYING
         if session.error:
             return State.CANCELLED if session.error.code == "cancelled" else State.FAILED
         if session.next_question or (session.questions and not session.running):
             return State.NEEDS_YOU
+        if self.progress and self.progress.phase == "paused":
+            return State.PAUSED
         if session.running:
             return State.CONVERTING if session.stage == "converting" else State.VALIDATING
         if session.stage != "completed":

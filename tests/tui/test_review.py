@@ -53,6 +53,27 @@ async def test_a_fix_is_refused_on_a_changed_file_then_made_and_undone(rig):
     assert sex_in(path) == "[b]x"
 
 
+async def test_a_brain_area_sent_to_many_files_replaces_no_other_location(rig):
+    places = {"a": ["unknown", "unknown"], "b": ["CA1", "unknown"], "c": ["VISp", "deep"]}
+    for name, locations in places.items():
+        subject = pynwb.file.Subject(subject_id="m1", species="Mus musculus", age="P60D", sex="F")
+        file = pynwb.NWBFile("A session", name, datetime(2024, 3, 5, tzinfo=UTC), subject=subject)
+        group = file.create_electrode_group("shank", "A shank", "unknown", file.create_device("probe"))
+        for location in locations:
+            file.add_electrode(group=group, location=location)
+        with pynwb.NWBHDF5IO(rig.folder / f"{name}.nwb", "w") as io:
+            io.write(file)
+    app = rig.app()
+    async with app.run_test(size=(80, 24)) as pilot:
+        await rig.see(app, "3 NWB files · ", "✓ valid")
+        await pilot.press("enter", "m", "a", "enter")
+        await rig.type(pilot, "CA3")
+        await rig.see(app, "2 of 3 files took the fix", "does not have this issue")
+    for name, expected in {"a": ["CA3", "CA3"], "b": ["CA1", "CA3"], "c": ["VISp", "deep"]}.items():
+        with pynwb.NWBHDF5IO(rig.folder / f"{name}.nwb") as io:
+            assert list(io.read().electrodes["location"][:]) == expected
+
+
 async def test_moving_filtering_searching_and_asking(rig, fixed_reviews):
     stand_ins(rig)
     app = rig.app()

@@ -129,6 +129,9 @@ def test_screen(snap_compare, rig, fixed_reviews, state, size):
 
     async def settle(pilot):
         await pilot.pause()
+        if prepare in (converting, drafted, failed):
+            await rig.see(pilot.app, "Inbox (1)")
+            await pilot.press("escape")
         await rig.see(pilot.app, "2 recordings · ", "model: off", *(["From notes.md"] if prepare else []))
         pilot.app.screen.query_one("Input").cursor_blink = False
         await pilot.pause()

@@ -40,7 +40,7 @@ class FileChooser(ModalScreen[list[Path]]):
         self._table.fill([Row(marks[path in self._marked], short_paths(path)) for path in self._paths])
         self._count.show(
             plain(
-                f"The fix goes to {len(self._marked):,} of {count(len(self._paths), 'file')}, where they have this issue."
+                f"The fix goes to {len(self._marked):,} of {count(len(self._paths), 'file')}, if they have this issue."
             )
         )
 

@@ -11,14 +11,16 @@ from textual.widget import Widget
 from textual.widgets import Footer, Input
 from textual.worker import get_current_worker
 
-from nwbtui.core.shapes import Value
+from nwbtui.core.shapes import Failure, Value
 from nwbtui.tui import keys
 from nwbtui.tui.desk import Desk
+from nwbtui.tui.inbox import Entry
 from nwbtui.tui.recording import Recording, State
 from nwbtui.tui.screens.confirm import Confirm
 from nwbtui.tui.screens.editor import ValueEditor
 from nwbtui.tui.screens.fix import REQUESTS as REQUESTS
 from nwbtui.tui.screens.help import help_text
+from nwbtui.tui.screens.inbox import InboxScreen
 from nwbtui.tui.screens.reader import Reader
 from nwbtui.tui.screens.reviewing import Reviewing
 from nwbtui.tui.widgets.browser import Browser, problems_text
@@ -30,8 +32,10 @@ from nwbtui.tui.widgets.status import StatusLine
 from nwbtui.tui.widgets.tabs import PaneTabs
 from nwbtui.tui.widgets.title import TitleBar
 from nwbtui.tui.widgets.validation import Validation
+from nwbtui.tui.wording import failure_text
 
 POLL_SECONDS = 0.25
+TEND_SECONDS = 3
 
 
 class MainScreen(Screen[None]):
@@ -46,9 +50,11 @@ class MainScreen(Screen[None]):
         self._wake = asyncio.Event()
         self._parts: list[Widget] = []
         self._reading = self._greeted = False
+        self._inbox: InboxScreen | None = None
+        self._untouched = True
 
     def compose(self) -> ComposeResult:
-        yield TitleBar(self.desk.folder, self.desk.output_dir)
+        yield TitleBar()
         yield PaneTabs()
         yield self.panes
         yield StatusLine()
@@ -61,14 +67,32 @@ class MainScreen(Screen[None]):
         self._show()
         self.call_after_refresh(self._begin)
 
-    def on_unmount(self) -> None:
+    async def on_unmount(self) -> None:
+        await self.desk.stop_watching()
         self.desk.reviewer.close()
 
     def _begin(self) -> None:
         self.action_rescan()
         self.run_worker(self._follow(), group="follow")
 
+    async def _tend(self) -> None:
+        await self.desk.reconcile()
+        await self._catch_up()
+        # What reconciling has found is shown too, unless the user is already at work.
+        if self._untouched and any(entry.actions for entry in self.desk.inbox):
+            self._greet()
+        while True:
+            await self.desk.tend()
+            await asyncio.sleep(TEND_SECONDS)
+
+    def _greet(self) -> None:
+        if self.desk.inbox and self.is_active and self.app.is_running:
+            self.action_inbox()
+
     async def _follow(self) -> None:
+        await self._catch_up()
+        self._greet()
+        self.run_worker(self._tend(), group="tend")
         while True:
             self._wake.clear()
             await self._catch_up()
@@ -93,8 +117,10 @@ class MainScreen(Screen[None]):
         self.query_one(Chat).show_folder(self.desk)
         self.query_one(Chat).show_thinking(self.desk.is_thinking(self.shown))
         self.query_one(StatusLine).show(self.shown, self.desk)
-        self.query_one(TitleBar).show(self.desk.model, self.shown)
+        self.query_one(TitleBar).show(self.desk, self.shown)
         self.query_one(PaneTabs).show(self.panes.active, self.shown)
+        if self._inbox:
+            self._inbox.show(self.desk.inbox)
         if self.shown and not self._greeted:
             self._greeted = True
             if self.shown.is_nwb and self.shown.path == str(self.desk.folder):
@@ -150,6 +176,9 @@ class MainScreen(Screen[None]):
                 self.panes.reveal("chat")
 
         self.run_worker(send(), group=REQUESTS)
+
+    def on_key(self) -> None:
+        self._untouched = False
 
     def on_browser_moved(self) -> None:
         self._show()
@@ -230,6 +259,20 @@ class MainScreen(Screen[None]):
         if recording.is_nwb:
             self.panes.open("validation")
             return
+        if not recording.unfinished or recording.running:
+            self._convert(recording)
+            return
+        question = (
+            f"{recording.name} is still {'being recorded' if recording.state is State.RECORDING else 'arriving'}. "
+            "A file made now would hold only what is there so far, and may fail as the data grows. "
+            "Left alone, it is converted by itself once it is finished."
+        )
+        self.app.push_screen(
+            Confirm("Not finished yet", question, "convert it now", "wait"),
+            lambda sure: self._convert(recording) if sure else None,
+        )
+
+    def _convert(self, recording: Recording) -> None:
         began_in = self.panes.active
 
         async def request() -> None:
@@ -272,6 +315,47 @@ class MainScreen(Screen[None]):
 
         self.run_worker(run, group="scan", thread=True, exclusive=True)
         self._wake.set()
+
+    def action_watch(self) -> None:
+        if self.desk.watching:
+            self.run_worker(self.desk.stop_watching(), group=REQUESTS)
+            self.notify("Watching has stopped. Conversions that have begun carry on.")
+        elif self.desk.watched:
+            self.notify("Another nwbtui is watching this folder. It can be stopped only where it runs.")
+        else:
+            self.desk.start_watching(self._report)
+            self.notify("Each finished recording here will be converted, including those already listed.")
+
+    def _report(self, failure: Failure) -> None:
+        self.app.push_screen(Reader("Not done", failure_text(failure)))
+
+    def action_inbox(self) -> None:
+        async def act(entry: Entry, action: str) -> None:
+            if failure := await self.desk.act_on(entry, action):
+                self._report(failure)
+            await self._catch_up()
+
+        async def visit(session_id: str) -> None:
+            recording = await self.desk.visit(session_id)
+            if isinstance(recording, Failure):
+                self._report(recording)
+                return
+            self._greeted = True
+            self._show([recording])
+            self.query_one(Browser).go_to(recording)
+            self.panes.open("chat")
+
+        def start(entry: Entry, action: str) -> None:
+            self.run_worker(act(entry, action), group=REQUESTS)
+
+        def closed(entry: Entry | None) -> None:
+            self._inbox = None
+            if entry and entry.session_id:
+                self.run_worker(visit(entry.session_id), group=REQUESTS)
+
+        self._untouched = False
+        self._inbox = InboxScreen(self.desk.inbox, start)
+        self.app.push_screen(self._inbox, closed)
 
     def action_library(self) -> None:
         from nwbtui.tui.screens.library import LibraryScreen

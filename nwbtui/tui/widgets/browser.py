@@ -62,6 +62,9 @@ class Browser(Pane):
             f"scanning… {found}" if desk.scanning else f"{found} · {keys.first_key('rescan')} rescans"
         )
 
+    def go_to(self, recording: Recording) -> None:
+        self.table.action_move(self._recordings.index(recording) - self.table.cursor)
+
     def _notice_text(self, desk: Desk) -> Content:
         recording = self.highlighted
         problems = [

@@ -79,6 +79,7 @@ class Chat(SessionPane):
             recording.asides,
             recording.failure,
             recording.opening,
+            recording.sighting,
         )
 
     def draw(self, recording: Recording | None) -> None:
@@ -162,6 +163,10 @@ def _outline(recording: Recording) -> list[Said]:
     ]
     if recording.opening:
         step = plain("Reading its headers and notes…", QUIET)
+    elif (sighting := recording.sighting) and sighting.state == "failed":
+        step = plain(f"✗ {short_paths(sighting.detail)}", WARNING)
+    elif sighting:
+        step = plain("This folder is watched, so it will be converted by itself once it is finished.")
     else:
         step = plain("Enter converts", f"bold {BUSY}") + plain(" it. The recording itself is never changed.")
     return [Said("conversation", lines(outline)), Said("conversation", step)]

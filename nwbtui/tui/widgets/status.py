@@ -1,37 +1,55 @@
 """One line on the highlighted recording: its progress while it is converted, and otherwise what comes next."""
 
+import time
+
 from textual.content import Content
 from textual.widget import Widget
 
 from nwbtui.core.session import Progress
 from nwbtui.core.text import clock_text
 from nwbtui.tui.desk import Desk
-from nwbtui.tui.recording import Recording, State
-from nwbtui.tui.wording import BUSY, QUIET, plain
+from nwbtui.tui.recording import BEFORE_WORK, Recording, State
+from nwbtui.tui.wording import BUSY, QUIET, one_line, plain
 
-PHASES = {"waiting": "Waiting its turn", "applying": "Saving metadata"}
+PHASES = {
+    "waiting": "Waiting its turn",
+    "applying": "Saving metadata",
+    "paused": "Paused while a rig records to that disk",
+}
 WIDEST_BAR = 50
 
 
 class StatusLine(Widget):
-    _shown: tuple[State | None, Progress | None, int] = (None, None, 0)
+    _shown: tuple[State | None, Progress | None, int, str] = (None, None, 0, "")
 
     def show(self, recording: Recording | None, desk: Desk) -> None:
         others = sum(each.running for each in desk.recordings.values() if each is not recording)
         progress = (recording.progress or Progress()) if recording and recording.running else None
-        shown = (recording.state if recording else None, progress, others)
+        shown = (
+            recording.state if recording else None,
+            progress,
+            others,
+            _meaning(recording) if recording else "",
+        )
         if shown != self._shown:
             self._shown = shown
             self.refresh()
 
     def render(self) -> Content:
-        state, progress, others = self._shown
+        state, progress, others, meaning = self._shown
         tail = plain(f"  ▶ {others:,} more running" if others else "", QUIET)
         if progress:
             return _progress_text(progress, self.size.width - tail.cell_length) + tail
-        return (
-            plain(state.label, f"bold {state.tone}") + plain(f"  {state.meaning}") + tail if state else tail
-        )
+        return plain(state.label, f"bold {state.tone}") + plain(f"  {meaning}") + tail if state else tail
+
+
+def _meaning(recording: Recording) -> str:
+    state, session, sighting = recording.state, recording.session, recording.sighting
+    if state is State.RETRYING and session and session.retry_at:
+        return f"It failed, and will be tried again at {time.strftime('%H:%M:%S', time.localtime(session.retry_at))}"
+    if sighting and sighting.detail and (state in BEFORE_WORK.values() or not session):
+        return one_line(sighting.detail)
+    return state.meaning
 
 
 def _progress_text(progress: Progress, width: int) -> Content:

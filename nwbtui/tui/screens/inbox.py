@@ -1,0 +1,71 @@
+"""What waits for a person, from any folder. It knows only entries, so any kind of them can be listed."""
+
+from collections.abc import Callable, Sequence
+
+from textual.app import ComposeResult
+from textual.containers import Vertical, VerticalScroll
+from textual.screen import ModalScreen
+
+from nwbtui.tui import keys
+from nwbtui.tui.inbox import Entry
+from nwbtui.tui.widgets.pane import Caption
+from nwbtui.tui.widgets.table import Column, Row, Table
+from nwbtui.tui.wording import lines, plain, short_paths
+
+COLUMNS = (Column("Kind"), Column("About", least=14, keep="end"), Column("What", least=36, stretch=True))
+
+
+class InboxScreen(ModalScreen[Entry]):
+    """Closes with the entry to go to. `act` is given an entry, and one of its `actions`."""
+
+    BINDINGS = keys.INBOX
+
+    def __init__(self, entries: Sequence[Entry], act: Callable[[Entry, str], None]) -> None:
+        super().__init__()
+        self._entries, self._act = entries, act
+        self._table, self._detail = Table(*COLUMNS), Caption()
+        self._frame = Vertical(classes="dialog")
+        self._reader = VerticalScroll(self._detail)
+
+    def compose(self) -> ComposeResult:
+        with self._frame:
+            yield from (self._table, self._reader)
+
+    @property
+    def entry(self) -> Entry | None:
+        return self._entries[self._table.cursor] if self._entries else None
+
+    def on_mount(self) -> None:
+        self._draw()
+
+    def show(self, entries: Sequence[Entry]) -> None:
+        if entries != self._entries:
+            here = self.entry and self.entry.key
+            self._entries = entries
+            self._draw(next((n for n, each in enumerate(entries) if each.key == here), None))
+
+    def _draw(self, cursor: int | None = None) -> None:
+        rows = [Row((each.label, each.tone), each.about, short_paths(each.text)) for each in self._entries]
+        self._table.fill(rows, cursor)
+        self._frame.border_title = plain(f"Inbox ({len(rows):,})")
+        self.on_table_moved()
+
+    def on_table_moved(self) -> None:
+        ways = []
+        if entry := self.entry:
+            notes = (plain(short_paths(note)) for note in entry.notes)
+            self._detail.show(lines([plain(short_paths(entry.text), f"bold {entry.tone}"), *notes]))
+            ways += [("inbox.open", "opens the chat")] if entry.session_id else []
+            ways += [(f"inbox.{name}", verb) for name, verb in entry.actions.items()]
+        else:
+            self._detail.show(plain("Nothing is waiting for you."))
+        self._reader.scroll_home(animate=False)
+        self._frame.border_subtitle = plain(keys.hints(*ways, ("inbox.close", "closes")))
+
+    def action_open(self) -> None:
+        if self.entry and self.entry.session_id:
+            self.dismiss(self.entry)
+
+    def action_act(self, name: str) -> None:
+        if self.entry and name in self.entry.actions:
+            self._act(self.entry, name)
