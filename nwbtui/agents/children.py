@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import logging
 import os
 import subprocess
 import sys
@@ -9,9 +10,11 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from nwbtui.core.errors import FAILED, NwbtuiError, unwritable
+from nwbtui.core.errors import FAILED, NwbtuiError, cause_of, unwritable
 from nwbtui.core.logs import prune, rotate
 from nwbtui.core.shapes import Failure
+
+TRIAL_SECONDS = 120
 
 
 def _command(module: str, *arguments: str) -> list[str]:
@@ -44,6 +47,27 @@ def start_detached(module: str, arguments: list[str], home: Path, log: Path) -> 
         raise unwritable(log, error) from None
     threading.Thread(target=process.wait, daemon=True).start()
     return process.pid
+
+
+def trial_run(module: str, arguments: list[str], home: Path) -> str | None:
+    """Run a module to its end, and say what went wrong, if anything."""
+    try:
+        run = subprocess.run(
+            _command(module, *arguments),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            cwd=home,
+            timeout=TRIAL_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        return f"it was not ready after {TRIAL_SECONDS} s"
+    except OSError as error:
+        return cause_of(error)
+    if not run.returncode:
+        return None
+    said = run.stderr.decode(errors="replace").strip()
+    logging.getLogger(__name__).error("%s failed to start:\n%s", module, said)
+    return said.rpartition("\n")[2][:300] or f"it ended with status {run.returncode}"
 
 
 def run_errand(name: str, path: Path, **arguments: object) -> Any:

@@ -34,7 +34,7 @@ def next_try(session: Session, failure: Failure) -> float | None:
 def mount_of(path: Path) -> str:
     """Where the disk that holds `path` is attached. Empty for a drive that is not there."""
     places = (path, *path.parents)
-    return next((str(each) for each in places if os.path.ismount(each) and os.path.exists(each)), "")
+    return next((str(each) for each in places if os.path.ismount(each) and os.path.lexists(each)), "")
 
 
 def is_away(session: Session) -> bool:

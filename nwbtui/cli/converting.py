@@ -169,6 +169,13 @@ def sessions(action: str | None, session_id: str | None, as_json: bool, no_llm: 
         emit({"sessions": [result.model_dump() for result in results]})
     elif results:
         show_table(("id", "stage", "outcome", "recording"), map(_session_row, results))
+        if retrying := sum(bool(each.error) for each in known.store.due(float("inf"))):
+            say(
+                "",
+                f"The app or a watcher will try {retrying:,} again. `nwbtui sessions resume ID` does so now.",
+            )
+        if known.incidents():
+            say("", "`nwbtui incidents` lists the faults that wait for you.")
     else:
         say("There are no sessions yet. `nwbtui convert` starts one.")
     return 0

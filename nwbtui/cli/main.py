@@ -7,9 +7,10 @@ from typing import NoReturn
 import click
 
 from nwbtui import __version__
-from nwbtui.cli import converting, fixing, formats, handover, keys, library, reading, watch
+from nwbtui.cli import converting, doctor, fixing, formats, handover, incidents, keys, library, reading, watch
 from nwbtui.cli.output import emit, show_failure
 from nwbtui.core.errors import INTERRUPTED, UNUSABLE, NwbtuiError, unexpected
+from nwbtui.core.logs import current_log, start_logging
 from nwbtui.core.shapes import Failure
 
 # These may come before the subcommand as well as after it.
@@ -51,6 +52,8 @@ for command in (
     *handover.COMMANDS,
     formats.formats,
     keys.keys,
+    incidents.incidents,
+    doctor.doctor,
     watch.watch,
 ):
     nwbtui.add_command(command)
@@ -70,7 +73,8 @@ def run(arguments: list[str]) -> int:
     except (click.Abort, KeyboardInterrupt):
         failure = Failure(code="cancelled", message="Stopped by Ctrl+C.", exit_status=INTERRUPTED)
     except Exception as error:
-        failure = unexpected(" ".join(["`nwbtui", *arguments]) + "`", error).failure
+        logging.getLogger(__name__).exception("A command failed")
+        failure = unexpected(" ".join(["`nwbtui", *arguments]) + "`", error, current_log()).failure
     if "--json" in arguments:
         emit({"error": failure.model_dump()})
     else:
@@ -79,6 +83,5 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> NoReturn:
-    # With no handler at all, logging would print tracebacks to the terminal.
-    logging.getLogger().addHandler(logging.NullHandler())
+    start_logging()
     sys.exit(run(sys.argv[1:]))

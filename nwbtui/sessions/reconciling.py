@@ -31,7 +31,7 @@ def reconcile(store: Store, conversion: ConversionAgent) -> None:
 
 def _names_in(folder: str) -> set[str] | None:
     try:
-        return set(os.listdir(folder))
+        return {path.name for path in Path(folder).iterdir()}
     except OSError:
         return None
 
@@ -53,7 +53,7 @@ def _check_outputs(store: Store, conversion: ConversionAgent, seen: Session) -> 
         output.path
         for output in seen.outputs
         if stamp_of(Path(output.path)) not in ("", output.stamp)
-        or os.path.exists(beside(Path(output.path), "journal"))
+        or os.path.lexists(beside(Path(output.path), "journal"))
     ]
     if bool(gone) == was_missing and (gone or not changed):
         return

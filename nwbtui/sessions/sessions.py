@@ -17,6 +17,8 @@ from nwbtui.agents.messages import (
     Fail,
     Launch,
     Open,
+    Reply,
+    Request,
     Say,
     SessionRequest,
     SetValues,
@@ -24,7 +26,8 @@ from nwbtui.agents.messages import (
 )
 from nwbtui.agents.meter import Meter
 from nwbtui.agents.registry import Registry
-from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.errors import NwbtuiError, unexpected
+from nwbtui.core.logs import current_log
 from nwbtui.core.session import ChatMessage, Incident, Progress, SavedReport, Session
 from nwbtui.core.shapes import Report, Result
 from nwbtui.llm.settings import model_for
@@ -44,6 +47,17 @@ class Snapshot:
 
     def result(self) -> Result:
         return self.session.result(self.progress)
+
+
+class _Agents(Registry):
+    async def send(self, request: Request[Reply]) -> Reply:
+        """An unforeseen fault names the log that has its traceback, which is that of this process."""
+        try:
+            return await super().send(request)
+        except NwbtuiError as error:
+            if error.failure.code == "internal_error" and error.__cause__ and (log := current_log()):
+                error.failure.remedies = unexpected("", error, log).failure.remedies
+            raise
 
 
 def _opening(session: Session, overwrite: bool, values: Mapping[str, str]) -> Open:
@@ -71,7 +85,7 @@ class Sessions:
         self._patient = patient
         self.meter = Meter()
         self._conversion = ConversionAgent(self.store, self.meter)
-        self.agents = Registry(
+        self.agents = _Agents(
             self.store,
             ConversationAgent(self.store),
             self._conversion,

@@ -1,4 +1,7 @@
-"""The worker process: `python -m nwbtui.sessions.worker STATE_FOLDER SESSION_ID`."""
+"""The worker process: `python -m nwbtui.sessions.worker STATE_FOLDER SESSION_ID`.
+
+Without a session it only loads what a conversion needs, which is how `nwbtui doctor` tries it.
+"""
 
 import asyncio
 import contextlib
@@ -66,8 +69,13 @@ def give_way() -> None:
             Path("/proc/self/autogroup").write_text("10")
 
 
-def main(folder: str, session_id: str) -> None:
+def main(folder: str, session_id: str = "") -> None:
     sessions = Sessions(Store(Path(folder)))
+    if not session_id:
+        import nwbtui.agents.writing
+        import nwbtui.nwb.validate  # noqa: F401
+
+        return
     start_logging(sessions.store.log_path(session_id))
     logging.captureWarnings(True)
     if not sessions.store.leases.take_up(session_id):

@@ -105,7 +105,7 @@ class Database:
             return self._connection.execute(statement, arguments).fetchall()
 
     def _superseded(self) -> bool:
-        return os.path.exists(self._successor) or not os.path.exists(self.path)
+        return os.path.lexists(self._successor) or not os.path.lexists(self.path)
 
     def _open(self) -> None:
         self._connection.close()
