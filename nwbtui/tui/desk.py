@@ -47,12 +47,17 @@ class Desk:
         self._known: dict[str, Session] = {}
         self._mark = 0
         self._store_failure: Failure | None = None
+        self._chore_failure: Failure | None = None
         self._reading = asyncio.Lock()
 
     @property
     def failures(self) -> list[Failure]:
         """What went wrong that belongs to no one recording."""
-        return [*filter(None, [self._store_failure]), *self.scan.failures, *self.notices]
+        return [
+            *filter(None, [self._store_failure or self._chore_failure]),
+            *self.scan.failures,
+            *self.notices,
+        ]
 
     @property
     def watching(self) -> bool:
@@ -84,15 +89,16 @@ class Desk:
 
     async def reconcile(self) -> None:
         await self._keep_house(lambda sessions: sessions.reconcile())
+        # Unlike tending, this is not tried again.
+        if self._chore_failure and not self._store_failure:
+            self.notices.append(self._chore_failure)
 
     async def tend(self) -> None:
         await self._keep_house(lambda sessions: sessions.tend())
         self._to_survey |= {path for path, each in self.recordings.items() if each.unfinished}
 
     async def _keep_house(self, chore: "Callable[[Sessions], Awaitable[object]]") -> None:
-        failure = await self._attempt("the session store", chore)
-        if failure and failure not in self.failures:
-            self.notices.append(failure)
+        self._chore_failure = await self._attempt("the session store", chore)
         self._inbox_stale = True
 
     async def act_on(self, entry: Entry, action: str) -> Failure | None:
@@ -248,9 +254,9 @@ class Desk:
         for session in saved:
             path = session.dataset.dataset_path
             rival = wanted.get(path) or self._known.get(path)
-            if (rival and rival.id == session.id) or (
-                any(claim := self._claim(session)) and (not rival or claim > self._claim(rival))
-            ):
+            claim = self._claim(session)
+            outranks = any(claim) and (not rival or claim > self._claim(rival))
+            if outranks or (rival and rival.id == session.id):
                 wanted[path] = session
         news: list[tuple[Session, Progress | None]] = []
         for session in wanted.values():

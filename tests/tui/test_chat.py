@@ -12,6 +12,8 @@ async def test_completion_history_a_growing_reply_and_the_library(rig):
         await sessions.agents.send(Say(session_id=session.id, text=line))
     app = rig.app()
     async with app.run_test(size=(80, 24)) as pilot:
+        await rig.see(app, "Inbox (1)")
+        await pilot.press("escape")
         await rig.see(app, "? needs you", "model: off")
         await pilot.press("f3")
         await rig.see(app, "Confidence")
