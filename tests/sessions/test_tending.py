@@ -5,19 +5,18 @@ import os
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
 
 from nwbtui.agents import conversion
-from nwbtui.agents.messages import Fail, Open
+from nwbtui.agents.messages import Fail, Open, SetValues
 from nwbtui.agents.retries import WAITS_SECONDS
 from nwbtui.core.errors import NwbtuiError, unreadable
 from nwbtui.core.session import Progress
 from nwbtui.sessions.sessions import Sessions
 from nwbtui.sessions.worker import work
 from nwbtui.store.store import Store
-from tests.running import SUBJECT, convert_here
+from tests.running import SUBJECT, convert_here, read_nwb, wait_for
 
 
 @pytest.fixture
@@ -146,8 +145,6 @@ async def test_nothing_is_written_into_an_empty_mount_point(sessions, running, w
 async def test_the_inbox_holds_open_questions_and_an_answer_reaches_its_file(
     sessions, workers, demo, tmp_path
 ):
-    from nwbtui.agents.messages import SetValues
-
     first = (await asyncio.to_thread(convert_here, demo, tmp_path / "a", {})).session_id
     second = (await sessions.convert(Open(path=demo, output_dir=tmp_path / "b"))).id
     assert [session.id for session in sessions.inbox()] == [first, second]
@@ -202,7 +199,7 @@ async def test_a_changed_file_is_checked_again_and_only_our_leftovers_go(session
 
 async def test_a_partial_that_a_retry_will_use_stays(sessions, running, workers, out):
     out.mkdir()
-    partial = Path(out / ".day1.nwb.partial")
+    partial = out / ".day1.nwb.partial"
     partial.touch()
     kill(workers[0])
     await sessions.reconcile()
@@ -212,3 +209,30 @@ async def test_a_partial_that_a_retry_will_use_stays(sessions, running, workers,
 def test_tending_reads_no_finished_session(sessions):
     statement = "EXPLAIN QUERY PLAN SELECT body FROM sessions WHERE due <= 1 ORDER BY due"
     assert "USING INDEX sessions_due" in sessions.store.database.query(statement)[0][-1]
+
+
+async def test_an_edit_that_was_cut_short_is_finished(sessions, finished, out, monkeypatch):
+    from nwbtui.nwb import journal
+    from nwbtui.nwb.edit import write_values
+
+    with monkeypatch.context() as crash:
+        crash.setattr(journal, "_replay", lambda path, file: None)
+        with journal.editing(out / "day1.nwb") as file:
+            write_values(file, {"strain": "C57BL/6J"})
+    await sessions.reconcile()
+    assert await sessions.tend() == [finished]
+    await work(sessions, finished)
+    with read_nwb(out / "day1.nwb") as nwb:
+        assert nwb.subject.strain == "C57BL/6J"
+    assert sessions.snapshot(finished).result().exit_status == 0
+
+
+async def test_a_real_worker_exits_once_its_lease_is_gone(sessions, demo, out):
+    session = await sessions.convert(Open(path=demo, output_dir=out, values=SUBJECT))
+    leases = sessions.store.leases
+    granted = leases.get(session.id)
+    wait_for(lambda: leases.get(session.id).heartbeat != granted.heartbeat)
+    leases.grant(session.id, os.getpid())
+    wait_for(lambda: not granted.process())
+    assert (sessions.store.get(session.id).stage, list(out.glob("*.nwb"))) == ("converting", [])
+    assert leases.get(session.id).pid == os.getpid()
