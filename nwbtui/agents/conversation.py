@@ -56,6 +56,7 @@ class ConversationAgent:
             session.timezone = request.timezone or session.timezone or load_settings().timezone
             session.use_model = request.use_model
             session.watched = request.watched
+            session.compression = request.compression
             if not session.running:
                 session.overwrite = request.overwrite
                 changed = any(stamp_of(Path(output.path)) != output.stamp for output in session.outputs)

@@ -6,6 +6,7 @@ from typing import Generic, Literal, TypeVar
 from pydantic import BaseModel
 
 from nwbtui.core.session import Session
+from nwbtui.core.settings import Preset
 from nwbtui.core.shapes import Failure, Report
 
 Reply = TypeVar("Reply", bound=BaseModel)
@@ -29,6 +30,9 @@ class Open(Request[Session]):
     overwrite: bool = False
     watched: bool = False
     use_model: bool = True
+    compression: Preset | None = None
+    zarr: bool = False
+    preview: bool = False
 
 
 class Extract(SessionRequest[Session]):

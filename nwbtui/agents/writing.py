@@ -13,6 +13,7 @@ from nwbtui.agents.meter import Meter
 from nwbtui.agents.survey import source_fingerprint
 from nwbtui.core.errors import FAILED, NwbtuiError, unwritable
 from nwbtui.core.session import Output, Plain, Session, stamp_of
+from nwbtui.core.settings import load_settings
 from nwbtui.core.text import size_text
 from nwbtui.nwb.chunks import MOST_THREADS
 from nwbtui.nwb.edit import write_values
@@ -65,6 +66,7 @@ class _Writing:
         self.survey = self.found.survey(session.reader_options)
         self.ledger = Ledger(meter.reach)
         self.space = Space.of(Path(session.output_dir), session.watched)
+        self.preset = session.compression or load_settings().compression
         self.replacing: set[Path] = set()
 
     def run(self) -> None:
@@ -93,7 +95,7 @@ class _Writing:
             losses=self.ledger.losses,
         )
         if session.overwrite or not os.path.lexists(target):
-            return Draft(experiment, target, wanted)
+            return Draft(experiment, target, wanted, self.preset)
         there, known = (
             _manifest_of(target),
             next((each for each in session.outputs if each.path == str(target)), None),
@@ -104,7 +106,7 @@ class _Writing:
             return None
         if not (session.watched and known):
             raise already_exists(target)
-        draft = Draft(experiment, target, wanted)
+        draft = Draft(experiment, target, wanted, self.preset)
         if not draft.holds_all_of(there):
             raise NwbtuiError(
                 "source_shrank",

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import click
 
-from nwbtui.core.settings import time_zone
+from nwbtui.core.settings import Preset, time_zone
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path, readable=False)
@@ -29,6 +29,12 @@ def _zone(context: click.Context, option: click.Parameter, name: str | None) -> 
 _as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 _no_llm = click.option("--no-llm", is_flag=True, help="Never call a language model.")
 output = click.option("-o", "--output", type=PATH, metavar="DIR", help="The folder for NWB files.")
+compression = click.option(
+    "--compression",
+    type=click.Choice(get_args(Preset)),
+    help="Speed against size. The default is the compression setting.",
+)
+zarr = click.option("--zarr", is_flag=True, help="Write NWB as Zarr, in NAME.nwb.zarr, instead of HDF5.")
 timezone = click.option(
     "--timezone", metavar="ZONE", callback=_zone, help="The rig's zone, as in Europe/Berlin."
 )

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from nwbtui.core.evidence import Claim, Evidence, Examination
+from nwbtui.core.settings import Preset
 from nwbtui.core.shapes import (
     Dataset,
     Failure,
@@ -133,6 +134,9 @@ class Session(Shape):
     overwrite: bool = False
     watched: bool = False
     use_model: bool = True
+    compression: Preset | None = None
+    zarr: bool = False
+    preview: bool = False
     reader_options: dict[str, str] = {}
     reader_questions: list[Question] = []
     examination: Examination | None = None

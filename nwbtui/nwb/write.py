@@ -17,6 +17,7 @@ from nwbtui import __version__
 from nwbtui.core.durable import beside, sync_file, sync_folder
 from nwbtui.core.errors import FAILED, NwbtuiError, unwritable
 from nwbtui.core.session import Plain
+from nwbtui.core.settings import Preset
 from nwbtui.nwb.checkpoint import Checkpoint, checkpointing, read_checkpoint
 from nwbtui.nwb.chunks import (
     Advance,
@@ -44,13 +45,15 @@ log = logging.getLogger(__name__)
 class Draft:
     """An NWB file on its way: planned, then written under a hidden name, then published."""
 
-    def __init__(self, experiment: Experiment, target: Path, manifest: Manifest) -> None:
+    def __init__(
+        self, experiment: Experiment, target: Path, manifest: Manifest, preset: Preset = "balanced"
+    ) -> None:
         self.experiment, self.target, self.manifest = experiment, target, manifest
         self.partial = beside(target, "partial")
         self.contents = contents_of(experiment)
         if self.contents.added:
             manifest.unverified = [*manifest.unverified, *self.contents.added.unverified]
-        self.layouts = lay_out(self.contents.streamed)
+        self.layouts = lay_out(self.contents.streamed, preset)
         self.source_bytes = sum(bytes_in(layout.rows) for layout in self.layouts.values())
         packed = sum(
             bytes_in(layout.rows) * min(layout.ratio * SPACE_MARGIN, 1.01) for layout in self.layouts.values()

@@ -68,6 +68,9 @@ def _opening(session: Session, overwrite: bool, values: Mapping[str, str]) -> Op
         overwrite=overwrite or session.overwrite,
         watched=session.watched,
         use_model=session.use_model,
+        compression=session.compression,
+        zarr=session.zarr,
+        preview=session.preview,
     )
 
 
