@@ -40,7 +40,7 @@ KEYS = {
 
 def prepare(folder: Path) -> None:
     from nwbtui.agents.survey import scan
-    from nwbtui.core.session import Output, SavedReport, Session
+    from nwbtui.core.session import Output, SavedReport, Session, stamp_of
     from nwbtui.core.shapes import Issue
     from nwbtui.nwb.report import make_report
     from nwbtui.recordings.demo import write_demo
@@ -48,6 +48,8 @@ def prepare(folder: Path) -> None:
 
     dataset = next(scan(write_demo(folder / "rig" / "m12", channels=4, seconds=0.2)))
     output = Output(label="", path=str(folder / "m12.nwb"), verified=True, status="failed")
+    Path(output.path).touch()
+    output.stamp = stamp_of(Path(output.path))
     issues = [
         Issue(severity=severity, check_name=check, location=f"/acquisition/series{n}", message=f"{check} {n}")
         for n in range(ISSUES // len(CHECKS))
@@ -58,6 +60,7 @@ def prepare(folder: Path) -> None:
     session = Session(
         id="one", dataset=dataset, output_dir=str(folder), name="m12", stage="completed", outputs=[output]
     )
+    session.finished_revision, session.written_fingerprint = session.revision, session.fingerprint
     Store().save(session)
 
 

@@ -1,12 +1,13 @@
 """The main states at both sizes. Sessions are put in the store ready-made, so no time or speed varies."""
 
 import os
+from pathlib import Path
 
 import pytest
 
 from nwbtui.agents.survey import scan
 from nwbtui.core.evidence import Claim
-from nwbtui.core.session import Output, Progress, SavedReport, Session, Step, Tokens
+from nwbtui.core.session import Output, Progress, SavedReport, Session, Step, Tokens, stamp_of
 from nwbtui.core.shapes import Failure, Question, Receipt, ReceiptEntry, Value
 from tests.tui.reviews import fixed_review
 
@@ -67,6 +68,8 @@ def finished(rig, labels=("",)):
         for label in labels
     ]
     for output in outputs:
+        Path(output.path).touch()
+        output.stamp = stamp_of(Path(output.path))
         report = SavedReport(
             nwb_file_path=output.path,
             overall_status="failed",

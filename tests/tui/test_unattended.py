@@ -108,7 +108,8 @@ async def test_the_key_turns_watching_on_and_off_and_quitting_says_that_it_stops
 
 
 def inbox(rig):
-    session_of(rig, rig.record("m12"), questions=[SEX])
+    # The question holds up the writing, so that tending starts no worker.
+    session_of(rig, rig.record("m12"), questions=[SEX], reader_questions=[SEX])
     session_of(rig, rig.record("m14"), stage="failed", error=FULL)
     return "Inbox (2)"
 
