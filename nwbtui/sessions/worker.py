@@ -5,6 +5,7 @@ Without a session it only loads what a conversion needs, which is how `nwbtui do
 
 import asyncio
 import contextlib
+import gc
 import logging
 import os
 import sys
@@ -17,11 +18,13 @@ from nwbtui.agents.messages import Evaluate, Fail, Write
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.logs import start_logging
 from nwbtui.core.settings import load_settings
+from nwbtui.recordings.listing import files_below, size_of
 from nwbtui.sessions.sessions import Sessions
 from nwbtui.store.acquisitions import disk_of
 from nwbtui.store.store import Store
 
 HEARTBEAT_SECONDS = 0.2
+READ_AHEAD_BYTES = 600e6
 log = logging.getLogger(__name__)
 
 
@@ -69,6 +72,17 @@ def give_way() -> None:
             Path("/proc/self/autogroup").write_text("10")
 
 
+def read_ahead(recording: Path) -> None:
+    """Have the disk fetch the first samples into the system's cache while NeuroConv is being imported."""
+    sizes = {path: size_of(path) for path in files_below(recording)}
+    share, buffer = min(1, READ_AHEAD_BYTES / max(1, sum(sizes.values()))), bytearray(2**23)
+    for path, size in sizes.items():
+        if size * share > 2**20:
+            with contextlib.suppress(OSError), path.open("rb", buffering=0) as file:
+                while file.tell() < size * share and file.readinto(buffer):
+                    pass
+
+
 def main(folder: str, session_id: str = "") -> None:
     sessions = Sessions(Store(Path(folder)))
     if not session_id:
@@ -94,6 +108,12 @@ def main(folder: str, session_id: str = "") -> None:
     disks = {disk_of(Path(each)) for each in places if limits.pause_while_recording and not session.written}
     done = threading.Event()
     threading.Thread(target=beat, args=(sessions, session_id, disks, done), daemon=True).start()
+    if not (
+        session.written or limits.megabytes_per_second or disks & sessions.store.acquisitions.busy_disks()
+    ):
+        threading.Thread(target=read_ahead, args=(Path(places[0]),), daemon=True).start()
+    # The imports make many objects that never die; at its usual pace the collector walks them again and again.
+    gc.set_threshold(50_000)
     asyncio.run(work(sessions, session_id))
     done.set()
 
