@@ -1,0 +1,84 @@
+"""Where each recording of a batch stands, and the batch as a whole."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from nwbtui.core.session import Progress, Session
+from nwbtui.core.shapes import Failure, Result
+
+State = Literal["queued", "converting", "done", "needs you", "failed", "skipped"]
+Work = Literal["convert", "update", "nothing", "unusable"]
+
+
+@dataclass(eq=False)
+class Item:
+    """`work` and `seconds` are the plan's. "skipped" means that it was already done.
+
+    `failure` is a fault that no session holds, such as that of a recording that cannot be opened.
+    """
+
+    path: Path
+    size_bytes: int = 0
+    work: Work = "convert"
+    seconds: float = 0
+    state: State = "queued"
+    session: Session | None = None
+    progress: Progress | None = None
+    failure: Failure | None = None
+
+    @property
+    def ended(self) -> bool:
+        return self.state not in ("queued", "converting")
+
+    @property
+    def fraction(self) -> float:
+        if self.ended:
+            return 1
+        if not self.progress or self.progress.phase in ("starting", "waiting", "reading"):
+            return 0
+        return 1 if self.progress.phase in ("applying", "validating") else self.progress.percent / 100
+
+    def result(self) -> Result:
+        if self.session:
+            result = self.session.result(self.progress)
+        else:
+            result = Result(session_id="", dataset_path=str(self.path), workflow_stage="initialized")
+        if self.failure:
+            result.workflow_stage, result.error, result.summary = "failed", self.failure, self.failure.message
+        return result
+
+
+@dataclass(frozen=True)
+class Overall:
+    """The bytes are those that this run has to convert. `seconds_left` is None until there is a speed."""
+
+    counts: Counter[State]
+    done_bytes: int
+    total_bytes: int
+    bytes_per_second: float
+
+    @classmethod
+    def of(cls, items: list[Item], elapsed_seconds: float) -> "Overall":
+        counted = [
+            item
+            for item in items
+            if item.work == "convert"
+            and item.state not in ("skipped", "failed")
+            and not (item.ended and not (item.session and item.session.written))
+        ]
+        done = round(sum(item.size_bytes * item.fraction for item in counted))
+        # Over the whole run, so that the time left allows for each recording's start-up and validation.
+        speed = done / elapsed_seconds if elapsed_seconds else 0
+        return cls(Counter(item.state for item in items), done, sum(i.size_bytes for i in counted), speed)
+
+    @property
+    def percent(self) -> float:
+        if self.total_bytes:
+            return 100 * self.done_bytes / self.total_bytes
+        return 0 if self.counts["queued"] or self.counts["converting"] else 100
+
+    @property
+    def seconds_left(self) -> float | None:
+        return (self.total_bytes - self.done_bytes) / self.bytes_per_second if self.bytes_per_second else None
