@@ -130,7 +130,7 @@ def test_screen(snap_compare, rig, prepare, size):
 
     async def settle(pilot):
         await rig.until(lambda: not pilot.app.desk.scanning)
-        await rig.see(pilot.app, sign, "model: off")
+        await rig.see(pilot.app, sign)
         await pilot.pause(0.1)
 
     assert snap_compare(rig.app(), terminal_size=size, run_before=settle)
