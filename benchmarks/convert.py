@@ -113,6 +113,7 @@ class Bench:
         line = f"{label:34}{run.seconds:8.1f}{run.seconds / self._ours:8.2f}{run.peak_megabytes:9.0f}{total:10.2f}"
         print(f"{label:34}failed with status {run.status}" if run.status else line + samples, flush=True)
         if reads and not run.status:
+            remember(self.out)
             print(
                 "  reads a second of all channels in {:.0f} ms, a minute of one in {:.0f} ms".format(
                     *read_times(nwb_files[0])

@@ -13,8 +13,13 @@ def beside(path: Path, ending: str) -> Path:
 
 
 def sync_file(path: Path) -> None:
+    """Also lets go of the file's cached pages. Reusing those is quicker than finding new ones, leaves the rig
+    its cache, and makes a later check read the disk."""
     with path.open("r+b") as file:
         os.fsync(file.fileno())
+        if hasattr(os, "posix_fadvise"):
+            with contextlib.suppress(OSError):
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def sync_folder(folder: Path) -> None:
