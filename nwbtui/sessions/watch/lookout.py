@@ -36,10 +36,10 @@ class Lookout:
         self._poll_cost = 0.0
 
     def gather(self, now: float) -> None:
-        top = self._folders.top
         if self._events.follow():
-            self._unread.add(top)
-            self._read_after = self._polled_at = float("-inf")
+            self._unread.add(self._folders.top)
+            self._read()
+            self._polled_at = float("-inf")
             self.stirred.update(self.recordings)
         changed = self._events.take()
         wait = max(self._poll_seconds, self._poll_cost / POLLING_SHARE)
