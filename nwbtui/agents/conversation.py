@@ -8,8 +8,9 @@ from nwbtui.agents.gathering import weigh
 from nwbtui.agents.messages import Heard, Open, Say, SetValues
 from nwbtui.agents.registry import Handlers, in_thread
 from nwbtui.agents.replies import introduction
-from nwbtui.agents.survey import Look, check_output_folder, new_session
+from nwbtui.agents.survey import Look, check_output_folder, known_session, new_session
 from nwbtui.agents.turn import READER, Turn
+from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.session import AgentName, Session, stamp_of
 from nwbtui.core.settings import load_settings
 from nwbtui.metadata.values import Parsed, parse_value
@@ -32,6 +33,8 @@ class ConversationAgent:
         }
 
     def _open(self, request: Open) -> Session:
+        if request.preview and request.zarr:
+            raise NwbtuiError("bad_options", "A preview is always HDF5.", ["Leave out --zarr or --preview."])
         typed = _typed(
             {field: text for field, text in request.values.items() if not field.startswith(READER)}
         )
@@ -41,21 +44,24 @@ class ConversationAgent:
             if field.startswith(READER)
         }
         output_dir = request.output_dir.expanduser().resolve()
-        known = self._store.find(request.path.expanduser().resolve(), output_dir)
+        known = known_session(self._store, request.path.expanduser().resolve(), output_dir, request)
         found = find_one(request.path, (known.reader_options if known else {}) | options)
         check_output_folder(found.path, output_dir)
-        known = self._store.find(found.path, output_dir)
+        known = known_session(self._store, found.path, output_dir, request)
         options = {
             key: text for key, text in ((known.reader_options if known else {}) | options).items() if text
         }
         look = Look(find_one(found.path, options), options, known)
         with self._store.database.transaction():
-            session = self._store.find(found.path, output_dir) or new_session(self._store, look, output_dir)
+            session = known_session(self._store, found.path, output_dir, request) or new_session(
+                self._store, look, output_dir, request
+            )
             asked = session.next_question
             look.onto(session)
             session.timezone = request.timezone or session.timezone or load_settings().timezone
             session.use_model = request.use_model
             session.watched = request.watched
+            session.sheet = str(request.sheet.expanduser().resolve()) if request.sheet else session.sheet
             session.compression = request.compression
             if not session.running:
                 session.overwrite = request.overwrite

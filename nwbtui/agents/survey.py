@@ -8,6 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from nwbtui.agents.children import run_errand
+from nwbtui.agents.messages import Open
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim, Evidence, Examination
 from nwbtui.core.session import SavedReport, Session, report_path_of
@@ -45,13 +46,17 @@ class Look:
         self.dataset.metadata_files = [str(note) for note in notes]
         self.fingerprint = source_fingerprint(found, survey, self.dataset, reader_options)
         self.name = survey.name or (found.path.name if found.path.is_dir() else found.path.stem)
-        self.examination = known.examination if known and known.fingerprint == self.fingerprint else None
+        self.examination = (
+            known.examination if known and known.fingerprint == known.ending + self.fingerprint else None
+        )
         if survey.parts and not survey.questions:
             self._examine()
         self.headers = Evidence(claims=[*survey.claims, *self._defaults()], starts=survey.starts)
 
     def onto(self, session: Session) -> None:
-        session.dataset, session.headers, session.fingerprint = self.dataset, self.headers, self.fingerprint
+        session.dataset, session.headers = self.dataset, self.headers
+        # With its ending in front, a watcher or a batch never takes a preview for the conversion that it wants.
+        session.fingerprint = session.ending + self.fingerprint
         session.reader_options, session.reader_questions = self.reader_options, self.survey.questions
         session.examination, session.offers = self.examination, self.survey.offers
 
@@ -120,17 +125,35 @@ def check_output_folder(source: Path, output_dir: Path) -> None:
         )
 
 
-def new_session(store: Store, look: Look, output_dir: Path) -> Session:
+def known_session(store: Store, path: Path, output_dir: Path, request: Open) -> Session | None:
+    """A recording's HDF5 file, its Zarr folder and its preview each have a session of their own."""
+
+    def fits(session: Session) -> bool:
+        place = (session.dataset.dataset_path, session.output_dir) == (str(path), str(output_dir))
+        return place and (session.zarr, session.preview) == (request.zarr, request.preview)
+
+    latest = store.find(path, output_dir)
+    if latest and fits(latest):
+        return latest
+    return next(filter(fits, store.sessions()), None) if latest or request.preview else None
+
+
+def new_session(store: Store, look: Look, output_dir: Path, request: Open) -> Session:
     """A session under a name that no other recording has in that folder, or the one that a report there records."""
     session = Session(id=uuid.uuid4().hex[:12], dataset=look.dataset, output_dir=str(output_dir), name="")
-    for session.name in _names(look):
+    session.zarr, session.preview = request.zarr, request.preview
+    for name in _names(look):
+        session.name = name + session.ending
         paths = [session.output_path(label) for label in look.survey.starts]
         owner = store.owner_of(output_dir, session.name) or next(
             filter(None, map(_saved_session, paths)), None
         )
         if owner is None:
             break
-        moved = not Path(owner.dataset.dataset_path).exists() and owner.fingerprint == look.fingerprint
+        moved = (
+            not Path(owner.dataset.dataset_path).exists()
+            and owner.fingerprint == owner.ending + look.fingerprint
+        )
         if moved or owner.dataset.dataset_path == look.dataset.dataset_path:
             if owner.output_dir == session.output_dir:
                 return owner

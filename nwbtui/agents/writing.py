@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from nwbtui.agents.meter import Meter
 from nwbtui.agents.survey import source_fingerprint
 from nwbtui.core.errors import FAILED, NwbtuiError, unwritable
-from nwbtui.core.session import Output, Plain, Session, stamp_of
+from nwbtui.core.session import PREVIEW_NOTICE, PREVIEW_SECONDS, Output, Plain, Session, stamp_of
 from nwbtui.core.settings import load_settings
 from nwbtui.core.text import size_text
 from nwbtui.nwb.chunks import MOST_THREADS
@@ -20,12 +20,14 @@ from nwbtui.nwb.edit import write_values
 from nwbtui.nwb.interfaces import expand
 from nwbtui.nwb.journal import editing
 from nwbtui.nwb.manifest import Manifest, read_manifest
-from nwbtui.nwb.opening import open_nwb
+from nwbtui.nwb.opening import open_arrays
+from nwbtui.nwb.preview import shorten
 from nwbtui.nwb.space import Space
 from nwbtui.nwb.verify import verify
 from nwbtui.nwb.write import Draft, already_exists, discard_partial
+from nwbtui.nwb.zarr_folder import editing_zarr
 from nwbtui.recordings.ledger import Ledger
-from nwbtui.recordings.listing import fingerprint, size_of
+from nwbtui.recordings.listing import files_below, fingerprint, size_of
 from nwbtui.recordings.model import Experiment
 from nwbtui.recordings.rows import source_changed
 from nwbtui.recordings.scan import find_one
@@ -41,7 +43,7 @@ def write_session(store: Store, session_id: str, meter: Meter) -> Session:
         for output in session.outputs:
             if output.stamp != stamp_of(path := Path(output.path)):
                 _keep(store, session_id, output.model_copy(update={"verified": False}))
-                with open_nwb(path) as file:
+                with open_arrays(path) as file:
                     manifest = read_manifest(file)
                 if manifest is None or manifest.label != output.label:
                     raise already_exists(path)
@@ -50,7 +52,7 @@ def write_session(store: Store, session_id: str, meter: Meter) -> Session:
     session = store.get(session_id)
     for output in session.outputs:
         if changes := session.unapplied(output):
-            with editing(Path(output.path)) as file:
+            with (editing_zarr if session.zarr else editing)(Path(output.path)) as file:
                 write_values(file, changes)
                 store.leases.check()
             output.applied, output.stamp = session.values_for(output.label), stamp_of(Path(output.path))
@@ -75,6 +77,8 @@ class _Writing:
         experiments = found.load(session.reader_options, self.ledger)
         for experiment in experiments:
             expand(experiment, self.ledger)
+            if session.preview:
+                shorten(experiment, PREVIEW_SECONDS)
         drafts = [draft for experiment in experiments if (draft := self._draft(experiment))]
         if drafts:
             self.space.require(sum(draft.needed_bytes for draft in drafts))
@@ -93,20 +97,23 @@ class _Writing:
             label=experiment.label,
             options=session.reader_options,
             losses=self.ledger.losses,
+            preview_seconds=PREVIEW_SECONDS if session.preview else None,
         )
         if session.overwrite or not os.path.lexists(target):
-            return Draft(experiment, target, wanted, self.preset)
+            return self._plan(experiment, target, wanted)
         there, known = (
             _manifest_of(target),
             next((each for each in session.outputs if each.path == str(target)), None),
         )
-        if (there.source, there.options) == (wanted.source, wanted.options):
+        if all(
+            getattr(there, key) == getattr(wanted, key) for key in ("source", "options", "preview_seconds")
+        ):
             discard_partial(target)
             self._take_up(target, there, known)
             return None
         if not (session.watched and known):
             raise already_exists(target)
-        draft = Draft(experiment, target, wanted, self.preset)
+        draft = self._plan(experiment, target, wanted)
         if not draft.holds_all_of(there):
             raise NwbtuiError(
                 "source_shrank",
@@ -118,6 +125,13 @@ class _Writing:
             )
         self.replacing.add(target)
         return draft
+
+    def _plan(self, experiment: Experiment, target: Path, manifest: Manifest) -> Draft:
+        if not self.session.zarr:
+            return Draft(experiment, target, manifest, self.preset)
+        from nwbtui.nwb.zarr_write import ZarrDraft
+
+        return ZarrDraft(experiment, target, manifest, self.preset)
 
     def _advance(self, done_bytes: int) -> None:
         if self.space.reserve_bytes:
@@ -154,13 +168,14 @@ class _Writing:
                 self.store.leases.check()
                 draft.discard()
             raise
+        # The Zarr folder that was replaced, if any.
+        draft.discard()
         verified, stamp = not draft.manifest.unverified, stamp_of(draft.target)
         output = Output(label=label, path=str(draft.target), verified=verified, stamp=stamp, applied=applied)
         _keep(self.store, self.session.id, output)
+        size = sum(map(size_of, files_below(draft.target)))
         done = "Wrote and verified" if verified else "Wrote, but could not fully verify,"
-        self.store.post(
-            self.session.id, "conversion", f"{done} {draft.target} ({size_text(size_of(draft.target))})."
-        )
+        self.store.post(self.session.id, "conversion", f"{done} {draft.target} ({size_text(size)}).")
 
     def _take_up(self, target: Path, manifest: Manifest, known: Output | None) -> None:
         """Keep a file that was made from this same source, checking it again unless it is untouched."""
@@ -169,7 +184,7 @@ class _Writing:
 
     def _check_source(self) -> None:
         now = source_fingerprint(self.found, self.survey, self.session.dataset, self.session.reader_options)
-        if now != self.session.fingerprint:
+        if self.session.ending + now != self.session.fingerprint:
             raise source_changed(self.found.path)
 
     def _finish(self, labels: list[str]) -> None:
@@ -180,6 +195,12 @@ class _Writing:
                 *(note for note in notes if any(note.name in source for source in sources))
             )
             session.receipt = self.ledger.receipt(self.found.files(self.survey))
+            if session.preview:
+                session.receipt.holds_all_data = False
+                session.receipt.statement = f"{PREVIEW_NOTICE} Keep the original."
+                for entry in session.receipt.files:
+                    if entry.fate == "converted":
+                        entry.reason = "only as far as the preview goes"
             session.data_warnings = self.ledger.warnings
             by_label = {output.label: output for output in session.outputs}
             session.outputs = [by_label[label] for label in labels]
@@ -205,7 +226,7 @@ def _checked(target: Path, manifest: Manifest, known: Output | None, meter: Mete
 
 def _manifest_of(target: Path) -> Manifest:
     try:
-        with open_nwb(target) as file:
+        with open_arrays(target) as file:
             manifest = read_manifest(file)
     except NwbtuiError as error:
         raise error if error.failure.code == "file_locked" else already_exists(target) from None

@@ -8,7 +8,7 @@ import click
 from nwbtui.cli import options
 from nwbtui.cli.output import emit, say, show_table
 from nwbtui.core.errors import NwbtuiError, unreadable, unwritable
-from nwbtui.core.settings import load_settings, state_folder
+from nwbtui.core.settings import Preset, load_settings, state_folder
 from nwbtui.core.shapes import Result
 
 DEMO_NAME = "demo_session"
@@ -103,6 +103,9 @@ def demo(
     help="Add a sorting, poses or a trials table.",
 )
 @click.option("--overwrite", is_flag=True, help="Replace an existing file, once the new one is verified.")
+@options.compression
+@options.zarr
+@click.option("--preview", is_flag=True, help="Convert only the first seconds, into NAME.PREVIEW.nwb.h5.")
 @options.common
 def convert(
     path: Path,
@@ -112,6 +115,9 @@ def convert(
     format_name: str | None,
     include: tuple[Path, ...],
     overwrite: bool,
+    compression: Preset | None,
+    zarr: bool,
+    preview: bool,
     as_json: bool,
     no_llm: bool,
 ) -> int:
@@ -130,6 +136,9 @@ def convert(
         values=values,
         timezone=timezone,
         overwrite=overwrite,
+        compression=compression,
+        zarr=zarr,
+        preview=preview,
         use_model=not no_llm,
     )
     return see_through(lambda sessions: sessions.convert(request), as_json)

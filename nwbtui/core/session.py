@@ -24,6 +24,10 @@ AgentName = Literal["conversation", "conversion", "evaluation"]
 Phase = Literal["starting", "waiting", "paused", "reading", "writing", "verifying", "applying", "validating"]
 Plain = str | list[str] | None
 
+PREVIEW_ENDING = ".PREVIEW.nwb.h5"
+PREVIEW_SECONDS = 5
+PREVIEW_NOTICE = f"This is a preview of the first {PREVIEW_SECONDS} seconds of each signal. It does not hold all of the data."
+
 
 class Progress(Shape):
     phase: Phase = "starting"
@@ -134,6 +138,7 @@ class Session(Shape):
     overwrite: bool = False
     watched: bool = False
     use_model: bool = True
+    sheet: str | None = None
     compression: Preset | None = None
     zarr: bool = False
     preview: bool = False
@@ -220,8 +225,14 @@ class Session(Shape):
         """The one to ask now. Skipped questions stay open, but are not asked again."""
         return next((each for each in self.questions if each.field not in self.skipped), None)
 
+    @property
+    def ending(self) -> str:
+        """Of a preview's or a Zarr output's name. `name` has it too, which keeps their sessions apart."""
+        return PREVIEW_ENDING if self.preview else ".nwb.zarr" if self.zarr else ""
+
     def output_path(self, label: str) -> Path:
-        return Path(self.output_dir) / f"{self.name}{'_' if label else ''}{label}.nwb"
+        stem = self.name.removesuffix(self.ending)
+        return Path(self.output_dir) / f"{stem}{'_' if label else ''}{label}{self.ending or '.nwb'}"
 
     def values_for(self, label: str) -> dict[str, Plain]:
         """The metadata of one experiment's file."""
@@ -231,6 +242,8 @@ class Session(Shape):
             values["session_start_time"] = self.start_times[label]
         if label and "session_id" in values:
             values["session_id"] = f"{values['session_id']}-{label}"
+        if self.preview:
+            values["description"] = f"{PREVIEW_NOTICE} {values.get('description', '')}".strip()
         return dict(values)
 
     def unapplied(self, output: Output) -> dict[str, Plain]:

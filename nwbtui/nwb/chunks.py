@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 import h5py
@@ -28,6 +29,8 @@ SAMPLE_PLACES = 5
 SAMPLE_BYTES = 2**17
 
 Advance = Callable[[int], None]
+# Writes a chunk at an offset, and gives it as it reads back. Raises ValueError if it does not decode.
+ChunkStore = Callable[[tuple[int, ...], np.ndarray], np.ndarray]
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -63,14 +66,23 @@ def lay_out(arrays: Mapping[str, Rows], preset: Preset = "balanced") -> dict[str
 def write_arrays(
     file: h5py.File, layouts: Mapping[str, Layout], sums: Mapping[str, ArraySums], advance: Advance
 ) -> None:
-    """Fill the file's datasets, from the first block that `sums` lacks, and add each block's checksum to it.
+    stores = {path: partial(_store, file[path].id, layout.encoder) for path, layout in layouts.items()}
+    stream_arrays(stores, layouts, sums, advance)
+
+
+def stream_arrays(
+    stores: Mapping[str, ChunkStore],
+    layouts: Mapping[str, Layout],
+    sums: Mapping[str, ArraySums],
+    advance: Advance,
+) -> None:
+    """Fill each array, from the first block that `sums` lacks, and add each block's checksum to it.
 
     Each chunk is read back and compared with the source as it goes.
     """
     sharing: dict[int, list[str]] = {}
     for path, layout in layouts.items():
         sharing.setdefault(id(layout.whole), []).append(path)
-    datasets = {path: file[path].id for path in layouts}
 
     def write_block(job: tuple[list[str], int]) -> dict[str, str]:
         paths, start = job
@@ -80,7 +92,7 @@ def write_arrays(
         for path in paths:
             layout = layouts[path]
             rows = layout.rows.pick(block) if isinstance(layout.rows, ColumnRows) else block
-            _write_rows(datasets[path], path, layout, start, rows)
+            _write_rows(stores[path], path, layout, start, rows)
             block_sums[path] = checksum(rows)
             advance(rows.nbytes)
         return block_sums
@@ -126,7 +138,15 @@ def block_rows_for(rows: Rows) -> int:
     return max(1, BLOCK_BYTES // max(1, row_bytes))
 
 
-def _write_rows(dataset: h5py.h5d.DatasetID, path: str, layout: Layout, start: int, rows: np.ndarray) -> None:
+def _store(
+    dataset: h5py.h5d.DatasetID, encoder: Encoder, offset: tuple[int, ...], chunk: np.ndarray
+) -> np.ndarray:
+    dataset.write_direct_chunk(offset, encoder.encode(chunk))
+    _, stored = dataset.read_direct_chunk(offset)
+    return decode(stored, encoder.shuffle, chunk.dtype, chunk.shape)
+
+
+def _write_rows(store: ChunkStore, path: str, layout: Layout, start: int, rows: np.ndarray) -> None:
     for offset, source in _slabs(layout.chunk, start, rows):
         inside = tuple(map(slice, source.shape))
         if source.shape == layout.chunk:
@@ -134,10 +154,8 @@ def _write_rows(dataset: h5py.h5d.DatasetID, path: str, layout: Layout, start: i
         else:
             chunk = np.zeros(layout.chunk, rows.dtype)
             chunk[inside] = source
-        dataset.write_direct_chunk(offset, layout.encoder.encode(chunk))
-        _, stored = dataset.read_direct_chunk(offset)
         try:
-            back = decode(stored, layout.encoder.shuffle, rows.dtype, layout.chunk)[inside]
+            back = store(offset, chunk)[inside]
         except ValueError:
             back = None
         # Compared as whole numbers, so that one NaN equals another.

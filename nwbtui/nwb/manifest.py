@@ -25,6 +25,7 @@ class Manifest(Shape):
     """`source` is the fingerprint of the files it came from, and `losses` what they had already lost.
 
     `unverified` names whatever could not be compared with the source when the file was written.
+    A preview holds only the first `preview_seconds` of each signal.
     """
 
     format_version: Literal[1] = 1
@@ -34,6 +35,7 @@ class Manifest(Shape):
     options: dict[str, str] = {}
     losses: list[str] = []
     unverified: list[str] = []
+    preview_seconds: float | None = None
     arrays: dict[str, ArraySums] = {}
     scales: dict[str, dict[str, float]] = {}
 
@@ -55,8 +57,9 @@ def dtype_name(dtype: np.dtype) -> str:
 
 def read_manifest(file: h5py.File) -> Manifest | None:
     try:
-        return Manifest.from_json(file[PATH][()])
-    except (KeyError, OSError, ValueError, TypeError):
+        # Zarr keeps a single value as an array of one.
+        return Manifest.from_json(np.asarray(file[PATH][()], object).item())
+    except (KeyError, OSError, ValueError, TypeError, RuntimeError):
         return None
 
 

@@ -1,16 +1,33 @@
 """Opening a file that is said to be NWB, with a plain message where it is not."""
 
+import contextlib
 import re
 from pathlib import Path
+from typing import Any
 
 import h5py
 
 from nwbtui.core.errors import NwbtuiError, cause_of, unreadable
 from nwbtui.nwb.journal import in_use, recover
+from nwbtui.nwb.zarr_folder import is_zarr, open_zarr
+
+
+def open_arrays(path: Path) -> contextlib.AbstractContextManager[Any]:
+    """The root group of an HDF5 file or of a Zarr folder, read-only."""
+    return contextlib.nullcontext(open_zarr(path)) if is_zarr(path) else open_nwb(path)
 
 
 def open_nwb(path: Path) -> h5py.File:
     """Read-only."""
+    if is_zarr(path):
+        raise NwbtuiError(
+            "zarr_unsupported",
+            f"{path} is Zarr. Guided fixes, plots, the HTML report and `dandiset` work on HDF5 files only.",
+            [
+                "To change its metadata, run `nwbtui convert --zarr` again with --set.",
+                "For an HDF5 file, convert the recording without --zarr.",
+            ],
+        )
     try:
         if not path.is_file():
             path.stat()

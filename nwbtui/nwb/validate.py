@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import h5py
-from nwbinspector import inspect_nwbfile, load_config
+import pynwb
+from nwbinspector import Importance, InspectorMessage, inspect_nwbfile, load_config
 
+from nwbtui.core.session import PREVIEW_NOTICE
 from nwbtui.core.shapes import Issue, Report, Severity
 from nwbtui.core.text import printable
 from nwbtui.nwb.edit import as_text, read_values
@@ -17,6 +19,7 @@ from nwbtui.nwb.manifest import read_manifest
 from nwbtui.nwb.opening import open_nwb
 from nwbtui.nwb.report import make_report
 from nwbtui.nwb.rules import rule_issues
+from nwbtui.nwb.zarr_folder import TWIN, is_zarr, open_zarr
 
 _SEVERITIES: dict[str, Severity] = {"BEST_PRACTICE_VIOLATION": "warning", "BEST_PRACTICE_SUGGESTION": "info"}
 
@@ -25,13 +28,21 @@ _PLACEHOLDERS = ("", "no description", "no desc", "none", "placeholder")
 
 def validate(path: Path, rules: Path | None = None) -> Report:
     path = path.absolute()
-    with open_nwb(path) as file:
+    if zarr := is_zarr(path):
+        open_zarr(path)
+    with open_nwb(path / TWIN if zarr else path) as file:
         filled = read_values(file)
         manifest = read_manifest(file)
         issues = rule_issues(file, filled, rules)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            messages = [each for each in inspect_nwbfile(path, config=load_config("dandi")) if each]
+            messages = [
+                each
+                for each in inspect_nwbfile(path, skip_validate=zarr, config=load_config("dandi"))
+                if each
+            ]
+            if zarr and not any(each.importance is Importance.ERROR for each in messages):
+                messages += _schema_messages(path)
         _place(file, messages)
     issues += map(_issue, messages)
     if any(issue.check_name == "check_file_readable" for issue in issues):
@@ -42,7 +53,26 @@ def validate(path: Path, rules: Path | None = None) -> Report:
         issues.append(
             Issue(severity="critical", message=loss, location="/", check_name="check_source_complete")
         )
-    return make_report(path, with_waivers(path, issues), filled)
+    report = make_report(path, with_waivers(path, issues), filled)
+    if manifest and manifest.preview_seconds:
+        report.summary = f"{PREVIEW_NOTICE} {report.summary}"
+    return report
+
+
+def _schema_messages(folder: Path) -> list[Any]:
+    """The Inspector validates by path, which pynwb cannot do for Zarr."""
+    from hdmf_zarr import NWBZarrIO
+
+    with NWBZarrIO(folder, "r") as io:
+        return [
+            InspectorMessage(
+                message=error.reason,
+                importance=Importance.PYNWB_VALIDATION,
+                check_function_name=error.name,
+                location=error.location,
+            )
+            for error in pynwb.validate(io=io)
+        ]
 
 
 def _place(file: h5py.File, messages: list[Any]) -> None:

@@ -14,7 +14,8 @@ from nwbtui.nwb.contents import Contents, Scales, contents_of
 from nwbtui.nwb.encoders import decode
 from nwbtui.nwb.interfaces import expand
 from nwbtui.nwb.manifest import ArraySums, Manifest, checksum, dtype_name, read_manifest
-from nwbtui.nwb.opening import open_nwb
+from nwbtui.nwb.opening import open_arrays
+from nwbtui.nwb.preview import shorten
 from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.model import Rows
 from nwbtui.recordings.scan import find_one
@@ -29,12 +30,12 @@ def verify(
     advance: Advance = lambda done_bytes: None,
 ) -> Verification:
     try:
-        file = open_nwb(path)
+        opened = open_arrays(path)
     except NwbtuiError as error:
         if error.failure.code != "damaged_nwb":
             raise
         return Verification(verified=False, problems=[str(error)])
-    with file:
+    with opened as file:
         manifest = read_manifest(file)
         if manifest is None:
             problem = f"{path} has no checksums that can be read: nwbtui did not write it, or it is damaged."
@@ -70,8 +71,10 @@ def scale_problems(file: h5py.File, scales: dict[str, Scales], expected_by: str)
             try:
                 series = file[name]
                 holder = series["starting_time" if key == "rate" else "data"]
-                found = float(series[key][()] if key == "starting_time" else holder.attrs[key])
-            except (KeyError, OSError, TypeError, ValueError):
+                found = float(
+                    np.asarray(series[key][()]).item() if key == "starting_time" else holder.attrs[key]
+                )
+            except (KeyError, OSError, TypeError, ValueError, RuntimeError):
                 found = math.nan
             if found != value:
                 yield f"The {key} of {name} is {found}, and {expected_by} {value}."
@@ -110,7 +113,7 @@ def array_problems(
 def shape_problem(file: h5py.File, name: str, sums: ArraySums) -> str | None:
     try:
         found = (list(file[name].shape), dtype_name(file[name].dtype))
-    except (KeyError, OSError, AttributeError, RuntimeError):
+    except (KeyError, OSError, AttributeError, RuntimeError, ValueError):
         return f"{name} is missing from the file."
     if found != (sums.shape, sums.dtype):
         return f"{name} is {found[1]} {tuple(found[0])}, and was written as {sums.dtype} {tuple(sums.shape)}."
@@ -121,6 +124,8 @@ def shape_problem(file: h5py.File, name: str, sums: ArraySums) -> str | None:
 
 def _reader(dataset: h5py.Dataset, block_rows: int) -> Callable[[int, int], np.ndarray]:
     """Decodes chunks in the calling thread where it can: HDF5 would do them one at a time."""
+    if not isinstance(dataset, h5py.Dataset):
+        return lambda start, stop: dataset[start:stop]
     chunk, shape, dtype, shuffled = dataset.chunks, dataset.shape, dataset.dtype, dataset.shuffle
     plain = dataset.compression == "gzip" and dataset.id.get_create_plist().get_nfilters() == 1 + shuffled
     if not (plain and len(shape) == 2 and chunk[0] == block_rows and dtype.kind in "iuf"):
@@ -156,5 +161,7 @@ def _source_contents(source: Path, manifest: Manifest) -> Contents | None:
     for experiment in experiments:
         if experiment.label == manifest.label:
             expand(experiment, Ledger())
+            if manifest.preview_seconds:
+                shorten(experiment, manifest.preview_seconds)
             return contents_of(experiment)
     return None

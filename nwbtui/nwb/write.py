@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import h5py
 from pynwb import NWBHDF5IO
@@ -33,6 +34,7 @@ from nwbtui.nwb.edit import write_values
 from nwbtui.nwb.manifest import ArraySums, Manifest, checksum, read_manifest, write_manifest
 from nwbtui.nwb.structure import build_structure
 from nwbtui.nwb.verify import array_problems, scale_problems, shape_problem
+from nwbtui.nwb.zarr_folder import remove
 from nwbtui.recordings.listing import size_of
 from nwbtui.recordings.model import Experiment, Rows
 
@@ -49,6 +51,7 @@ class Draft:
         self, experiment: Experiment, target: Path, manifest: Manifest, preset: Preset = "balanced"
     ) -> None:
         self.experiment, self.target, self.manifest = experiment, target, manifest
+        self.preset = preset
         self.partial = beside(target, "partial")
         self.contents = contents_of(experiment)
         if self.contents.added:
@@ -100,8 +103,7 @@ class Draft:
             self._check_closed_file()
 
     def _fill(self, advance: Advance, latest_values: Callable[[], Mapping[str, Plain]]) -> None:
-        fresh = {name: empty_sums(layout.rows, layout.chunk[0]) for name, layout in self.layouts.items()}
-        checkpoint = Checkpoint(plan=self._plan, arrays=dict(self._resumed or fresh))
+        checkpoint = Checkpoint(plan=self._plan, arrays=dict(self._resumed or self._fresh_sums()))
         # If this partial file crashes HDF5, the next run must not try it again.
         self._checkpoint.unlink(missing_ok=True)
         with h5py.File(self.partial, "r+") as file:
@@ -109,11 +111,17 @@ class Draft:
                 write_arrays(file, self.layouts, checkpoint.arrays, advance)
             # Metadata goes in only once, as a later run would not know to clear what it no longer has.
             self._checkpoint.unlink(missing_ok=True)
-            self.manifest.arrays = checkpoint.arrays | self._table_sums()
-            self.manifest.scales = self.contents.scales
-            write_manifest(file, self.manifest)
-            write_values(file, latest_values())
+            self._describe(file, checkpoint.arrays, latest_values())
         sync_file(self.partial)
+
+    def _fresh_sums(self) -> dict[str, ArraySums]:
+        return {name: empty_sums(layout.rows, layout.chunk[0]) for name, layout in self.layouts.items()}
+
+    def _describe(self, file: h5py.File, sums: dict[str, ArraySums], values: Mapping[str, Plain]) -> None:
+        self.manifest.arrays = sums | self._table_sums()
+        self.manifest.scales = self.contents.scales
+        write_manifest(file, self.manifest)
+        write_values(file, values)
 
     def holds_all_of(self, earlier: Manifest) -> bool:
         """Whether the source has only grown since: each signal is there, begins the same and is no shorter."""
@@ -154,25 +162,30 @@ class Draft:
         return tables
 
     def _check_closed_file(self, every_block: bool = False) -> None:
-        """Every chunk has been compared. This shows that stock HDF5 finds and decodes them after closing."""
         with h5py.File(self.partial, "r") as file:
-            problems = list(scale_problems(file, self.manifest.scales, "the source has"))
-            if read_manifest(file) != self.manifest:
-                problems.append("the checksums did not come back as they were written")
-            for name, sums in self.manifest.arrays.items():
-                if every_block or name not in self.layouts:
-                    problems += array_problems(file, name, sums)
-                elif problem := shape_problem(file, name, sums):
-                    problems.append(problem)
-                else:
-                    dataset = file[name]
-                    across = -(-dataset.shape[1] // dataset.chunks[1]) if dataset.ndim > 1 else 1
-                    last = dataset[(len(sums.blocks) - 1) * sums.block_rows :]
-                    if (
-                        dataset.id.get_num_chunks() != len(sums.blocks) * across
-                        or checksum(last) != sums.blocks[-1]
-                    ):
-                        problems.append(f"{name} is not whole")
+            self._check(file, every_block)
+
+    def _check(self, file: Any, every_block: bool = False) -> None:
+        """Every chunk has been compared. This shows that a stock reader finds and decodes them after closing."""
+        problems = list(scale_problems(file, self.manifest.scales, "the source has"))
+        if read_manifest(file) != self.manifest:
+            problems.append("the checksums did not come back as they were written")
+        for name, sums in self.manifest.arrays.items():
+            if every_block or name not in self.layouts:
+                problems += array_problems(file, name, sums)
+            elif problem := shape_problem(file, name, sums):
+                problems.append(problem)
+            else:
+                dataset = file[name]
+                across = -(-dataset.shape[1] // dataset.chunks[1]) if dataset.ndim > 1 else 1
+                stored = (
+                    dataset.id.get_num_chunks()
+                    if isinstance(dataset, h5py.Dataset)
+                    else dataset.nchunks_initialized
+                )
+                last = dataset[(len(sums.blocks) - 1) * sums.block_rows :]
+                if stored != len(sums.blocks) * across or checksum(last) != sums.blocks[-1]:
+                    problems.append(f"{name} is not whole")
         if problems:
             raise DifferenceError(problems[0].rstrip("."))
 
@@ -198,10 +211,14 @@ class Draft:
 
 def discard_partial(target: Path) -> None:
     """Only the process that holds the output's lock may call this."""
-    checkpoint = beside(target, "checkpoint")
+    checkpoint, aside = beside(target, "checkpoint"), beside(target, "replaced")
     for path in (checkpoint, beside(checkpoint, "partial"), beside(target, "partial")):
+        remove(path)
+    if os.path.lexists(target):
+        remove(aside)
+    else:
         with contextlib.suppress(OSError):
-            path.unlink()
+            aside.rename(target)
 
 
 def already_exists(target: Path) -> NwbtuiError:

@@ -39,14 +39,14 @@ class Detail:
 
 def children_of(path: Path, inside: str = "/") -> tuple[list[Item], int]:
     """What a group directly holds, and how many more there are than were listed. Reads no values."""
-    with reading(path) as file:
+    with reading(path, previews=True) as file:
         group = file[inside]
         items = [_item(group, name, inside) for name in islice(group, MOST_CHILDREN)]
         return items, len(group) - len(items)
 
 
 def detail_of(path: Path, inside: str) -> Detail:
-    with reading(path) as file:
+    with reading(path, previews=True) as file:
         if inside != "/" and (target := _link(file, inside)):
             return Detail(inside, {"Link to": target}, {}, [])
         found = file[inside]

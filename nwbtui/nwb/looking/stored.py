@@ -12,6 +12,7 @@ import numpy as np
 
 from nwbtui.core.errors import NwbtuiError, cause_of
 from nwbtui.nwb.looking.signals import EdgeTable, Opened, Signal, Site, electrodes_first, is_ttl, span_of
+from nwbtui.nwb.manifest import read_manifest
 from nwbtui.nwb.opening import open_nwb
 from nwbtui.recordings.model import Rows
 from nwbtui.recordings.rows import ComputedRows
@@ -23,8 +24,12 @@ MOST_CHANNELS = 2**14
 
 
 @contextlib.contextmanager
-def reading(path: Path) -> Iterator[h5py.File]:
+def reading(path: Path, previews: bool = False) -> Iterator[h5py.File]:
+    """A preview may be looked at, but never handed on."""
     with open_nwb(path) as file:
+        if not previews and (manifest := read_manifest(file)) and manifest.preview_seconds:
+            message = f"{path} is a preview, and does not hold all of the data."
+            raise NwbtuiError("preview_only", message, ["Convert the recording without --preview."])
         try:
             yield file
         except (OSError, KeyError, RuntimeError) as error:
@@ -46,7 +51,7 @@ def lies_elsewhere(dataset: h5py.Dataset) -> bool:
 
 def signals_of(path: Path) -> list[Signal]:
     """Every series of numbers over time in an NWB file, those with electrodes first. Reads no samples."""
-    with reading(path) as file:
+    with reading(path, previews=True) as file:
         groups = list(_groups(file, set()))
         tables = [group.name for group in groups if _edge_table(group)]
         signals = (_signal(path, group, tables) for group in groups if group.name not in tables)
@@ -168,7 +173,7 @@ def _cached(group: h5py.Group, name: str) -> h5py.Dataset:
 
 @contextlib.contextmanager
 def _opened(path: Path, name: str, stamped: bool, tables: list[str]) -> Iterator[Opened]:
-    with reading(path) as file:
+    with reading(path, previews=True) as file:
         data = _cached(file[name], "data")
 
         def samples(start: int, stop: int, channels: Sequence[int]) -> np.ndarray:

@@ -1,0 +1,64 @@
+"""One experiment into one Zarr folder, by the same steps as into an HDF5 file."""
+
+import os
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from functools import partial
+
+import h5py
+import numpy as np
+from pynwb import NWBHDF5IO
+
+from nwbtui.core.durable import beside, sync_folder
+from nwbtui.core.session import Plain
+from nwbtui.nwb.chunks import Advance, DifferenceError, stream_arrays
+from nwbtui.nwb.structure import build_structure
+from nwbtui.nwb.write import Draft, already_exists
+from nwbtui.nwb.zarr_export import compressor
+from nwbtui.nwb.zarr_folder import TWIN, begin, editing_zarr, open_zarr, sync_folders
+
+
+class ZarrDraft(Draft):
+    """It keeps no checkpoint, so a write that was cut short starts again."""
+
+    def write(
+        self, start: datetime, advance: Advance, latest_values: Callable[[], Mapping[str, Plain]]
+    ) -> None:
+        # A link to a video counts from the folder that holds the output, as it does for HDF5.
+        nwbfile = build_structure(self.experiment, self.contents, self.layouts, start, self.target.parent)
+        with self._explained():
+            begin(self.partial, self.preset, list(self.layouts))
+            with h5py.File(self.partial / TWIN, "w") as file, NWBHDF5IO(file=file, mode="w") as io:
+                io.write(nwbfile)
+            sums = self._fresh_sums()
+            stores = {name: partial(self._store, name) for name in self.layouts}
+            stream_arrays(stores, self.layouts, sums, advance)
+            with editing_zarr(self.partial) as twin:
+                self._describe(twin, sums, latest_values())
+            sync_folders(self.partial)
+            self._check(open_zarr(self.partial))
+
+    def publish(self, replace: bool) -> None:
+        """No rename replaces a folder, so the old one steps aside. `discard_partial` undoes half of that."""
+        aside = beside(self.target, "replaced")
+        with self._explained():
+            if os.path.lexists(self.target):
+                if not replace:
+                    raise already_exists(self.target)
+                self.target.rename(aside)
+            self.partial.rename(self.target)
+        sync_folder(self.target.parent)
+
+    def _store(self, name: str, offset: tuple[int, ...], chunk: np.ndarray) -> np.ndarray:
+        codec = compressor(self.preset, self.layouts[name].encoder.shuffle)
+        key = ".".join(str(low // step) for low, step in zip(offset, chunk.shape, strict=True))
+        with (self.partial / name / key).open("w+b") as file:
+            file.write(codec.encode(chunk))
+            file.flush()
+            os.fsync(file.fileno())
+            file.seek(0)
+            stored = file.read()
+        try:
+            return np.frombuffer(codec.decode(stored), chunk.dtype).reshape(chunk.shape)
+        except RuntimeError as error:
+            raise DifferenceError(f"{name} does not decompress at row {offset[0]:,}") from error
