@@ -6,17 +6,13 @@ The app runs in a pseudo-terminal (so not on Windows), on a session whose saved 
 """
 
 import os
-import pty
-import select
 import statistics
-import subprocess
 import sys
 import tempfile
-import termios
-import time
 from pathlib import Path
 
 import psutil
+from terminal import DOWN, F5, LEFT, PAGE_DOWN, RIGHT, UP, app_on, press
 
 ISSUES = 10_000
 CHECKS = (
@@ -25,9 +21,6 @@ CHECKS = (
     ("warning", "check_missing_unit"),
     ("info", "check_description"),
 )
-# The screen counts as redrawn at the last byte before this much silence.
-QUIET_SECONDS = 0.12
-DOWN, UP, RIGHT, LEFT, PAGE_DOWN, F5 = "\x1b[B", "\x1b[A", "\x1b[C", "\x1b[D", "\x1b[6~", "\x1b[15~"
 KEYS = {
     "unfold, fold": [RIGHT, LEFT] * 5 + [RIGHT],
     "arrows, j, k": [DOWN, "j", "j", UP, "k", DOWN] * 5,
@@ -64,16 +57,6 @@ def prepare(folder: Path) -> None:
     Store().save(session)
 
 
-def press(terminal: int, key: str, quiet: float = QUIET_SECONDS) -> tuple[float, bytes]:
-    began = time.perf_counter()
-    os.write(terminal, key.encode())
-    drawn, last = b"", began
-    while select.select([terminal], [], [], quiet if drawn else 2)[0]:
-        drawn += os.read(terminal, 1 << 16)
-        last = time.perf_counter()
-    return (last - began) * 1000, drawn
-
-
 def cpu_ms(pid: int) -> float:
     """Unlike the time on the clock, this does not grow when the machine is busy. It moves in steps of 10."""
     return sum(psutil.Process(pid).cpu_times()[:2]) * 1000
@@ -82,13 +65,9 @@ def cpu_ms(pid: int) -> float:
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch).resolve()
-        os.environ.update(NWBTUI_HOME=str(folder / "home"), TERM="xterm-256color")
+        os.environ.update(NWBTUI_HOME=str(folder / "home"))
         prepare(folder)
-        terminal, inner = pty.openpty()
-        termios.tcsetwinsize(inner, (24, 80))
-        command = [sys.executable, "-m", "nwbtui", str(folder / "rig"), "-o", str(folder), "--no-llm"]
-        app = subprocess.Popen(command, stdin=inner, stdout=inner, stderr=inner)
-        try:
+        with app_on(folder / "rig", folder) as (terminal, pid):
             press(terminal, "", quiet=3)
             drawn = press(terminal, F5, quiet=6)[1]
             if b"2,500" not in drawn:
@@ -96,18 +75,15 @@ def main() -> None:
             for name, keys in KEYS.items():
                 times, used = [], []
                 for key in keys:
-                    before = cpu_ms(app.pid)
+                    before = cpu_ms(pid)
                     took, drawn = press(terminal, key)
                     if drawn:
                         times.append(took)
-                        used.append(cpu_ms(app.pid) - before)
+                        used.append(cpu_ms(pid) - before)
                 print(
                     f"{name:16} median {statistics.median(times):3.0f} ms  worst {max(times):3.0f} ms"
                     f"  worst CPU {max(used):3.0f} ms"
                 )
-        finally:
-            app.terminate()
-            app.wait()
 
 
 if __name__ == "__main__":

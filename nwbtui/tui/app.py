@@ -1,11 +1,14 @@
 """The app: its themes and keys, its command palette and its way out. The work is on the main screen."""
 
 import asyncio
+import gc
 import os
+import sys
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
+from rich.text import Text
 from textual.app import App, SystemCommand
 from textual.filter import LineFilter, Monochrome
 from textual.screen import Screen
@@ -16,13 +19,17 @@ from nwbtui.core.shapes import Failure
 from nwbtui.core.text import count, printable
 from nwbtui.tui import keys
 from nwbtui.tui.ascii import AsciiOnly, wants_ascii
-from nwbtui.tui.desk import Desk
+from nwbtui.tui.desk import REQUESTS, Desk
 from nwbtui.tui.keymap import Keymap, adopt, check_keymap, read_keymap
-from nwbtui.tui.screens.main import REQUESTS, MainScreen
+from nwbtui.tui.queue import Queue
+from nwbtui.tui.screens.main import MainScreen
 from nwbtui.tui.themes import COLOURLESS, FewColours, load_themes, themes_folder
 
 # How long quitting waits for an answer that was just typed to reach the store.
 PARTING_SECONDS = 5
+MOST_NAMED = 5
+# The screen waits this long for a busy thread, each time that it has let go of the interpreter.
+SWITCH_SECONDS = 0.0005
 
 
 class NwbtuiApp(App[None]):
@@ -41,6 +48,7 @@ class NwbtuiApp(App[None]):
     ) -> None:
         super().__init__()
         self.desk = Desk(folder, output_dir, timezone, use_model)
+        self.queue = Queue(self.desk)
         # Every frame of an animation has to cross the SSH line.
         self.animation_level = "none"
         try:
@@ -77,9 +85,16 @@ class NwbtuiApp(App[None]):
         return [*filters, *self._ascii]
 
     def on_load(self) -> None:
+        if not self.is_headless:
+            sys.setswitchinterval(SWITCH_SECONDS)
+            gc.disable()
         self._remap(self._wanted_keys)
 
     def on_ready(self) -> None:
+        if not self.is_headless:
+            # What start-up made lives as long as the app, and going through it again would hold up a key.
+            gc.freeze()
+            gc.enable()
         # The check imports every screen, which the first paint cannot wait for.
         if self._wanted_keys:
             self.run_worker(self._check_keys(), group="keys")
@@ -102,7 +117,7 @@ class NwbtuiApp(App[None]):
             super().refresh_bindings()
 
     def get_default_screen(self) -> MainScreen:
-        return MainScreen(self.desk)
+        return MainScreen(self.desk, self.queue)
 
     def get_system_commands(self, screen: Screen[object]) -> Iterator[SystemCommand]:
         if isinstance(screen, MainScreen):
@@ -132,6 +147,13 @@ class NwbtuiApp(App[None]):
         requests = [asyncio.ensure_future(each.wait()) for each in self.workers if each.group == REQUESTS]
         if requests:
             await asyncio.wait(requests, timeout=PARTING_SECONDS)
+        farewell = self.farewell()
+        await self.queue.stop()
+        await self.desk.stop_watching()
+        self.exit(message=Text(farewell) if farewell else None)
+
+    def farewell(self) -> str:
+        """What quitting now would leave running, and what it would stop."""
         running = sum(recording.running for recording in self.desk.recordings.values())
         farewell = []
         if running:
@@ -139,9 +161,14 @@ class NwbtuiApp(App[None]):
                 f"{count(running, 'conversion')} will carry on in the background. "
                 "Open nwbtui again, or run `nwbtui sessions`, to see the progress."
             )
+        if waiting := [self.queue.name_of(item) for item in self.queue.waiting]:
+            names = ", ".join(waiting[:MOST_NAMED]) + (", …" if len(waiting) > MOST_NAMED else "")
+            farewell.append(
+                f"{count(len(waiting), 'queued recording')} will not start: {printable(names)}. "
+                "To convert them, run `nwbtui batch FOLDER -o DIR`, which does only what is left."
+            )
         if self.desk.watching:
             farewell.append(
                 "Watching stops with the app. To watch with no screen, run `nwbtui watch FOLDER -o DIR`."
             )
-        await self.desk.stop_watching()
-        self.exit(message="\n".join(farewell) or None)
+        return "\n".join(farewell)

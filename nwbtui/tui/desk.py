@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nwbtui.agents.messages import Open
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.session import ChatMessage, Progress, Session
 from nwbtui.core.shapes import Failure
@@ -15,8 +14,12 @@ from nwbtui.tui.reviewer import Reviewer, failure_of, guidance
 from nwbtui.tui.scan import Scan, row_of, survey
 
 if TYPE_CHECKING:
+    from nwbtui.agents.messages import Open
     from nwbtui.sessions.sessions import Sessions
     from nwbtui.store.sightings import Sighting
+
+# The group of workers that quitting waits for.
+REQUESTS = "requests"
 
 
 class Desk:
@@ -77,7 +80,7 @@ class Desk:
             await run()
 
         async def see_to() -> None:
-            if failure := await self._attempt(self.folder, watch):
+            if failure := await self.attempt(self.folder, watch):
                 failed(failure)
 
         self._watch = asyncio.create_task(see_to())
@@ -98,7 +101,7 @@ class Desk:
         self._to_survey |= {path for path, each in self.recordings.items() if each.unfinished}
 
     async def _keep_house(self, chore: "Callable[[Sessions], Awaitable[object]]") -> None:
-        self._chore_failure = await self._attempt("the session store", chore)
+        self._chore_failure = await self.attempt("the session store", chore)
         self._inbox_stale = True
 
     async def act_on(self, entry: Entry, action: str) -> Failure | None:
@@ -108,7 +111,7 @@ class Desk:
             else:
                 await asyncio.to_thread(sessions.dismiss_incident, entry.key)
 
-        failure = await self._attempt(entry.about, act)
+        failure = await self.attempt(entry.about, act)
         self._inbox_stale = True
         return failure
 
@@ -163,16 +166,19 @@ class Desk:
             changed |= self._take_scan()
             return changed | self._drop_outputs() if changed else changed
 
-    async def convert(self, recording: Recording) -> None:
-        # A session that the chat sent to another output folder stays there.
-        output_dir = Path(recording.session.output_dir) if recording.session else self.output_dir
-        request = Open(
-            path=Path(recording.path),
-            output_dir=output_dir,
-            # So does one that was given its own time zone.
-            timezone=None if recording.session and recording.session.timezone else self._timezone,
+    def request_for(self, path: Path, session: Session | None = None) -> "Open":
+        """A session that the chat gave another output folder or its own time zone keeps it."""
+        from nwbtui.agents.messages import Open
+
+        return Open(
+            path=path,
+            output_dir=Path(session.output_dir) if session else self.output_dir,
+            timezone=None if session and session.timezone else self._timezone,
             use_model=self._use_model,
         )
+
+    async def convert(self, recording: Recording) -> None:
+        request = self.request_for(Path(recording.path), recording.session)
 
         async def convert(sessions: "Sessions") -> None:
             recording.dataset = (await sessions.convert(request)).dataset
@@ -218,11 +224,11 @@ class Desk:
         self, recording: Recording, request: "Callable[[Sessions], Awaitable[object]]"
     ) -> Failure | None:
         async with recording.turn:
-            failure = await self._attempt(recording.path, request)
+            failure = await self.attempt(recording.path, request)
             self._model_stale = True
             return failure
 
-    async def _attempt(
+    async def attempt(
         self, subject: Path | str, request: "Callable[[Sessions], Awaitable[object]]"
     ) -> Failure | None:
         try:

@@ -31,6 +31,7 @@ MOVES = [
 ACTIONS = [
     _key("convert", "c,ctrl+s", "convert", "Convert", "Convert this recording, or try again", show=True),
     _key("cancel", "x,f8", "cancel", "Cancel", "Stop converting this recording", show=True),
+    _key("queue", "B,f12", "queue", "Queue", "Show the queue of marked recordings"),
     _key("rescan", "r,ctrl+r", "rescan", "Rescan", "Look through the folder again"),
     _key("watch", "W,f10", "watch", "Watch", "Start or stop converting recordings as they finish"),
     _key("inbox", "i,ctrl+n", "inbox", "Inbox", "List open questions and incidents, from any folder"),
@@ -41,6 +42,15 @@ ACTIONS = [
     _key("theme", "t,ctrl+t", "app.next_theme", "Theme", "Go to the next theme"),
     _key("help", "question_mark,f1", "help", "Help", "Show the keys and what the states mean", show=True),
     _key("quit", "q,ctrl+q", "app.quit", "Quit", "Leave; running conversions carry on", show=True),
+]
+MARKS = [
+    _key("recordings.mark", "space", "screen.mark", "Mark", "Mark this recording, to convert several"),
+    _key("recordings.all", "a", "screen.mark_all", "Mark all", "Mark all recordings, or none"),
+]
+QUEUE_ACTIONS = [
+    _key("queue.start", "enter", "start", "Start", "Start what the dry run lists"),
+    _key("queue.remove", "x,delete", "take_off", "Take off", "Take this recording off the queue"),
+    _key("queue.close", "escape,q", "dismiss", "Close", "Go back; the queue carries on"),
 ]
 REVIEW = [
     _key("validation.open", "enter", "screen.review('fix')", "Fix", "Fix this issue", show=True),
@@ -69,7 +79,7 @@ PALETTE = Binding(
     tooltip="Find any action",
     id="palette",
 )
-COMMANDS = [*ACTIONS, *PANES.values(), *MOVES, *REVIEW]
+COMMANDS = [*ACTIONS, *MARKS, *PANES.values(), *MOVES, *REVIEW]
 
 MAIN: list[BindingType] = [*MOVES, *PANES.values(), *ACTIONS]
 TABLE: list[BindingType] = [
@@ -80,7 +90,8 @@ TABLE: list[BindingType] = [
     _key("table.first", "home", "first", "First"),
     _key("table.last", "end", "last", "Last"),
 ]
-BROWSER: list[BindingType] = [_key("recordings.convert", "enter", "screen.convert", "Convert")]
+BROWSER: list[BindingType] = [_key("recordings.convert", "enter", "screen.convert", "Convert"), *MARKS]
+QUEUE: list[BindingType] = [*QUEUE_ACTIONS]
 CHAT: list[BindingType] = [
     _key("chat.earlier", "pageup", "turn(-1)", "Earlier"),
     _key("chat.later", "pagedown", "turn(1)", "Later"),
@@ -148,5 +159,5 @@ def hints(*pairs: tuple[str, str]) -> str:
 
 
 def _names_of(name: str) -> list[str]:
-    known = [*COMMANDS, *TREE, *FORM, *FILES, *READER, *EDITOR, *CONFIRM, *SEARCH, *INBOX]
+    known = [*COMMANDS, *TREE, *FORM, *FILES, *READER, *EDITOR, *CONFIRM, *SEARCH, *INBOX, *QUEUE]
     return key_names(next(each for each in known if isinstance(each, Binding) and each.id == name))

@@ -22,7 +22,7 @@ class State(Enum):
     PROBLEM = ("! problem", WARNING, "Not converted yet, and something is wrong with its files")
     RECORDING = ("● recording", BUSY, "The rig is still writing it")
     ARRIVING = ("↓ arriving", BUSY, "Its files are still being copied, or have yet to settle")
-    QUEUED = ("○ queued", BUSY, "Finished, and waiting its turn to be converted")
+    QUEUED = ("○ queued", BUSY, "Waiting its turn to be converted")
     OPENING = ("▶ opening", BUSY, "Reading its headers and notes")
     CONVERTING = ("▶ converting", BUSY, "Writing and verifying the NWB file")
     PAUSED = ("■ paused", BUSY, "Waiting while a rig records to the same disk")
@@ -75,6 +75,8 @@ class Recording:
     details: Details = field(default_factory=Details)
     failure: Failure | None = None
     opening: bool = False
+    marked: bool = False
+    queued: bool = False
     reviews: dict[Path, Review] = field(default_factory=dict)
     unread: dict[Path, Failure] = field(default_factory=dict)
     asides: list[ChatMessage] = field(default_factory=list)
@@ -97,6 +99,10 @@ class Recording:
     @property
     def is_nwb(self) -> bool:
         return self.dataset.format == NWB_FORMAT
+
+    @property
+    def markable(self) -> bool:
+        return not self.is_nwb and not self.unfinished
 
     @property
     def files(self) -> list[Path]:
@@ -131,6 +137,8 @@ class Recording:
         session = self.session
         if self.opening and not self.running:
             return State.OPENING
+        if self.queued and not self.running:
+            return State.QUEUED
         seen = self.sighting.state if self.sighting else ""
         if seen in BEFORE_WORK and not self.running:
             return BEFORE_WORK[seen]

@@ -12,12 +12,12 @@ from textual.widgets import Input, Static
 from nwbtui.core.review import LOCATION, Preview, Remedy, Review
 from nwbtui.core.shapes import Failure
 from nwbtui.tui import keys
+from nwbtui.tui.desk import REQUESTS
 from nwbtui.tui.explaining import preview_text
 from nwbtui.tui.reviewer import guidance
 from nwbtui.tui.widgets.pane import Caption
 from nwbtui.tui.wording import BUSY, QUIET, WARNING, failure_text, lines, one_line, plain
 
-REQUESTS = "requests"
 MOST_CHOICES = 6
 Save = Callable[[str], Awaitable[Failure | None]]
 Reload = Callable[[], Awaitable[Failure | None]]

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable, Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.screen import Screen
@@ -13,16 +14,14 @@ from textual.worker import get_current_worker
 
 from nwbtui.core.shapes import Failure, Value
 from nwbtui.tui import keys
-from nwbtui.tui.desk import Desk
+from nwbtui.tui.desk import REQUESTS, Desk
 from nwbtui.tui.inbox import Entry
+from nwbtui.tui.queue import Queue
 from nwbtui.tui.recording import Recording, State
 from nwbtui.tui.screens.confirm import Confirm
-from nwbtui.tui.screens.editor import ValueEditor
-from nwbtui.tui.screens.fix import REQUESTS as REQUESTS
-from nwbtui.tui.screens.help import help_text
 from nwbtui.tui.screens.inbox import InboxScreen
+from nwbtui.tui.screens.queue import QueueScreen
 from nwbtui.tui.screens.reader import Reader
-from nwbtui.tui.screens.reviewing import Reviewing
 from nwbtui.tui.widgets.browser import Browser, problems_text
 from nwbtui.tui.widgets.chat import Chat
 from nwbtui.tui.widgets.metadata import Metadata
@@ -34,6 +33,9 @@ from nwbtui.tui.widgets.title import TitleBar
 from nwbtui.tui.widgets.validation import Validation
 from nwbtui.tui.wording import failure_text
 
+if TYPE_CHECKING:
+    from nwbtui.tui.screens.reviewing import Reviewing
+
 POLL_SECONDS = 0.25
 TEND_SECONDS = 3
 
@@ -42,16 +44,18 @@ class MainScreen(Screen[None]):
     BINDINGS = keys.MAIN
     AUTO_FOCUS = "Browser Table"
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, queue: Queue) -> None:
         super().__init__()
-        self.desk = desk
+        self.desk, self.queue = desk, queue
         self.panes = Panes()
         self.shown: Recording | None = None
         self._wake = asyncio.Event()
         self._parts: list[Widget] = []
         self._reading = self._greeted = False
         self._inbox: InboxScreen | None = None
+        self._queue_view: QueueScreen | None = None
         self._untouched = True
+        self._sizing_up = False
 
     def compose(self) -> ComposeResult:
         yield TitleBar()
@@ -68,6 +72,7 @@ class MainScreen(Screen[None]):
         self.call_after_refresh(self._begin)
 
     async def on_unmount(self) -> None:
+        await self.queue.stop()
         await self.desk.stop_watching()
         self.desk.reviewer.close()
 
@@ -109,7 +114,7 @@ class MainScreen(Screen[None]):
         if not self.app.is_running or not self._parts or not all(part.is_attached for part in self._parts):
             return
         browser = self.query_one(Browser)
-        browser.show(self.desk, changed)
+        browser.show(self.desk, [*changed, *self.queue.flag()])
         self.shown = browser.highlighted
         for pane in self._parts:
             if isinstance(pane, SessionPane):
@@ -121,6 +126,8 @@ class MainScreen(Screen[None]):
         self.query_one(PaneTabs).show(self.panes.active, self.shown)
         if self._inbox:
             self._inbox.show(self.desk.inbox)
+        if self._queue_view:
+            self._queue_view.show()
         if self.shown and not self._greeted:
             self._greeted = True
             if self.shown.is_nwb and self.shown.path == str(self.desk.folder):
@@ -147,8 +154,10 @@ class MainScreen(Screen[None]):
             self._reading = True
             self.run_worker(read(waiting[0]), group="read")
 
-    def _reviewing(self, *, unread: bool = False) -> Reviewing | None:
+    def _reviewing(self, *, unread: bool = False) -> "Reviewing | None":
         """The file that the user is on, if it can be worked on now. `unread` allows one that did not open."""
+        from nwbtui.tui.screens.reviewing import Reviewing
+
         recording, pane = self.shown, self.query_one(Validation)
         if not recording or not recording.files:
             self.notify("There is no NWB file yet. Convert the recording first.")
@@ -199,12 +208,14 @@ class MainScreen(Screen[None]):
             event.input.insert(event.value, 0)
             self.notify(f"Change this file's values in Metadata, with {keys.key_of('pane.metadata')}.")
         elif not text or (recording and recording.failure and text.casefold() == "retry"):
-            self.action_convert()
+            self._convert_shown()
         else:
             event.input.insert(event.value, 0)
             self.notify(f"Start the conversion first, with {keys.key_of('convert')}. Then send this.")
 
     def on_metadata_edit(self, event: Metadata.Edit) -> None:
+        from nwbtui.tui.screens.editor import ValueEditor
+
         if not (recording := self.shown):
             return
         # Only the file can tell what a new start time does to the times in it.
@@ -253,7 +264,49 @@ class MainScreen(Screen[None]):
     def action_step(self, step: int) -> None:
         self.panes.step(step)
 
+    def action_mark(self) -> None:
+        if self.shown and (self.shown.markable or self.shown.marked):
+            self.shown.marked = not self.shown.marked
+            self._show([self.shown])
+        else:
+            self.notify("Only a finished recording can be marked.")
+
+    def action_mark_all(self) -> None:
+        self._show(self.queue.mark_all())
+
+    def action_queue(self) -> None:
+        def closed(_: None) -> None:
+            self._queue_view = None
+            self.queue.discard()
+
+        if self._queue_view:
+            self._queue_view.show()
+        elif self.queue.draft or self.queue.batch:
+            self._queue_view = QueueScreen(self.queue, self._changed, self._report)
+            self.app.push_screen(self._queue_view, closed)
+        elif self.queue.marked:
+            self.action_convert()
+        else:
+            self.notify(f"There is no queue yet. Mark recordings with {keys.first_key('recordings.mark')}.")
+
     def action_convert(self) -> None:
+        async def size_up() -> None:
+            slow = self.set_timer(0.5, lambda: self.notify("Sizing up the marked recordings…"))
+            failure = await self.queue.rehearse()
+            slow.stop()
+            self._sizing_up = False
+            if failure:
+                self._report(failure)
+            else:
+                self.action_queue()
+
+        if not self.queue.marked:
+            self._convert_shown()
+        elif not self._sizing_up:
+            self._sizing_up = True
+            self.run_worker(size_up(), group="queue")
+
+    def _convert_shown(self) -> None:
         if not (recording := self.shown) or recording.opening:
             return
         if recording.is_nwb:
@@ -366,4 +419,6 @@ class MainScreen(Screen[None]):
         self.app.push_screen(Reader("Problems", problems_text(self.desk)))
 
     def action_help(self) -> None:
+        from nwbtui.tui.screens.help import help_text
+
         self.app.push_screen(Reader("Help", help_text()))

@@ -11,14 +11,14 @@ from nwbtui.core.review import LOCATION, Change, Remedy, Review
 from nwbtui.core.shapes import LIST_FIELDS, Failure, Issue, Value
 from nwbtui.core.text import count
 from nwbtui.tui import keys
-from nwbtui.tui.desk import Desk
+from nwbtui.tui.desk import REQUESTS, Desk
 from nwbtui.tui.explaining import change_text, guide_text, history_text, outcomes_text, preview_text
 from nwbtui.tui.recording import Recording
 from nwbtui.tui.reviewer import guidance
 from nwbtui.tui.screens.confirm import Confirm
 from nwbtui.tui.screens.electrodes import ElectrodeEditor
 from nwbtui.tui.screens.files import FileChooser
-from nwbtui.tui.screens.fix import REQUESTS, FixForm, LineForm
+from nwbtui.tui.screens.fix import FixForm, LineForm
 from nwbtui.tui.screens.reader import Reader
 from nwbtui.tui.widgets.metadata import title_of
 from nwbtui.tui.widgets.validation import Validation

@@ -58,9 +58,10 @@ class Browser(Pane):
         files = sum(each.is_nwb for each in self._recordings)
         counts = [count(len(self._recordings) - files, "recording"), count(files, "NWB file")]
         found = ", ".join(counts if files else counts[:1])
-        self.remark(
-            f"scanning… {found}" if desk.scanning else f"{found} · {keys.first_key('rescan')} rescans"
-        )
+        hint = keys.hints(("rescan", "rescans"))
+        if self.table.marks:
+            hint = f"{self.table.marks:,} marked · {keys.hints(('convert', 'queues them'))}"
+        self.remark(f"scanning… {found}" if desk.scanning else f"{found} · {hint}")
 
     def go_to(self, recording: Recording) -> None:
         self.table.action_move(self._recordings.index(recording) - self.table.cursor)
@@ -92,6 +93,7 @@ def _row(recording: Recording) -> Row:
         rate_text(dataset.sampling_rate_hz) if dataset.sampling_rate_hz else "–",
         duration_text(dataset.duration_seconds) if dataset.duration_seconds else "–",
         size_text(dataset.total_size_bytes),
+        marked=recording.marked,
     )
 
 

@@ -60,5 +60,9 @@ def _progress_text(progress: Progress, width: int) -> Content:
     if (left := progress.seconds_left) is not None:
         figures += f"  {progress.bytes_per_second / 1e6:3.0f} MB/s  {clock_text(left)} left"
     room = max(5, min(WIDEST_BAR, width - 42))
-    done = int(room * progress.percent / 100)
-    return phase + plain(" " + "━" * done, BUSY) + plain("─" * (room - done), QUIET) + plain(figures)
+    return phase + plain(" ", BUSY) + bar(progress.percent, room) + plain(figures)
+
+
+def bar(percent: float, width: int) -> Content:
+    done = int(width * percent / 100)
+    return plain("━" * done, BUSY) + plain("─" * (width - done), QUIET)

@@ -41,7 +41,8 @@ class Column:
 class Row:
     """Each cell is a text, or a text and its style."""
 
-    def __init__(self, *cells: str | tuple[str, str]) -> None:
+    def __init__(self, *cells: str | tuple[str, str], marked: bool = False) -> None:
+        self.marked = marked
         pairs = ((cell, "") if isinstance(cell, str) else cell for cell in cells)
         self.cells = [(one_line(text), style) for text, style in pairs]
         self.widths = [cell_len(text) for text, _ in self.cells]
@@ -118,9 +119,10 @@ class Table(CursorList):
         self.rows: Sequence[Row] = []
         self._heading = Row(*((column.title, QUIET) for column in columns))
         self._wanted = self._heading.widths
+        self.marks = 0
 
     def fill(self, rows: Sequence[Row], cursor: int | None = None) -> None:
-        self.rows = rows
+        self.rows, self.marks = rows, sum(row.marked for row in rows)
         self._wanted = [
             max(widths) for widths in zip(*(row.widths for row in [self._heading, *rows]), strict=True)
         ]
@@ -132,12 +134,13 @@ class Table(CursorList):
             return Strip.blank(width, self.visual_style.rich_style)
         on_cursor = y > 0 and index == self.cursor
         row = self.rows[index] if y else self._heading
-        widths, gap = self._widths(width - 2)
+        mark = plain("◆ " if row.marked else "  " if self.marks else "", "$primary")
+        widths, gap = self._widths(width - 2 - mark.cell_length)
         cells = (
             plain(column.fit(text, room), style)
             for column, (text, style), room in zip(self.columns, row.cells, widths, strict=True)
         )
-        return self.strip_of(Content(" " * gap).join(cells), on_cursor)
+        return self.strip_of(mark + Content(" " * gap).join(cells), on_cursor)
 
     def _widths(self, room: int) -> tuple[list[int], int]:
         widths, gaps = list(self._wanted), len(self.columns) - 1
