@@ -67,8 +67,11 @@ class ConversionAgent:
             if session.running and leases.get(session_id) == lease:
                 self.end(session, self._hung(session))
 
-    def start(self, session: Session) -> bool:
-        """Start a worker if one is needed. The caller holds the store, and saves the session."""
+    def start(self, session: Session, holder: int | None = None) -> bool:
+        """Start a worker if one is needed. The caller holds the store, and saves the session.
+
+        With a `holder`, that process gets the lease instead, and sees to the work.
+        """
         up_to_date = session.written and session.finished_revision == session.revision and not session.error
         if up_to_date or self._store.leases.held(session.id):
             return False
@@ -81,7 +84,7 @@ class ConversionAgent:
         session.stage = "evaluating" if session.written else "converting"
         session.output_mount = mount_of(Path(session.output_dir))
         log, home = self._store.log_path(session.id), self._store.folder
-        pid = start_detached("nwbtui.sessions.worker", [str(home), session.id], home, log)
+        pid = holder or start_detached("nwbtui.sessions.worker", [str(home), session.id], home, log)
         self._store.leases.grant(session.id, pid)
         return True
 

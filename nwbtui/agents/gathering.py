@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from nwbtui.agents.library import recall, remember
+from nwbtui.agents.sheet import sheet_evidence
 from nwbtui.core.evidence import Claim, Evidence
 from nwbtui.core.session import Session
 from nwbtui.core.settings import load_settings
@@ -49,8 +51,7 @@ def _evidence(store: Store, session: Session) -> Evidence:
     path, patterns = Path(session.dataset.dataset_path), load_settings().path_patterns
 
     def with_notes(subject_id: str | None, *more: Claim) -> Evidence:
-        about = About(path, day, subject_id, patterns)
-        noted = read_notes(map(Path, session.dataset.metadata_files), about=about)
+        noted = _noted(session, About(path, day, subject_id, patterns))
         claims = [*noted.claims, *more, *session.model_claims, *session.headers.claims]
         return Evidence(claims=claims, starts=session.headers.starts, warnings=noted.warnings)
 
@@ -64,6 +65,24 @@ def _evidence(store: Store, session: Session) -> Evidence:
     replaced = {claim.field for claim in recalled} - {"species", "sex", "date_of_birth"}
     evidence.claims = [*(claim for claim in evidence.claims if claim.field not in replaced), *recalled]
     return evidence
+
+
+def _noted(session: Session, about: About) -> Evidence:
+    """The notes and the sheet. Whichever names the subject finds that subject's row in the other."""
+    notes = [Path(note) for note in session.dataset.metadata_files if note != session.sheet]
+    noted = read_notes(notes, about=about)
+    if not session.sheet:
+        return noted
+
+    def knowing(evidence: Evidence) -> About:
+        ids = {claim.text for claim in evidence.claims if claim.field == "subject_id" and claim.value}
+        return replace(about, subject_id=ids.pop()) if len(ids) == 1 and not about.subject_id else about
+
+    of_noted = knowing(noted)
+    listed = sheet_evidence(Path(session.sheet), of_noted)
+    if not of_noted.subject_id:
+        noted = read_notes(notes, about=knowing(listed))
+    return Evidence(claims=[*listed.claims, *noted.claims], warnings=[*listed.warnings, *noted.warnings])
 
 
 def _known_subjects_in(store: Store, session: Session, path: Path) -> list[Claim]:

@@ -30,6 +30,7 @@ class Open(Request[Session]):
     overwrite: bool = False
     watched: bool = False
     use_model: bool = True
+    sheet: Path | None = None
     compression: Preset | None = None
     zarr: bool = False
     preview: bool = False

@@ -7,7 +7,19 @@ from typing import NoReturn
 import click
 
 from nwbtui import __version__
-from nwbtui.cli import converting, doctor, fixing, formats, handover, incidents, keys, library, reading, watch
+from nwbtui.cli import (
+    batch,
+    converting,
+    doctor,
+    fixing,
+    formats,
+    handover,
+    incidents,
+    keys,
+    library,
+    reading,
+    watch,
+)
 from nwbtui.cli.output import emit, show_failure
 from nwbtui.core.errors import INTERRUPTED, UNUSABLE, NwbtuiError, unexpected
 from nwbtui.core.logs import current_log, start_logging
@@ -55,6 +67,7 @@ for command in (
     incidents.incidents,
     doctor.doctor,
     watch.watch,
+    batch.batch,
 ):
     nwbtui.add_command(command)
 

@@ -26,7 +26,10 @@ Plain = str | list[str] | None
 
 PREVIEW_ENDING = ".PREVIEW.nwb.h5"
 PREVIEW_SECONDS = 5
-PREVIEW_NOTICE = f"This is a preview of the first {PREVIEW_SECONDS} seconds of each signal. It does not hold all of the data."
+PREVIEW_NOTICE = (
+    f"This is a preview of the first {PREVIEW_SECONDS} seconds of each signal. "
+    "It does not hold all of the data."
+)
 
 
 class Progress(Shape):
