@@ -8,6 +8,7 @@ from typing import Any
 import h5py
 import pynwb
 from nwbinspector import Importance, InspectorMessage, inspect_nwbfile, load_config
+from pynwb.validation import get_cached_namespaces_to_validate
 
 from nwbtui.core.session import PREVIEW_NOTICE
 from nwbtui.core.shapes import Issue, Report, Severity
@@ -23,6 +24,8 @@ from nwbtui.nwb.zarr_folder import TWIN, is_zarr, open_zarr
 
 _SEVERITIES: dict[str, Severity] = {"BEST_PRACTICE_VIOLATION": "warning", "BEST_PRACTICE_SUGGESTION": "info"}
 
+# These index in a way that Zarr refuses, so they run on the twin, which has the same tables.
+_HDF5_CHECKS = ["check_units_table_duration"]
 _PLACEHOLDERS = ("", "no description", "no desc", "none", "placeholder")
 
 
@@ -36,13 +39,7 @@ def validate(path: Path, rules: Path | None = None) -> Report:
         issues = rule_issues(file, filled, rules)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            messages = [
-                each
-                for each in inspect_nwbfile(path, skip_validate=zarr, config=load_config("dandi"))
-                if each
-            ]
-            if zarr and not any(each.importance is Importance.ERROR for each in messages):
-                messages += _schema_messages(path)
+            messages = _inspect_zarr(path) if zarr else _inspect(path)
         _place(file, messages)
     issues += map(_issue, messages)
     if any(issue.check_name == "check_file_readable" for issue in issues):
@@ -59,11 +56,28 @@ def validate(path: Path, rules: Path | None = None) -> Report:
     return report
 
 
+def _inspect(path: Path, **options: Any) -> list[Any]:
+    return [each for each in inspect_nwbfile(path, config=load_config("dandi"), **options) if each]
+
+
+def _inspect_zarr(folder: Path) -> list[Any]:
+    messages = _inspect(folder, skip_validate=True, ignore=_HDF5_CHECKS)
+    if any(str(each.check_function_name).startswith("During io.read") for each in messages):
+        return messages
+    return [
+        *messages,
+        *_inspect(folder / TWIN, skip_validate=True, select=_HDF5_CHECKS),
+        *_schema_messages(folder),
+    ]
+
+
 def _schema_messages(folder: Path) -> list[Any]:
     """The Inspector validates by path, which pynwb cannot do for Zarr."""
     from hdmf_zarr import NWBZarrIO
 
-    with NWBZarrIO(folder, "r") as io:
+    with NWBZarrIO(folder, "r", load_namespaces=False) as io:
+        _, manager, _ = get_cached_namespaces_to_validate(io=io)
+    with NWBZarrIO(folder, "r", manager=manager) as io:
         return [
             InspectorMessage(
                 message=error.reason,

@@ -22,7 +22,7 @@ def compressor(preset: Preset, shuffle: bool) -> Blosc:
 
 
 def export(twin: Path, folder: Path, streamed: Collection[str], preset: Preset) -> None:
-    class AroundSamples(ZarrIO):  # type: ignore[misc]
+    class AroundSamples(ZarrIO):
         def write_dataset(self, parent: Any, builder: Any, **options: Any) -> Any:
             data, kind = builder.data, builder.dtype
             if f"{parent.path}/{builder.name}" in streamed:
@@ -62,4 +62,5 @@ def _records(dataset: h5py.Dataset) -> np.ndarray | None:
             return None
         is_text = rows.dtype[name].kind in "OS"
         columns[name] = np.array([as_text(each) for each in rows[name]], str) if is_text else rows[name]
-    return np.asarray(np.rec.fromarrays(list(columns.values()), names=list(columns)))
+    kinds = [(name, column.dtype) for name, column in columns.items()]
+    return np.asarray(np.rec.fromarrays(list(columns.values()), kinds))

@@ -125,7 +125,7 @@ def _replay(folder: Path) -> None:
     journal = folder / _JOURNAL
     if (journal / _INDEX).exists():
         old, new = _index_of(folder), _index_of(journal)
-        touched = set()
+        touched: set[Path] = set()
         for name in _changed(old, new):
             target, staged = folder / name, journal / "export" / name
             if not target.resolve().is_relative_to(folder.resolve()):
