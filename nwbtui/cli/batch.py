@@ -243,7 +243,9 @@ def _show_troubles(items: list["Item"], folder: Path) -> None:
     failed, open_points, losses = [], [], []
     for item in items:
         name, result = _name(item, folder), item.result()
-        if result.error and result.error.code != "cancelled":
+        if result.error and result.error.code == "cancelled":
+            continue
+        if result.error:
             failed.append(" ".join([f"{name}: {result.error.message}", *result.error.remedies[:1]]))
         elif result.questions:
             fields = ", ".join(question.field or question.prompt for question in result.questions)

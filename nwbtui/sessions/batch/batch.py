@@ -116,7 +116,10 @@ class Batch:
         """Open each recording and start nothing, which shows its metadata and questions. This writes the store."""
         for item in self.items:
             try:
-                await self._open(item)
+                session = await self._open(item)
+                if session.error:
+                    # A real run would try it again.
+                    item.session = session.model_copy(update={"stage": "collecting_metadata", "error": None})
             except NwbtuiError as error:
                 item.state, item.work, item.failure = "failed", "unusable", error.failure
 
@@ -136,7 +139,7 @@ class Batch:
     async def _see_to(self, item: Item) -> None:
         try:
             session = await self._open(item)
-            if session.model_claims or await asyncio.to_thread(wants_model, session):
+            if bool(session.model_claims) or await asyncio.to_thread(wants_model, session):
                 # Advice is never essential.
                 with contextlib.suppress(NwbtuiError):
                     item.session = session = await self._sessions.agents.send(Extract(session_id=session.id))

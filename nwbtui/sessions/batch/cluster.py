@@ -8,6 +8,7 @@ import sys
 import time
 import uuid
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +46,7 @@ def connected(address: str, store: Store, output_dir: Path) -> Iterator["Cluster
     logging.getLogger("distributed").handlers.clear()
     logging.getLogger("distributed").propagate = True
     try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except Exception as error:
         raise NwbtuiError(
             "scheduler_unreachable",
@@ -148,15 +149,15 @@ class Cluster:
                         host, reply = await asyncio.to_thread(future.result, BEAT_SECONDS)
                         return Outcome(failure=_unfit(host, reply)) if host else Outcome.from_json(reply)
                 await asyncio.sleep(POLL_SECONDS)
-        except asyncio.CancelledError as error:
+        except (asyncio.CancelledError, CancelledError):
             # Dask raises this too, for the tasks of a scheduler that has gone.
             if (task := asyncio.current_task()) and task.cancelling():
                 raise
-            return Outcome(failure=_lost(session, error))
+            return Outcome(failure=_lost(session, "the connection to the scheduler was lost"))
         except NwbtuiError:
             raise
         except Exception as error:
-            return Outcome(failure=_lost(session, error))
+            return Outcome(failure=_lost(session, cause_of(error).rstrip(".")))
         finally:
             if future is not None:
                 # A task that is still running sees this, and stops its child.
@@ -195,10 +196,10 @@ def _unfit(host: str, has: str) -> Failure:
     )
 
 
-def _lost(session: Session, error: BaseException) -> Failure:
+def _lost(session: Session, cause: str) -> Failure:
     return Failure(
         code="cluster_failed",
-        message=f"The cluster did not finish {session.dataset.dataset_path}: {cause_of(error)}. "
+        message=f"The cluster did not finish {session.dataset.dataset_path}: {cause}. "
         "The source is untouched.",
         remedies=[
             "Check that the scheduler is running, and that its workers have enough memory and time.",

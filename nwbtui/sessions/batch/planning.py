@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from nwbtui.agents.messages import Open
-from nwbtui.agents.survey import check_output_folder, source_fingerprint
+from nwbtui.agents.survey import check_output_folder, known_session, source_fingerprint
 from nwbtui.core.session import Session, stamp_of
 from nwbtui.core.settings import load_settings
 from nwbtui.recordings.scan import find_one
@@ -55,7 +55,7 @@ def make_plan(store: Store, items: list[Item], template: Open, jobs: int | None)
     output_dir = template.output_dir.expanduser().resolve()
     for item in items:
         if not (item.session or item.ended):
-            _size_up(store, item, output_dir, template.overwrite)
+            _size_up(store, item, output_dir, template)
     speeds = list(islice(filter(None, (_speed(store, each) for each in store.sessions())), PAST_CONVERSIONS))
     limits = load_settings().limits
     small = statistics.median([item.size_bytes for item in items] or [0]) < SMALL_BYTES
@@ -77,16 +77,16 @@ def work_for(session: Session) -> Work:
     return "nothing" if session.finished_revision == session.revision and not session.error else "update"
 
 
-def _size_up(store: Store, item: Item, output_dir: Path, overwrite: bool) -> None:
-    known = store.find(item.path, output_dir)
+def _size_up(store: Store, item: Item, output_dir: Path, template: Open) -> None:
+    known = known_session(store, item.path, output_dir, template)
     options = known.reader_options if known else {}
     try:
         found = find_one(item.path, options)
         check_output_folder(found.path, output_dir)
         survey = found.survey(options)
         item.size_bytes, item.work = found.dataset(survey).total_size_bytes, "convert"
-        if known and not overwrite:
-            known.fingerprint = source_fingerprint(found, survey, known.dataset, options)
+        if known and not template.overwrite:
+            known.fingerprint = known.ending + source_fingerprint(found, survey, known.dataset, options)
             item.work = work_for(known)
     except Exception:
         # Opening it gives the reason, in its turn. No one recording may stop the plan for the rest.

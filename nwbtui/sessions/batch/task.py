@@ -106,7 +106,9 @@ def _follow(sessions: Sessions, job: Job, worker: Any) -> Session:
             leases.ask_to_cancel(session_id)
             deadline = time.monotonic() + PATIENCE_SECONDS
         overdue = deadline is not None and time.monotonic() > deadline
-        if overdue and (lease := leases.get(session_id)) and (process := lease.process()):
+        # A worker that is closing, at the end of its job or for want of a scheduler, waits for its tasks.
+        closing = worker.status.name in ("closing", "closed")
+        if (overdue or closing) and (lease := leases.get(session_id)) and (process := lease.process()):
             process.kill()
         time.sleep(POLL_SECONDS)
     return snapshot.session
