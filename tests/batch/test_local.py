@@ -26,6 +26,11 @@ def archive(tmp_path):
     return tmp_path / "archive"
 
 
+def stored_in(home):
+    """SQLite's readers note themselves in the -shm file."""
+    return {path: state for path, state in state_of(home).items() if not path.name.endswith("-shm")}
+
+
 def sheet_of(tmp_path, text):
     (tmp_path / "lab.csv").write_text(text)
     return tmp_path / "lab.csv"
@@ -51,10 +56,12 @@ def test_dry_run_then_batch_then_rerun(archive, tmp_path, out, home):
         with read_nwb(result["nwb_file_path"]) as nwb:
             assert (nwb.subject.subject_id, nwb.subject.sex, nwb.subject.age) == subject
 
-    files, stored = state_of(out), state_of(home)
+    store = Store()
+    store.post(first["session_id"], "user", "This stays in the write-ahead log.")
+    files, stored = state_of(out), stored_in(home)
     _, dry = nwbtui(*command, "--dry-run")
     assert [each["work"] for each in dry["plan"]["recordings"]] == ["nothing", "nothing", "unusable"]
-    assert state_of(home) == stored
+    assert stored_in(home) == stored
     table, _ = start("batch", archive, "-o", out).communicate()
     assert "2 already done, 1 failed." in table
     assert state_of(out) == files

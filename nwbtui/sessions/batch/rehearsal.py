@@ -14,11 +14,13 @@ from nwbtui.store.store import Store
 @contextmanager
 def copy_of_store() -> Iterator[Store]:
     real = live_path(state_folder())
+    # A writer would fold a write-ahead log into the store as it closed, and a reader would leave a new one.
+    mode = "ro" if Path(f"{real}-wal").exists() else "rw"
     with tempfile.TemporaryDirectory(prefix="nwbtui-", ignore_cleanup_errors=True) as folder:
         # Mending a damaged store is a write. The reports in the output folder still say what is done.
         with (
             suppress(sqlite3.Error),
-            closing(sqlite3.connect(f"{real.as_uri()}?mode=rw", uri=True)) as source,
+            closing(sqlite3.connect(f"{real.as_uri()}?mode={mode}", uri=True)) as source,
             closing(sqlite3.connect(Path(folder) / "store.sqlite")) as copy,
         ):
             source.backup(copy)
