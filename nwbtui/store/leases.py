@@ -32,7 +32,7 @@ class Lease:
         """The worker, if it runs on this host. Its time of birth tells it from a later owner of its id."""
         try:
             process = psutil.Process(self.pid)
-            same = self.host == socket.gethostname() and abs(_born(process) - self.born) < 2
+            same = self.host == socket.gethostname() and abs(born_at(process) - self.born) < 2
             return process if same and process.status() != psutil.STATUS_ZOMBIE else None
         except psutil.Error:
             return None
@@ -44,7 +44,7 @@ class Lease:
         return time.time() - self.heartbeat < SILENCE_SECONDS
 
 
-def _born(process: psutil.Process) -> float:
+def born_at(process: psutil.Process) -> float:
     # Linux derives the time of birth from the time of boot, which moves whenever the clock is set.
     return float(process.create_time() - (psutil.boot_time() if psutil.LINUX else 0))
 
@@ -92,7 +92,7 @@ class Leases:
             session_id,
             socket.gethostname(),
             pid,
-            _born(psutil.Process(pid)),
+            born_at(psutil.Process(pid)),
             time.time(),
         )
 

@@ -11,7 +11,7 @@ import psutil
 
 from nwbtui.core.session import Progress
 from nwbtui.store.database import Database
-from nwbtui.store.leases import Lease, _born
+from nwbtui.store.leases import Lease, born_at
 
 State = Literal["recording", "arriving", "queued", "converting", "needs you", "done", "failed", "gone"]
 
@@ -88,7 +88,7 @@ class Sightings:
                 watcher_id,
                 os.fsencode(folder),
                 os.fsencode(output_dir),
-                *(socket.gethostname(), os.getpid(), _born(psutil.Process()), time.time()),
+                *(socket.gethostname(), os.getpid(), born_at(psutil.Process()), time.time()),
             )
             return True
 
