@@ -28,6 +28,8 @@ from nwbtui.tui.themes import COLOURLESS, FewColours, load_themes, themes_folder
 # How long quitting waits for an answer that was just typed to reach the store.
 PARTING_SECONDS = 5
 MOST_NAMED = 5
+# Python's own 10 goes through Textual's caches every few dozen keys, which takes up to 45 ms.
+FULL_COLLECTION_EVERY = 500
 # The screen waits this long for a busy thread, each time that it has let go of the interpreter.
 SWITCH_SECONDS = 0.0005
 
@@ -94,6 +96,7 @@ class NwbtuiApp(App[None]):
         if not self.is_headless:
             # What start-up made lives as long as the app, and going through it again would hold up a key.
             gc.freeze()
+            gc.set_threshold(*gc.get_threshold()[:2], FULL_COLLECTION_EVERY)
             gc.enable()
         # The check imports every screen, which the first paint cannot wait for.
         if self._wanted_keys:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 from collections.abc import Awaitable, Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -98,9 +99,14 @@ class MainScreen(Screen[None]):
         await self._catch_up()
         self._greet()
         self.run_worker(self._tend(), group="tend")
+        settled = self.app.is_headless
         while True:
             self._wake.clear()
             await self._catch_up()
+            if not settled and not self.desk.scanning:
+                # The late imports are in. A full garbage collection would visit them all, in mid-key.
+                settled = True
+                gc.freeze()
             eager = self.desk.scanning or self.desk.is_thinking(self.shown)
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(POLL_SECONDS / 3 if eager else POLL_SECONDS):

@@ -24,6 +24,8 @@ MANY_ISSUES = 1000
 
 
 class Validation(SessionPane):
+    _busy = False
+
     def __init__(self) -> None:
         self.issues = IssueTree(self._explain, self._frame)
         super().__init__("validation", self.issues)
@@ -61,6 +63,8 @@ class Validation(SessionPane):
     def draw(self, recording: Recording | None) -> None:
         reviews = recording.in_view() if recording else {}
         another = recording is not self._recording
+        # Kept, since the frame is also drawn between subjects, and nothing would take back what it said then.
+        self._busy = bool(recording and reviews and (recording.running or recording.checking))
         if another:
             self._recording, self.issues.outline = recording, Outline()
             self.issues.searching = False
@@ -88,9 +92,8 @@ class Validation(SessionPane):
         notes += [plain(f"! {review.read_only}") for review in self._reviews.values() if review.read_only]
         self._empty.show(lines(notes))
         self._hints.show(self._hint_text() if self._reviews else Content(), resize=False)
-        busy = recording and self._reviews and (recording.running or recording.checking)
         only = f"only {FILTER_NAMES[outline.only]}" if outline.only != "all" else ""
-        self.remark(" · ".join(filter(None, ["checking…" if busy else "", only, self._tally])))
+        self.remark(" · ".join(filter(None, ["checking…" if self._busy else "", only, self._tally])))
 
     def _hint_text(self) -> Content:
         typed = one_line(self.issues.outline.search)[-40:]
