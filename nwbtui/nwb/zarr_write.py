@@ -2,20 +2,24 @@
 
 import os
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from functools import partial
+from itertools import islice
 
 import h5py
 import numpy as np
 from pynwb import NWBHDF5IO
 
-from nwbtui.core.durable import beside, sync_folder
+from nwbtui.core.durable import beside, sync_file, sync_folder
 from nwbtui.core.session import Plain
 from nwbtui.nwb.chunks import Advance, DifferenceError, stream_arrays
 from nwbtui.nwb.structure import build_structure
 from nwbtui.nwb.write import Draft, already_exists
 from nwbtui.nwb.zarr_export import compressor
 from nwbtui.nwb.zarr_folder import TWIN, begin, editing_zarr, open_zarr, sync_folders
+
+SYNC_THREADS = 32
 
 
 class ZarrDraft(Draft):
@@ -33,6 +37,7 @@ class ZarrDraft(Draft):
             sums = self._fresh_sums()
             stores = {name: partial(self._store, name) for name in self.layouts}
             stream_arrays(stores, self.layouts, sums, advance)
+            self._sync_chunks()
             with editing_zarr(self.partial) as twin:
                 self._describe(twin, sums, latest_values())
             sync_folders(self.partial)
@@ -49,13 +54,19 @@ class ZarrDraft(Draft):
             self.partial.rename(self.target)
         sync_folder(self.target.parent)
 
+    def _sync_chunks(self) -> None:
+        """Many at once, as a file system then serves them all with one commit."""
+        chunks = (path for name in self.layouts for path in (self.partial / name).iterdir())
+        with ThreadPoolExecutor(SYNC_THREADS) as pool:
+            while some := list(islice(chunks, 4 * SYNC_THREADS)):
+                list(pool.map(sync_file, some))
+
     def _store(self, name: str, offset: tuple[int, ...], chunk: np.ndarray) -> np.ndarray:
         codec = compressor(self.preset, self.layouts[name].encoder.shuffle)
         key = ".".join(str(low // step) for low, step in zip(offset, chunk.shape, strict=True))
         with (self.partial / name / key).open("w+b") as file:
             file.write(codec.encode(chunk))
             file.flush()
-            os.fsync(file.fileno())
             file.seek(0)
             stored = file.read()
         try:
