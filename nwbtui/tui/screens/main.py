@@ -271,9 +271,11 @@ class MainScreen(Screen[None]):
         self.panes.step(step)
 
     def action_mark(self) -> None:
-        if self.shown and (self.shown.markable or self.shown.marked):
-            self.shown.marked = not self.shown.marked
-            self._show([self.shown])
+        # `shown` lags behind the cursor when keys come in a burst.
+        recording = self.query_one(Browser).highlighted
+        if recording and (recording.markable or recording.marked):
+            recording.marked = not recording.marked
+            self._show([recording])
         else:
             self.notify("Only a finished recording can be marked.")
 

@@ -167,8 +167,9 @@ def _plan_text(plan: "Plan", output: str) -> Content:
 
 def _tally(overall: "Overall") -> Content:
     names = {"skipped": "up to date", "needs you": "for you"}
-    order = (*STATES, "skipped")
-    return plain(" · ".join(f"{n:,} {names.get(s, s)}" for s in order if (n := overall.counts[s])), "bold")
+    order = [*STATES, "skipped"]
+    counts = sorted(overall.counts.items(), key=lambda pair: order.index(pair[0]))
+    return plain(" · ".join(f"{number:,} {names.get(state, state)}" for state, number in counts), "bold")
 
 
 def _progress_text(overall: "Overall") -> Content:
