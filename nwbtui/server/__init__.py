@@ -1,0 +1,1 @@
+"""REST and MCP: thin layers over the sessions that the app uses."""
