@@ -17,6 +17,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from nwbtui.core.board import Message, Task
 from nwbtui.core.durable import sync_file, sync_folder, write_whole
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.library import Fact
@@ -35,8 +36,17 @@ _CHECKS: dict[str, Callable[[dict[str, Any]], object]] = {
     "incidents": lambda row: Incident.from_json(row["body"]),
     "leases": lambda row: Progress.from_json(row["progress"]),
     "library": lambda row: Fact.from_json(row["body"]),
+    "messages": lambda row: Message.from_json(row["body"]),
+    "tasks": lambda row: Task.from_json(row["body"]),
 }
-_TITLES = {"sessions": "sessions", "library": "the library", "chat": "the chat", "history": "the history"}
+_TITLES = {
+    "sessions": "sessions",
+    "library": "the library",
+    "chat": "the chat",
+    "history": "the history",
+    "messages": "messages",
+    "tasks": "tasks",
+}
 
 
 def live_path(folder: Path) -> Path:
@@ -198,6 +208,8 @@ def _account(
         f"Recovered: {count(kept['sessions'], 'session')} from the store and {found:,} more from reports, "
         f"{count(kept['library'], 'library fact')} and {count(kept['chat'], 'chat message')}.",
     ]
+    if kept["messages"] or kept["tasks"]:
+        sentences.append(f"So were {count(kept['messages'], 'message')} and {count(kept['tasks'], 'task')}.")
     if lost := [title for table, title in _TITLES.items() if table in harmed]:
         sentences.append(f"Some or all rows could not be read of: {', '.join(lost)}.")
     if "sessions" in harmed:

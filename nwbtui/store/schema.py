@@ -76,5 +76,21 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             UNIQUE (kind, key, field, session_id)
         )""",
         "CREATE INDEX library_by_session ON library (session_id)",
+        """CREATE TABLE messages (
+            number INTEGER PRIMARY KEY,
+            id TEXT NOT NULL UNIQUE,
+            sender TEXT NOT NULL,
+            recipient TEXT NOT NULL,
+            body TEXT NOT NULL
+        )""",
+        "CREATE INDEX messages_by_recipient ON messages (recipient, number)",
+        """CREATE TABLE read_marks (
+            reader TEXT NOT NULL,
+            message_id TEXT NOT NULL,
+            PRIMARY KEY (reader, message_id)
+        )""",
+        "CREATE TABLE tasks (id TEXT PRIMARY KEY, session_id TEXT, open INTEGER NOT NULL, body TEXT NOT NULL)",
+        "CREATE INDEX tasks_by_session ON tasks (session_id)",
+        "CREATE INDEX tasks_open ON tasks (open) WHERE open = 1",
     ),
 )
