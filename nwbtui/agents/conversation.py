@@ -80,12 +80,23 @@ class ConversationAgent:
     def _set_values(self, request: SetValues) -> Session:
         typed = _typed(request.values)
         with self._store.edit(request.session_id) as session:
+            check_revision(session, request.revision)
             Turn(self._store, session).take(typed)
         return session
 
     def _say(self, request: Say) -> Heard:
         with self._store.edit(request.session_id) as session:
+            check_revision(session, request.revision)
             return Turn(self._store, session).hear(request.text)
+
+
+def check_revision(session: Session, revision: int | None) -> None:
+    if revision not in (None, session.revision):
+        raise NwbtuiError(
+            "stale_revision",
+            f"Session {session.id} is at revision {session.revision}, not {revision}, so nothing was changed.",
+            ["Read the session again, and repeat the edit if it still holds."],
+        )
 
 
 def _typed(values: Mapping[str, str]) -> list[Parsed]:

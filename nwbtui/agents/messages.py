@@ -74,13 +74,15 @@ class Heard(BaseModel):
 
 
 class Say(SessionRequest[Heard]):
-    """A line that the user typed in the chat."""
+    """A line that the user typed in the chat. With a `revision`, it is refused if the session has moved on."""
 
     text: str
+    revision: int | None = None
 
 
 class SetValues(SessionRequest[Session]):
     values: dict[str, str]
+    revision: int | None = None
 
 
 class Launch(SessionRequest[Session]):

@@ -105,9 +105,9 @@ class Sessions:
         """Look at the recording again, and carry on with the answers given so far."""
         return await self._advised(await self._restart(session_id, overwrite, values or {}))
 
-    async def say(self, session_id: str, text: str) -> None:
+    async def say(self, session_id: str, text: str, revision: int | None = None) -> None:
         """Take a line of chat. The replies go to the store's chat."""
-        heard = await self.agents.send(Say(session_id=session_id, text=text))
+        heard = await self.agents.send(Say(session_id=session_id, text=text, revision=revision))
         if isinstance(heard.then, ChooseModel):
             if await self._consult(heard.then) and heard.then.words:
                 await self._advised(await asyncio.to_thread(self.store.get, session_id))
@@ -135,8 +135,10 @@ class Sessions:
         else:
             await self._carry_on(session_id)
 
-    async def set_values(self, session_id: str, values: Mapping[str, str]) -> Session:
-        await self.agents.send(SetValues(session_id=session_id, values=dict(values)))
+    async def set_values(
+        self, session_id: str, values: Mapping[str, str], revision: int | None = None
+    ) -> Session:
+        await self.agents.send(SetValues(session_id=session_id, values=dict(values), revision=revision))
         return await self._carry_on(session_id)
 
     async def forgo_model(self, session_id: str) -> None:

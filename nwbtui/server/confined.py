@@ -1,0 +1,180 @@
+"""The app's sessions, held inside a server's roots and its limits on work."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from nwbtui.agents.conversation import ConversationAgent, check_revision
+from nwbtui.agents.conversion import ConversionAgent
+from nwbtui.agents.evaluation import EvaluationAgent
+from nwbtui.agents.gathering import weigh
+from nwbtui.agents.messages import ChooseModel, Heard, Open, Say
+from nwbtui.agents.replies import introduction
+from nwbtui.agents.survey import Look, check_output_folder, known_session, new_session
+from nwbtui.agents.turn import READER, Turn
+from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.session import Output, Session, stamp_of
+from nwbtui.core.settings import load_settings
+from nwbtui.metadata.values import parse_value
+from nwbtui.server.finding import reader_values, recording, whole
+from nwbtui.server.roots import Roots
+from nwbtui.sessions.sessions import Sessions
+from nwbtui.store.store import Store
+
+MOST_AT_ONCE = 2
+MOST_QUEUED = 50
+
+
+@dataclass(frozen=True)
+class Places:
+    """How many conversions may run, and how many more may wait."""
+
+    at_once: int = MOST_AT_ONCE
+    queued: int = MOST_QUEUED
+
+
+def is_queued(session: Session) -> bool:
+    """The queue is no more than this state in the store, so it outlasts the server."""
+    return session.behind and not session.written
+
+
+class ConfinedStore(Store):
+    """Sessions whose recording or output folder lies outside the roots are not there."""
+
+    def __init__(self, roots: Roots, places: Places, folder: Path | None = None) -> None:
+        super().__init__(folder)
+        self.roots, self.places = roots, places
+
+    def jobs(self) -> list[Session]:
+        """The conversions that run or wait their turn."""
+        return [each for each in super().due(time.time()) if _is_writing(each) or is_queued(each)]
+
+    def due(self, now: float) -> list[Session]:
+        """A queued session falls due only when there is a place for it."""
+        due = super().due(now)
+        free = max(0, self.places.at_once - sum(map(_is_writing, due)))
+        later = {each.id for each in [*filter(is_queued, due)][free:]}
+        return [each for each in due if each.id not in later]
+
+    def owner_of(self, output_dir: Path | str, name: str) -> Session | None:
+        """A name is taken even by a session that cannot be seen."""
+        everything = Store(self.folder)
+        try:
+            return everything.owner_of(output_dir, name)
+        finally:
+            everything.close()
+
+    def changed_since(self, mark: int) -> tuple[list[Session], int]:
+        sessions, mark = super().changed_since(mark)
+        return list(filter(self._shows, sessions)), mark
+
+    def _select(self, clauses: str, *arguments: object) -> list[Session]:
+        return list(filter(self._shows, super()._select(clauses, *arguments)))
+
+    def _shows(self, session: Session) -> bool:
+        return self.roots.holds(session.dataset.dataset_path) and self.roots.holds(session.output_dir)
+
+
+class ConfinedSessions(Sessions):
+    def __init__(self, store: ConfinedStore) -> None:
+        super().__init__(store, patient=False)
+        self._conversion = _Conversion(store, self.meter)
+        agents = _Conversation(store), self._conversion, EvaluationAgent(store, self.meter)
+        self.agents = type(self.agents)(store, *agents)
+
+
+class _Conversion(ConversionAgent):
+    _store: ConfinedStore
+
+    def start(self, session: Session, holder: int | None = None) -> bool:
+        store = self._store
+        if session.can_write and not session.written and not store.leases.held(session.id):
+            if sum(_is_writing(each) for each in store.jobs() if each.id != session.id) >= store.places.at_once:
+                session.stage, session.error, session.retry_at = "initialized", None, None
+                return False
+            # A link may have been made while it waited.
+            whole(store.roots, session.dataset.dataset_path)
+        for label in session.evidence.starts:
+            store.roots.inside(session.output_path(label))
+        return super().start(session, holder)
+
+
+class _Conversation(ConversationAgent):
+    _store: ConfinedStore
+
+    def _open(self, request: Open) -> Session:
+        store, roots = self._store, self._store.roots
+        values = reader_values(roots, request.values)
+        typed = [parse_value(key, text, "user") for key, text in values.items() if not key.startswith(READER)]
+        output_dir = roots.inside(request.output_dir)
+        look = self._look(request, values, output_dir)
+        with store.database.transaction():
+            known = known_session(store, look.found.path, output_dir, request)
+            session = known or new_session(store, look, output_dir, request)
+            has_place = bool(known and (known.due is not None))
+            asked = session.next_question
+            look.onto(session)
+            session.timezone = request.timezone or session.timezone or load_settings().timezone
+            session.use_model = request.use_model
+            if not session.running:
+                session.overwrite = request.overwrite
+                if request.overwrite or any(map(_has_changed, session.outputs)):
+                    session.written_fingerprint = None
+            weigh(store, session, typed)
+            if session.can_write and not session.written and not has_place:
+                self._check_room()
+            store.save(session)
+            if is_new := not store.chat(session.id):
+                store.post(session.id, self.name, introduction(look.outline(), session))
+            if is_new or session.next_question != asked or session.reader_questions:
+                Turn(store, session).ask()
+        return session
+
+    def _look(self, request: Open, values: dict[str, str], output_dir: Path) -> Look:
+        """Notes and offers outside the roots are left out. Data outside them is refused."""
+        roots, path = self._store.roots, request.path
+        given = {key.removeprefix(READER): text for key, text in values.items() if key.startswith(READER)}
+        # The first round finds the recording that the path stands for, and so its session's options.
+        for _ in range(2):
+            known = known_session(self._store, path, output_dir, request)
+            options = (known.reader_options if known else {}) | given
+            options = {key: text for key, text in options.items() if text}
+            found = recording(roots, path, options)
+            path = found.path
+        check_output_folder(path, output_dir)
+        for file in found.files(found.survey(options)):
+            roots.inside(file)
+        look = Look(found, options, known)
+        look.dataset.metadata_files = list(filter(roots.holds, look.dataset.metadata_files))
+        look.survey.offers = [offer for offer in look.survey.offers if roots.holds(offer.path)]
+        return look
+
+    def _check_room(self) -> None:
+        places = self._store.places
+        if len(self._store.jobs()) >= places.at_once + places.queued:
+            raise NwbtuiError(
+                "queue_full",
+                f"The queue is full: this server runs {places.at_once} at once, and lets {places.queued} wait.",
+                ["Try again when a conversion has finished.", "Or cancel one."],
+            )
+
+    def _say(self, request: Say) -> Heard:
+        """A refusal takes back the whole turn."""
+        roots = self._store.roots
+        with self._store.edit(request.session_id) as session:
+            check_revision(session, request.revision)
+            heard = Turn(self._store, session).hear(request.text)
+            roots.inside(session.output_dir)
+            heard.values = reader_values(roots, heard.values)
+            if isinstance(heard.then, ChooseModel) and heard.then.words:
+                remedy = "Choose it in the app, or in the settings file."
+                raise NwbtuiError("not_allowed", "A client may not change the language model.", [remedy])
+            return heard
+
+
+def _is_writing(session: Session) -> bool:
+    return session.running and not session.written
+
+
+def _has_changed(output: Output) -> bool:
+    return stamp_of(Path(output.path)) != output.stamp

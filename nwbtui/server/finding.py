@@ -1,0 +1,129 @@
+"""Finding recordings without leaving the roots, by a link or by looking upward."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from nwbtui.agents.turn import READER
+from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.shapes import Dataset, Shape
+from nwbtui.metadata.notes import find_notes
+from nwbtui.recordings.listing import Listing
+from nwbtui.recordings.scan import Found, find_one, find_recordings, recordings_in
+from nwbtui.server.roots import Roots
+
+_PATH_OPTION = re.compile(r"\.include$|(path|file|folder|dir)s?$")
+_PATH_TEXT = re.compile(r"^([/\\~]|[A-Za-z]:)|(^|[/\\])\.\.([/\\]|$)")
+
+
+class Scan(Shape):
+    """`warnings` name what was not searched."""
+
+    datasets: list[Dataset] = []
+    warnings: list[str] = []
+
+
+def whole(roots: Roots, given: Path | str) -> Path:
+    """The resolved path, if it and every link below it lie inside the roots."""
+    top = roots.inside(given)
+    pending, seen = [top], {top}
+    while pending:
+        try:
+            with os.scandir(pending.pop()) as entries:
+                onward = [Path(entry.path) for entry in entries if entry.is_symlink() or entry.is_dir()]
+        except OSError:
+            continue
+        for path in onward:
+            if not roots.holds(path):
+                raise _leads_out(path)
+            if (resolved := path.resolve()) not in seen:
+                seen.add(resolved)
+                pending.append(resolved)
+    return top
+
+
+def recording(roots: Roots, given: Path | str, options: Mapping[str, str]) -> Found:
+    found = find_one(whole(roots, given), dict(options))
+    whole(roots, found.path)
+    return found
+
+
+def reader_values(roots: Roots, values: Mapping[str, str]) -> dict[str, str]:
+    """The values, with each path that is meant for a reader resolved and checked."""
+
+    def held(field: str, text: str) -> str:
+        if not field.startswith(READER):
+            return text
+        return "\n".join(
+            str(whole(roots, os.path.expanduser(line.strip())))  # noqa: PTH111 - this one never raises
+            if line.strip() and (_PATH_OPTION.search(field) or _PATH_TEXT.search(line.strip()))
+            else line
+            for line in text.split("\n")
+        )
+
+    return {field: held(field, text) for field, text in values.items()}
+
+
+def scan(roots: Roots, given: Path | str | None) -> Scan:
+    result = Scan()
+    for top in roots.folders if given is None else [roots.inside(given)]:
+        warned = len(result.warnings)
+        found = list(_below(roots, top, result.warnings)) if os.path.isdir(top) else []  # noqa: PTH112
+        if not found and len(result.warnings) == warned:
+            found = list(find_recordings(top))
+        for each in found:
+            try:
+                whole(roots, each.path)
+                for file in _parts(each):
+                    roots.inside(file)
+            except NwbtuiError as error:
+                result.warnings.append(str(error))
+                continue
+            dataset = each.describe()
+            dataset.metadata_files = [str(note) for note in find_notes(each.path) if roots.holds(note)]
+            result.datasets.append(dataset)
+    result.warnings = list(dict.fromkeys(result.warnings))
+    return result
+
+
+def _parts(found: Found) -> list[Path]:
+    """A recording that is named by one file may take in others beside it."""
+    try:
+        return found.files(found.format.survey(found.path, {})) if found.path.is_file() else []
+    except NwbtuiError:
+        return []
+
+
+def _below(roots: Roots, top: Path, warnings: list[str]) -> Iterator[Found]:
+    pending, seen = [top], set()
+    while pending:
+        if (folder := pending.pop().resolve()) in seen:
+            continue
+        seen.add(folder)
+        try:
+            listing = Listing.of(folder)
+            out = {name for name in (*listing.files, *listing.folders) if not roots.holds(folder / name)}
+            warnings += [str(_leads_out(folder / name)) for name in sorted(out)]
+            listing = replace(
+                listing,
+                files=[name for name in listing.files if name not in out],
+                folders=[name for name in listing.folders if name not in out],
+            )
+            here = recordings_in(listing, lambda error: warnings.append(str(error)))
+        except NwbtuiError as error:
+            warnings.append(str(error))
+            continue
+        yield from here
+        if folder not in (taken := {found.path for found in here if not found.entries}):
+            below = (folder / name for name in reversed(listing.folders) if not name.startswith("."))
+            pending += [path for path in below if path not in taken]
+
+
+def _leads_out(link: Path) -> NwbtuiError:
+    return NwbtuiError(
+        "outside_root",
+        f"{link} is a link that leads outside the folders that this server may use.",
+        ["Put the files themselves there.", "Or start the server with a --root that holds them too."],
+    )

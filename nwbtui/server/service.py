@@ -1,0 +1,256 @@
+"""What a client of either server can do. Every rule on paths, limits and revisions is kept here or below."""
+
+import asyncio
+import builtins
+import json
+import logging
+import subprocess
+import sys
+from collections.abc import Awaitable, Mapping
+from pathlib import Path
+
+from nwbtui.agents.library_editing import Library
+from nwbtui.agents.messages import Open
+from nwbtui.agents.turn import READER
+from nwbtui.core.errors import FAILED, NwbtuiError, unreadable
+from nwbtui.core.library import Entry, Kind, search
+from nwbtui.core.review import Change, Review, file_changed
+from nwbtui.core.session import ChatMessage, Incident, SavedReport, Session, Step
+from nwbtui.core.settings import time_zone
+from nwbtui.core.shapes import Failure, Report, Verification
+from nwbtui.server import finding
+from nwbtui.server.confined import ConfinedSessions, ConfinedStore, Places
+from nwbtui.server.finding import Scan
+from nwbtui.server.roots import Roots
+from nwbtui.server.shapes import Answered, SessionResult, SessionStatus
+from nwbtui.sessions.review import Reviews
+from nwbtui.sessions.sessions import Snapshot
+
+TEND_SECONDS = 1
+MOST_CHECKS_AT_ONCE = 2
+log = logging.getLogger(__name__)
+
+
+class Service:
+    """Methods raise NwbtuiError. Relative paths start at the first root. `store` shows only what the roots hold."""
+
+    def __init__(
+        self, roots: Roots, *, use_model: bool = True, places: Places | None = None, home: Path | None = None
+    ) -> None:
+        self.roots, self.use_model = roots, use_model
+        self.store = ConfinedStore(roots, places or Places(), home)
+        self.sessions = ConfinedSessions(self.store)
+        self._library, self._reviews = Library(self.store), Reviews(self.store)
+        self._checks = asyncio.Semaphore(MOST_CHECKS_AT_ONCE)
+
+    def close(self) -> None:
+        """Workers are processes of their own, and carry on."""
+        self._reviews.close()
+        self.store.close()
+
+    async def keep_tending(self) -> None:
+        """Runs until it is cancelled: takes up interrupted work, and starts queued jobs."""
+        await _logged(self.sessions.reconcile())
+        while True:
+            await _logged(self.sessions.tend())
+            await asyncio.sleep(TEND_SECONDS)
+
+    async def scan(self, path: str | None = None) -> Scan:
+        """With no path, every root."""
+        return await asyncio.to_thread(finding.scan, self.roots, path)
+
+    async def start(
+        self,
+        path: str,
+        values: Mapping[str, str] | None = None,
+        *,
+        timezone: str | None = None,
+        overwrite: bool = False,
+    ) -> Answered:
+        """Returns once the headers and notes are read. The conversion runs, or waits its turn, meanwhile."""
+        request = Open(
+            path=await asyncio.to_thread(self.roots.inside, path),
+            output_dir=self.roots.output_dir,
+            values=dict(values or {}),
+            timezone=time_zone(timezone).key if timezone else None,
+            overwrite=overwrite,
+            use_model=self.use_model,
+        )
+        return await self._answered((await self.sessions.convert(request)).id, 0)
+
+    async def status(self, session_id: str) -> SessionStatus:
+        return self._status(await asyncio.to_thread(self.sessions.snapshot, session_id))
+
+    async def result(self, session_id: str, *, partial: bool = False) -> SessionResult:
+        """Fails with "no_result" until the files are validated, unless a `partial` result will do."""
+        snapshot = await asyncio.to_thread(self.sessions.snapshot, session_id)
+        session = snapshot.session
+        if not partial and (session.stage != "completed" or session.behind):
+            message = f"Session {session.id} has no result yet. {self._status(snapshot).status_message}"
+            remedies = session.error.remedies if session.error else ["Follow its status until it is completed."]
+            raise NwbtuiError("no_result", message, remedies)
+        issues = [issue for report in await self.reports(session_id) for issue in report.issues]
+        return SessionResult(**dict(snapshot.result()), revision=session.revision, validation_issues=issues)
+
+    async def reports(self, session_id: str) -> builtins.list[SavedReport]:
+        def read() -> list[SavedReport]:
+            session = self.store.get(session_id)
+            session.outputs = [each for each in session.outputs if self.roots.holds(each.report_path)]
+            return self.sessions.reports(session)
+
+        return await asyncio.to_thread(read)
+
+    async def list(self) -> builtins.list[SessionStatus]:
+        """Newest first."""
+        return [self._status(each) for each in await asyncio.to_thread(self.sessions.snapshots)]
+
+    async def answer(
+        self,
+        session_id: str,
+        text: str | None = None,
+        values: Mapping[str, str] | None = None,
+        revision: int | None = None,
+    ) -> Answered:
+        """`values` are taken first, then `text` as a line of chat. A stale `revision` changes nothing."""
+        session = await self._taken_up(session_id)
+        text = (text or "").strip()
+        if not text and not values:
+            remedy = 'Give a sentence such as "female, 8 weeks", or values by field.'
+            raise NwbtuiError("empty_answer", "The answer has neither text nor values.", [remedy])
+        values = await asyncio.to_thread(finding.reader_values, self.roots, values or {})
+        heard = max((line.number for line in await self.chat(session_id)), default=0)
+        for_reader = {field: each for field, each in values.items() if field.startswith(READER)}
+        if values:
+            metadata = {field: each for field, each in values.items() if field not in for_reader}
+            session, revision = await self.sessions.set_values(session_id, metadata, revision), None
+        if for_reader:
+            if session.running:
+                session = await self.sessions.cancel(session_id)
+            await self.sessions.resume(session_id, overwrite=bool(session.outputs), values=for_reader)
+        if text:
+            await self.sessions.say(session_id, text, revision)
+        return await self._answered(session_id, heard)
+
+    async def cancel(self, session_id: str) -> SessionStatus:
+        await self._get(session_id)
+        await self.sessions.cancel(session_id)
+        return await self.status(session_id)
+
+    async def retry(self, session_id: str, *, overwrite: bool = False) -> SessionStatus:
+        await self._taken_up(session_id)
+        await self.sessions.resume(session_id, overwrite=overwrite)
+        return await self.status(session_id)
+
+    async def history(self, session_id: str) -> builtins.list[Step]:
+        return await asyncio.to_thread(self.store.history, (await self._get(session_id)).id)
+
+    async def chat(self, session_id: str, after: int = 0) -> builtins.list[ChatMessage]:
+        return await asyncio.to_thread(self.store.chat, (await self._get(session_id)).id, after)
+
+    async def incidents(self) -> builtins.list[Incident]:
+        return await asyncio.to_thread(self.sessions.incidents)
+
+    async def dismiss_incident(self, incident_id: str) -> None:
+        await asyncio.to_thread(self.sessions.dismiss_incident, incident_id)
+
+    async def validate(self, path: str) -> Report:
+        file = await self._file(path)
+        async with self._checks:
+            return await self.sessions.validate(file)
+
+    async def verify(self, path: str, source: str | None = None) -> Verification:
+        arguments = [str(await self._file(path))]
+        if source:
+            found = await asyncio.to_thread(finding.recording, self.roots, source, {})
+            arguments += ["--source", str(found.path)]
+        async with self._checks:
+            return await asyncio.to_thread(_verify_apart, arguments)
+
+    async def review(self, path: str) -> Review:
+        """A file's issues, values and earlier fixes, with the `stamp` that a fix may carry."""
+        return await asyncio.to_thread(self._reviews.open, await self._file(path))
+
+    async def fix(
+        self,
+        path: str,
+        values: Mapping[str, str] | None = None,
+        *,
+        safe: bool = False,
+        undo: bool = False,
+        stamp: str | None = None,
+    ) -> Review:
+        """`values` are by target, as for `nwbtui fix --set`. A stale `stamp` changes nothing."""
+        if undo == bool(values or safe):
+            raise NwbtuiError("bad_options", "A fix needs values or safe, or else undo.", ["Give one of them."])
+        review = await self.review(path)
+        if stamp not in (None, review.stamp):
+            raise file_changed(review.path)
+        if undo:
+            return await asyncio.to_thread(self._reviews.undo, Path(review.path), review.stamp)
+        changes = self._reviews.safe_changes(review) if safe else []
+        changes += [Change(target=target, text=text) for target, text in (values or {}).items()]
+        if not changes:
+            return review
+        return await asyncio.to_thread(self._reviews.apply, Path(review.path), review.stamp, changes)
+
+    async def search_library(self, words: str = "", kind: Kind | None = None) -> builtins.list[Entry]:
+        return search(await asyncio.to_thread(self._library.entries, kind), words)
+
+    async def edit_library(self, kind: Kind, name: str, values: Mapping[str, str]) -> Entry:
+        return await asyncio.to_thread(self._library.set, kind, name, values)
+
+    async def remove_from_library(self, kind: Kind, name: str) -> Entry:
+        return await asyncio.to_thread(self._library.remove, kind, name)
+
+    async def _get(self, session_id: str) -> Session:
+        return await asyncio.to_thread(self.store.get, session_id)
+
+    async def _taken_up(self, session_id: str) -> Session:
+        """A session that is about to read its notes again."""
+        session = await self._get(session_id)
+        for note in map(Path, session.dataset.metadata_files):
+            # One that was inside may have been swapped for a link since.
+            if self.roots.holds(note.parent):
+                self.roots.inside(note)
+        if session.use_model and not self.use_model:
+            await self.sessions.forgo_model(session_id)
+        return session
+
+    async def _file(self, path: str) -> Path:
+        file = await asyncio.to_thread(finding.whole, self.roots, path)
+        try:
+            file.stat()
+        except OSError as error:
+            raise unreadable(file, error) from None
+        return file
+
+    def _status(self, snapshot: Snapshot) -> SessionStatus:
+        return SessionStatus.of(snapshot, snapshot.session.id in self.sessions.pending.values())
+
+    async def _answered(self, session_id: str, after: int) -> Answered:
+        replies = [line for line in await self.chat(session_id, after) if line.speaker != "user"]
+        status = await self.status(session_id)
+        message = "\n".join(line.text for line in replies) or status.status_message
+        return Answered(**dict(status), message=message, replies=replies)
+
+
+async def _logged(work: Awaitable[object]) -> None:
+    """A full disk or a locked store passes, and the queue must go on afterwards."""
+    try:
+        await work
+    except Exception:
+        log.exception("Tending failed")
+
+
+def _verify_apart(arguments: list[str]) -> Verification:
+    """In a process of its own, so that a damaged file cannot take the server down."""
+    command = [sys.executable, "-P", "-m", "nwbtui", "verify", "--json", *arguments]
+    output = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).stdout
+    try:
+        reply = json.loads(output)
+    except ValueError:
+        message = f"A library stopped while it was reading {arguments[0]}, which suggests that it is damaged."
+        raise NwbtuiError("reader_crashed", message, ["Convert the recording again."], FAILED) from None
+    if "error" in reply:
+        raise NwbtuiError.of(Failure.model_validate(reply["error"]))
+    return Verification.model_validate(reply)
