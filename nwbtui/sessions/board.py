@@ -156,6 +156,13 @@ class Board:
         self._follow_questions()
         return self._linked([self._task(task_id)])[0]
 
+    def backlog(self) -> list[Task]:
+        """The open tasks, without the questions that nobody has claimed. One query where there are none."""
+        if not self._tasks.backlog():
+            return []
+        self._follow_questions()
+        return self._linked(self._tasks.backlog())
+
     def _task(self, task_id: str) -> Task:
         task_id = printable(task_id[:MOST_NAME_CHARACTERS])
         if task := self._tasks.get(task_id):
@@ -179,7 +186,7 @@ class Board:
         ]
 
     def _check_room(self) -> None:
-        if sum(not task.question for task in self._tasks.open()) >= MOST_OPEN_TASKS:
+        if sum(not task.question for task in self._tasks.backlog()) >= MOST_OPEN_TASKS:
             message = f"{MOST_OPEN_TASKS:,} tasks are open, which is the limit."
             raise NwbtuiError("too_many_tasks", message, ["Complete or cancel some."])
 

@@ -48,10 +48,11 @@ class Tasks:
 
     def save(self, task: Task) -> None:
         self._database.query(
-            """INSERT INTO tasks (id, session_id, open, body) VALUES (?, ?, ?, ?)
-                ON CONFLICT (id) DO UPDATE SET open = excluded.open, body = excluded.body""",
+            """INSERT INTO tasks (id, session_id, owner, open, body) VALUES (?, ?, ?, ?, ?)
+                ON CONFLICT (id) DO UPDATE SET owner = excluded.owner, open = excluded.open, body = excluded.body""",
             task.id,
             task.session_id,
+            task.owner,
             task.open,
             task.to_json(),
         )
@@ -64,6 +65,9 @@ class Tasks:
 
     def open(self) -> list[Task]:
         return self._select("open = 1")
+
+    def backlog(self) -> list[Task]:
+        return self._select("open = 1 AND (session_id IS NULL OR owner IS NOT NULL)")
 
     def of_session(self, session_id: str) -> list[Task]:
         return self._select("session_id = ?", session_id)

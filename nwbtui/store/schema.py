@@ -89,7 +89,13 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             message_id TEXT NOT NULL,
             PRIMARY KEY (reader, message_id)
         )""",
-        "CREATE TABLE tasks (id TEXT PRIMARY KEY, session_id TEXT, open INTEGER NOT NULL, body TEXT NOT NULL)",
+        """CREATE TABLE tasks (
+            id TEXT PRIMARY KEY,
+            session_id TEXT,
+            owner TEXT,
+            open INTEGER NOT NULL,
+            body TEXT NOT NULL
+        )""",
         "CREATE INDEX tasks_by_session ON tasks (session_id)",
         "CREATE INDEX tasks_open ON tasks (open) WHERE open = 1",
     ),
