@@ -1,0 +1,5 @@
+"""The MCP server, on standard input and output or at /mcp."""
+
+from nwbtui.server.mcp.serving import build, http_app, run_stdio
+
+__all__ = ["build", "http_app", "run_stdio"]
