@@ -18,6 +18,7 @@ from nwbtui.cli import (
     keys,
     library,
     reading,
+    serving,
     watch,
 )
 from nwbtui.cli.output import emit, show_failure
@@ -68,6 +69,7 @@ for command in (
     doctor.doctor,
     watch.watch,
     batch.batch,
+    *serving.COMMANDS,
 ):
     nwbtui.add_command(command)
 

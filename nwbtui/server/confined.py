@@ -21,16 +21,13 @@ from nwbtui.server.roots import Roots
 from nwbtui.sessions.sessions import Sessions
 from nwbtui.store.store import Store
 
-MOST_AT_ONCE = 2
-MOST_QUEUED = 50
-
 
 @dataclass(frozen=True)
 class Places:
     """How many conversions may run, and how many more may wait."""
 
-    at_once: int = MOST_AT_ONCE
-    queued: int = MOST_QUEUED
+    at_once: int = 2
+    queued: int = 50
 
 
 def is_queued(session: Session) -> bool:
