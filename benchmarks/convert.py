@@ -1,6 +1,6 @@
 """nwbtui against NeuroConv and a plain copy, as whole processes, one after another on the same files.
 
-python -m benchmarks.convert [speed] [size] [scale] [formats] [--gigabytes 4] [--cold] [--folder SCRATCH]
+python -m benchmarks.convert [speed] [options] [size] [scale] [formats] [--gigabytes 4] [--cold] [--folder SCRATCH]
 """
 
 import argparse
@@ -33,11 +33,17 @@ class Bench:
     def speed(self) -> None:
         source = self._recording(self.gigabytes)
         self._heading(f"{self.gigabytes:g} GB of noisy data")
+        for _ in range(2):
+            self._nwbtui(source)
         self._nwbtui(source, reads=True)
         self._run("copy and sync", source, "-c", COPY, source, self.out / "copy")
         self._stock("NeuroConv", "OpenEphysBinaryRecordingInterface", source, reads=True)
         for way in ("uncompressed", "zarr"):
             self._stock(f"NeuroConv, {way}", "OpenEphysBinaryRecordingInterface", source, way)
+
+    def options(self) -> None:
+        source = self._recording(self.gigabytes)
+        self._heading(f"{self.gigabytes:g} GB of noisy data")
         for option in ("--compression=fast", "--compression=small", "--zarr"):
             self._nwbtui(source, option)
 
@@ -152,7 +158,7 @@ def read_times(path: Path) -> tuple[float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["speed", "size", "scale", "formats"])
+    parser.add_argument("parts", nargs="*", default=["speed", "options", "size", "scale", "formats"])
     parser.add_argument("--gigabytes", type=float, default=4)
     parser.add_argument(
         "--cold", action="store_true", help="drop the source from the page cache before each run"

@@ -18,15 +18,19 @@ class Measured:
 
 
 def measure(command: list[str], environment: dict[str, str] | None = None) -> Measured:
-    """Memory is the sum of the resident sizes, sampled 20 times a second, so shared pages count twice."""
+    """Memory is the sum of the resident sizes, sampled 10 times a second, so shared pages count twice."""
     began, peak = time.monotonic(), 0
     process = psutil.Popen(
         command, env=os.environ | (environment or {}), stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL
     )
+    family, listed = [process], began
     while (status := process.poll()) is None:
         with contextlib.suppress(psutil.Error):
-            peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(True)]))
-        time.sleep(0.05)
+            # Listing children reads every process, and would take time from a run that uses every core.
+            if time.monotonic() - listed > 0.5:
+                family, listed = [process, *process.children(True)], time.monotonic()
+            peak = max(peak, sum(each.memory_info().rss for each in family))
+        time.sleep(0.1)
     return Measured(time.monotonic() - began, peak / 1e6, status)
 
 

@@ -11,7 +11,7 @@ from nwbtui.agents.children import run_errand
 from nwbtui.agents.messages import Open
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim, Evidence, Examination
-from nwbtui.core.session import SavedReport, Session, report_path_of
+from nwbtui.core.session import SavedReport, Session, ending_of, report_path_of
 from nwbtui.core.shapes import Dataset
 from nwbtui.core.text import count, duration_text, printable, rate_text
 from nwbtui.metadata.notes import find_notes
@@ -126,16 +126,7 @@ def check_output_folder(source: Path, output_dir: Path) -> None:
 
 
 def known_session(store: Store, path: Path, output_dir: Path, request: Open) -> Session | None:
-    """A recording's HDF5 file, its Zarr folder and its preview each have a session of their own."""
-
-    def fits(session: Session) -> bool:
-        place = (session.dataset.dataset_path, session.output_dir) == (str(path), str(output_dir))
-        return place and (session.zarr, session.preview) == (request.zarr, request.preview)
-
-    latest = store.find(path, output_dir)
-    if latest and fits(latest):
-        return latest
-    return next(filter(fits, store.sessions()), None) if latest or request.preview else None
+    return store.find(path, output_dir, ending_of(request.zarr, request.preview))
 
 
 def new_session(store: Store, look: Look, output_dir: Path, request: Open) -> Session:

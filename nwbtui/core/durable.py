@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 from pathlib import Path
 
 from nwbtui.core.errors import unwritable
@@ -10,6 +11,15 @@ from nwbtui.core.errors import unwritable
 def beside(path: Path, ending: str) -> Path:
     """A hidden working name, which never ends in .nwb."""
     return path.with_name(f".{path.name}.{ending}")
+
+
+def remove(path: Path) -> None:
+    """A file, a link or a whole folder, if it is there."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        with contextlib.suppress(OSError):
+            path.unlink()
 
 
 def sync_file(path: Path) -> None:

@@ -25,6 +25,7 @@ Phase = Literal["starting", "waiting", "paused", "reading", "writing", "verifyin
 Plain = str | list[str] | None
 
 PREVIEW_ENDING = ".PREVIEW.nwb.h5"
+ZARR_ENDING = ".nwb.zarr"
 PREVIEW_SECONDS = 5
 PREVIEW_NOTICE = (
     f"This is a preview of the first {PREVIEW_SECONDS} seconds of each signal. "
@@ -231,7 +232,7 @@ class Session(Shape):
     @property
     def ending(self) -> str:
         """Of a preview's or a Zarr output's name. `name` has it too, which keeps their sessions apart."""
-        return PREVIEW_ENDING if self.preview else ".nwb.zarr" if self.zarr else ""
+        return ending_of(self.zarr, self.preview)
 
     def output_path(self, label: str) -> Path:
         stem = self.name.removesuffix(self.ending)
@@ -317,6 +318,10 @@ class SavedReport(Report):
     warnings: list[str] = []
     receipt: Receipt | None = None
     session: Session | None = None
+
+
+def ending_of(zarr: bool, preview: bool) -> str:
+    return PREVIEW_ENDING if preview else ZARR_ENDING if zarr else ""
 
 
 def report_path_of(nwb_path: Path) -> Path:

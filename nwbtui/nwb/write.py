@@ -15,7 +15,7 @@ import h5py
 from pynwb import NWBHDF5IO
 
 from nwbtui import __version__
-from nwbtui.core.durable import beside, sync_file, sync_folder
+from nwbtui.core.durable import beside, remove, sync_file, sync_folder
 from nwbtui.core.errors import FAILED, NwbtuiError, unwritable
 from nwbtui.core.session import Plain
 from nwbtui.core.settings import Preset
@@ -34,7 +34,6 @@ from nwbtui.nwb.edit import write_values
 from nwbtui.nwb.manifest import ArraySums, Manifest, checksum, read_manifest, write_manifest
 from nwbtui.nwb.structure import build_structure
 from nwbtui.nwb.verify import array_problems, scale_problems, shape_problem
-from nwbtui.nwb.zarr_folder import remove
 from nwbtui.recordings.listing import size_of
 from nwbtui.recordings.model import Experiment, Rows
 

@@ -15,7 +15,7 @@ import h5py
 import xxhash
 from filelock import FileLock
 
-from nwbtui.core.durable import sync_file, sync_folder, write_whole
+from nwbtui.core.durable import remove, sync_file, sync_folder, write_whole
 from nwbtui.core.errors import NwbtuiError, cause_of, unwritable
 from nwbtui.core.settings import Preset
 from nwbtui.core.shapes import Shape
@@ -95,15 +95,6 @@ def editing_zarr(folder: Path) -> Iterator[h5py.File]:
             remove(stage)
         sync_folder(folder)
         _replay(folder)
-
-
-def remove(path: Path) -> None:
-    """A file, a link or a whole folder, if it is there."""
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path, ignore_errors=True)
-    else:
-        with contextlib.suppress(OSError):
-            path.unlink()
 
 
 def sync_folders(top: Path) -> None:

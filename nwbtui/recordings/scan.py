@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nwbtui.core.errors import NwbtuiError, unreadable
+from nwbtui.core.session import ZARR_ENDING
 from nwbtui.core.shapes import Dataset
 from nwbtui.recordings.catalogue.entry import COMPANION_KINDS, Entry
 from nwbtui.recordings.catalogue.matching import (
@@ -188,7 +189,8 @@ def _walk(
         # The catalogue's folders hold loose files, and other recordings may lie below them.
         taken = {found.path for found in here if not found.entries}
         if folder not in taken:
-            below = (folder / name for name in reversed(listing.folders) if not name.startswith("."))
+            names = (name for name in listing.folders[::-1] if not name.endswith(ZARR_ENDING))
+            below = (folder / name for name in names if not name.startswith("."))
             pending += [path for path in below if path not in taken]
 
 

@@ -9,7 +9,7 @@ from filelock import FileLock
 
 from nwbtui.agents.conversion import ConversionAgent
 from nwbtui.agents.retries import is_away
-from nwbtui.core.durable import beside
+from nwbtui.core.durable import beside, remove
 from nwbtui.core.session import Session, report_path_of, stamp_of
 from nwbtui.core.shapes import Failure
 from nwbtui.store.store import Store
@@ -103,4 +103,4 @@ def _remove_under(lock: Path, paths: Iterable[Path]) -> None:
     """Nothing is removed while any process holds the lock."""
     with contextlib.suppress(OSError), FileLock(lock, timeout=0):
         for path in (*paths, lock):
-            path.unlink(missing_ok=True)
+            remove(path)

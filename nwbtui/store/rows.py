@@ -16,7 +16,7 @@ def row_of(session: Session) -> tuple[object, ...]:
     cancelled = bool(session.error and session.error.code == "cancelled")
     return (
         session.id,
-        key_of(session.dataset.dataset_path, session.output_dir),
+        key_of(session.dataset.dataset_path, session.output_dir, session.ending),
         key_of(session.output_dir, session.name.casefold()),
         session.due,
         session.next_question is not None and not cancelled,

@@ -49,8 +49,9 @@ class Store:
             yield session
             self.save(session)
 
-    def find(self, dataset_path: Path | str, output_dir: Path | str) -> Session | None:
-        return self._latest("place", key_of(dataset_path, output_dir))
+    def find(self, dataset_path: Path | str, output_dir: Path | str, ending: str = "") -> Session | None:
+        """A recording's HDF5 file, its Zarr folder and its preview each have a session, told by its ending."""
+        return self._latest("place", key_of(dataset_path, output_dir, ending))
 
     def owner_of(self, output_dir: Path | str, name: str) -> Session | None:
         """The session that writes under this name. Case does not count, as on Windows and macOS."""

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.session import ChatMessage, Progress, Session
 from nwbtui.core.shapes import Failure
-from nwbtui.tui.inbox import Entry, read_inbox
+from nwbtui.tui.inbox import Entry, read_inbox, settle
 from nwbtui.tui.recording import Details, Recording
 from nwbtui.tui.reviewer import Reviewer, failure_of, guidance
 from nwbtui.tui.scan import Scan, row_of, survey
 
 if TYPE_CHECKING:
     from nwbtui.agents.messages import Open
+    from nwbtui.sessions.board import Board
     from nwbtui.sessions.sessions import Sessions
     from nwbtui.store.sightings import Sighting
 
@@ -47,6 +48,7 @@ class Desk:
         self._model_stale = self._inbox_stale = True
         self._timezone, self._use_model = timezone, use_model
         self._sessions: Sessions | None = None
+        self._board: Board
         self._known: dict[str, Session] = {}
         self._mark = 0
         self._store_failure: Failure | None = None
@@ -106,7 +108,9 @@ class Desk:
 
     async def act_on(self, entry: Entry, action: str) -> Failure | None:
         async def act(sessions: "Sessions") -> None:
-            if action == "retry":
+            if entry.kind != "incident":
+                await asyncio.to_thread(settle, entry, self._board)
+            elif action == "retry":
                 await sessions.retry_incident(entry.key)
             else:
                 await asyncio.to_thread(sessions.dismiss_incident, entry.key)
@@ -152,7 +156,7 @@ class Desk:
                     changed.update(self._take_session(session, progress))
                 if self._inbox_stale:
                     self._inbox_stale = False
-                    self.inbox = await asyncio.to_thread(read_inbox, sessions)
+                    self.inbox = await asyncio.to_thread(read_inbox, sessions, self._board)
                 if not self.scanning:
                     changed |= await self._take_arrivals()
                 if shown and shown.session:
@@ -241,7 +245,7 @@ class Desk:
 
     async def _connected(self) -> "Sessions":
         if self._sessions is None:
-            self._sessions = await asyncio.to_thread(_open_sessions)
+            self._sessions, self._board = await asyncio.to_thread(_open_sessions)
         return self._sessions
 
     def _read_model(self, sessions: "Sessions") -> str:
@@ -340,6 +344,10 @@ class Desk:
         return recording
 
     def _take_session(self, session: Session, progress: Progress | None) -> list[Recording]:
+        shown = self._known.get(session.dataset.dataset_path)
+        if session.ending and shown and not shown.ending:
+            # A preview or a Zarr copy must not hide the recording's real file.
+            return []
         self._known[session.dataset.dataset_path] = session
         recording = self.recordings.get(session.dataset.dataset_path)
         if recording is None and session.running:
@@ -383,11 +391,13 @@ class Desk:
         return {self.recordings.pop(path) for path in outputs & self.recordings.keys()}
 
 
-def _open_sessions() -> "Sessions":
+def _open_sessions() -> "tuple[Sessions, Board]":
+    from nwbtui.sessions.board import Board
     from nwbtui.sessions.sessions import Sessions
 
     guidance()  # Imported here, off the event loop.
-    return Sessions(patient=False)
+    sessions = Sessions(patient=False)
+    return sessions, Board(sessions.store)
 
 
 def _read_details(sessions: "Sessions", session: Session, before: Details) -> Details:

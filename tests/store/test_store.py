@@ -52,3 +52,10 @@ def test_a_store_from_a_newer_release_is_left_alone(home):
     connection.close()
     with pytest.raises(NwbtuiError, match="newer nwbtui"):
         Store()
+
+
+def test_a_preview_is_never_found_as_the_real_session():
+    store = Store()
+    store.save(session())
+    store.save(preview := session().model_copy(update={"id": "b", "preview": True}))
+    assert (store.find("/rig/a", "/out").id, store.find("/rig/a", "/out", preview.ending).id) == ("a", "b")
