@@ -60,7 +60,7 @@ def add_to(server: MCPServer, service: Service) -> None:
     ) -> Sent:
         """Leave a message for another assistant or for the person at the app. It is kept until they read it.
         A message does not answer a session's question: use answer for that."""
-        return Sent.of(board.send_message(sender, to, text))
+        return Sent.from_shape(board.send_message(sender, to, text))
 
     @tool(server, "Read your messages", changes(destructive=False, idempotent=False))
     def read_inbox(
@@ -85,7 +85,7 @@ def add_to(server: MCPServer, service: Service) -> None:
         already, so look at task_list first."""
         check_shown(blocked_by or ())
         task = board.task_create(sender, subject, description, owner=owner, blocked_by=blocked_by or ())
-        return OneTask.of(task)
+        return OneTask.from_shape(task)
 
     @tool(server, "Claim or update a task", changes(destructive=True, idempotent=True))
     def task_update(
@@ -112,7 +112,7 @@ def add_to(server: MCPServer, service: Service) -> None:
             add_blocked_by=add_blocked_by or (),
             remove_blocked_by=remove_blocked_by or (),
         )
-        return OneTask.of(task)
+        return OneTask.from_shape(task)
 
     @tool(server, "List tasks", READS)
     def task_list(
@@ -129,4 +129,4 @@ def add_to(server: MCPServer, service: Service) -> None:
     def task_get(task_id: str) -> OneTask:
         """One task, open or not: its owner, its status, what it waits for and what it blocks."""
         check_shown([task_id])
-        return OneTask.of(board.task_get(task_id))
+        return OneTask.from_shape(board.task_get(task_id))

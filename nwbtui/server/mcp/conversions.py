@@ -92,7 +92,9 @@ def _add_sessions(server: MCPServer, service: Service) -> None:
         """List the recordings at or below a folder, with their format, size, notes and problems.
         Give a dataset_path to convert."""
         found = await service.scan(path)
-        return Recordings(datasets=found.datasets[offset:], warnings=found.warnings, total=len(found.datasets))
+        return Recordings(
+            datasets=found.datasets[offset:], warnings=found.warnings, total=len(found.datasets)
+        )
 
     @tool(server, "Convert a recording", changes(destructive=True, idempotent=False, online=True))
     async def convert(
@@ -109,7 +111,7 @@ def _add_sessions(server: MCPServer, service: Service) -> None:
         the work goes on: follow it with get_status. Calling it again gives the same session, and resumes one
         that failed or was cancelled. The recording is never changed, and no file is replaced without
         overwrite."""
-        return Heard.of(await service.start(path, values, timezone=timezone, overwrite=overwrite))
+        return Heard.from_shape(await service.start(path, values, timezone=timezone, overwrite=overwrite))
 
     @tool(server, "Get a session's status and result", READS)
     async def get_status(
@@ -150,20 +152,21 @@ def _add_sessions(server: MCPServer, service: Service) -> None:
             str | None, Field(description="The user's own words, in reply to clarification_prompt.")
         ] = None,
         revision: Annotated[
-            int | None, Field(description="From get_status: refuse the answer if the session has changed since.")
+            int | None,
+            Field(description="From get_status: refuse the answer if the session has changed since."),
         ] = None,
     ) -> Heard:
         """Answer a session's questions, or correct its metadata. Use values for a question that has a field,
         and text for one that has none. It is recorded as the user's word and replaces any earlier value, so
         never guess. Read message for what was understood, then call get_status with wait_seconds while the
         answer is carried to the file."""
-        return Heard.of(await service.answer(session_id, text, values, revision))
+        return Heard.from_shape(await service.answer(session_id, text, values, revision))
 
     @tool(server, "Cancel a conversion", changes(destructive=True, idempotent=True))
     async def cancel(session_id: SessionId) -> Cancelled:
         """Stop a running or queued conversion and discard its unfinished file. The recording and the answers
         are kept, and convert starts it again."""
-        return Cancelled.of(await service.cancel(session_id))
+        return Cancelled.from_shape(await service.cancel(session_id))
 
 
 def _add_files(server: MCPServer, service: Service) -> None:
@@ -172,7 +175,7 @@ def _add_files(server: MCPServer, service: Service) -> None:
         """Check any NWB file against the schema and NWB Inspector's best practices, and list its issues.
         issue_count counts them all. Use fix for those that metadata can mend."""
         report = await service.validate(path)
-        return Validated.of(report, issues=report.issues[offset:])
+        return Validated.from_shape(report, issues=report.issues[offset:])
 
     @tool(server, "Fix an NWB file's metadata", changes(destructive=True, idempotent=False))
     async def fix(
@@ -187,7 +190,7 @@ def _add_files(server: MCPServer, service: Service) -> None:
         changed. Besides fields, values takes places such as "/acquisition/Lick@description",
         "/acquisition/Lick/data@unit" and "location:0-31" (electrode rows). An empty text clears a value."""
         review = await service.fix(path, values, safe=safe, undo=undo)
-        return Fixed.of(review.report, history=review.history[::-1], notes=review.notes)
+        return Fixed.from_shape(review.report, history=review.history[::-1], notes=review.notes)
 
     @tool(server, "Verify an NWB file's data", READS)
     async def verify(
@@ -196,4 +199,4 @@ def _add_files(server: MCPServer, service: Service) -> None:
     ) -> Verified:
         """Check a file that nwbtui wrote against its stored checksums. This reads all of the data, so it can
         take minutes. A session whose verified is true has been checked already."""
-        return Verified.of(await service.verify(path, source))
+        return Verified.from_shape(await service.verify(path, source))

@@ -42,7 +42,7 @@ class Reply(Shape):
     left_off: list[str] = Field(default=[], description="What was shortened to keep this reply small.")
 
     @classmethod
-    def of(cls, shape: Shape, **more: object) -> Self:
+    def from_shape(cls, shape: Shape, **more: object) -> Self:
         return cls.model_validate(shape.model_dump() | more)
 
     def fitted(self) -> Self:
