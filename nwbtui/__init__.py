@@ -1,6 +1,42 @@
 """From a neurophysiology recording to a verified, DANDI-ready NWB file.
 
-The commands and their JSON are the public interface. Every submodule is private.
+The public interface is the commands with their JSON, the servers, and the names in `__all__`.
+Every submodule is private, and may change in any release.
 """
 
+from importlib import import_module as _import_module
+
 __version__ = "0.1.0"
+
+__all__ = [
+    "Dataset",
+    "Failure",
+    "Issue",
+    "NotConverted",
+    "NwbtuiError",
+    "Offer",
+    "Question",
+    "Receipt",
+    "ReceiptEntry",
+    "Report",
+    "Result",
+    "Value",
+    "Verification",
+    "Waiver",
+    "convert",
+    "scan",
+    "validate",
+    "verify",
+]
+
+
+def __getattr__(name: str) -> object:
+    """Loads on first use, as every command imports this package. Type checkers read __init__.pyi instead."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    module = "_api" if name.islower() else "core.errors" if name == "NwbtuiError" else "core.shapes"
+    return getattr(_import_module(f"{__name__}.{module}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -167,7 +167,9 @@ class Board:
         task_id = printable(task_id[:MOST_NAME_CHARACTERS])
         if task := self._tasks.get(task_id):
             return task
-        raise NwbtuiError("unknown_task", f"There is no task {task_id}.", ["List the tasks to see their ids."])
+        raise NwbtuiError(
+            "unknown_task", f"There is no task {task_id}.", ["List the tasks to see their ids."]
+        )
 
     def _linked(self, tasks: Iterable[Task]) -> list[Task]:
         open_ids, blocks = set(), defaultdict(list)

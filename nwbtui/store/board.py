@@ -36,7 +36,9 @@ class Messages:
         with self._database.transaction():
             for message_id in message_ids:
                 self._database.query(
-                    "INSERT OR IGNORE INTO read_marks SELECT ?, id FROM messages WHERE id = ?", reader, message_id
+                    "INSERT OR IGNORE INTO read_marks SELECT ?, id FROM messages WHERE id = ?",
+                    reader,
+                    message_id,
                 )
 
 

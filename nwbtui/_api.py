@@ -1,0 +1,158 @@
+"""The Python API, which the package offers at its top level."""
+
+import asyncio
+import os
+import threading
+import warnings
+from collections.abc import Coroutine, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from nwbtui.core.errors import NwbtuiError, unexpected
+from nwbtui.core.settings import time_zone
+from nwbtui.core.shapes import Dataset, Report, Result, Verification
+
+AnyPath = str | os.PathLike[str]
+Reply = TypeVar("Reply")
+WAKE_SECONDS = 0.05
+
+
+def scan(path: AnyPath) -> list[Dataset]:
+    """List the recordings at or below `path`, from their headers and sizes.
+
+    Raises NwbtuiError if `path` cannot be read. A folder below it that cannot be searched gives a
+    UserWarning, and what is wrong with a recording is in its `problems`.
+    """
+    from nwbtui.agents import survey
+
+    unread: list[NwbtuiError] = []
+    with _explained(path):
+        datasets = list(survey.scan(_path(path), unread.append))
+    for error in unread:
+        warnings.warn(str(error), stacklevel=2)
+    return datasets
+
+
+def convert(
+    path: AnyPath,
+    output_dir: AnyPath,
+    *,
+    metadata: Mapping[str, str | Sequence[str]] | None = None,
+    timezone: str | None = None,
+    overwrite: bool = False,
+    use_model: bool = True,
+) -> Result:
+    """Convert, verify and validate one recording, and wait until that is done.
+
+    `metadata` is text as people write it, such as {"species": "mouse", "age": "8 weeks"}. `timezone` is the
+    rig's IANA zone. `overwrite` replaces an existing file once the new one is verified. `use_model=False`
+    never calls a language model. Calling again carries on the same session, with the values given so far.
+
+    Raises NwbtuiError if the work cannot begin: there is no one usable recording at `path`, an argument is
+    refused, or the settings or the store cannot be used. A failure of the work itself is in `Result.error`,
+    and what nobody has said is in `Result.questions`. `Result.exit_status` is 0 only if nothing is left to do.
+    KeyboardInterrupt cancels the conversion, and is then raised again.
+    """
+    from nwbtui.agents.messages import Open
+    from nwbtui.sessions.sessions import Sessions
+
+    with _explained(path):
+        request = Open(
+            path=_path(path),
+            output_dir=_path(output_dir),
+            values={field: _as_typed(field, value) for field, value in (metadata or {}).items()},
+            timezone=timezone and time_zone(timezone).key,
+            overwrite=overwrite,
+            use_model=use_model,
+        )
+        sessions = Sessions()
+
+        async def see_through() -> Result:
+            session = await sessions.convert(request)
+            async for snapshot in sessions.follow(session.id):
+                latest = snapshot
+            return latest.result()
+
+        with closing(sessions.store):
+            try:
+                return _wait_for(see_through())
+            except KeyboardInterrupt:
+                if sessions.last_opened:
+                    _wait_for(sessions.cancel(sessions.last_opened))
+                raise
+
+
+def validate(path: AnyPath) -> Report:
+    """Run NWB Inspector on any NWB file, as DANDI does. Nothing is written.
+
+    Raises NwbtuiError if the file cannot be read as NWB. A file that fails has the `overall_status` "failed".
+    """
+    from nwbtui.agents.evaluation import validate_apart
+
+    with _explained(path):
+        return validate_apart(_path(path))
+
+
+def verify(path: AnyPath, source: AnyPath | None = None) -> Verification:
+    """Check an NWB file that nwbtui wrote against its checksums, and against the recording at `source`.
+
+    Raises NwbtuiError if the file is missing, unreadable or not NWB, or if `source` is no usable recording.
+    A file that is damaged, that differs, or that has no checksums gives `verified=False`, with `problems`.
+    """
+    from nwbtui.nwb import verify as verifying
+
+    with _explained(path):
+        return verifying.verify(_path(path), None if source is None else _path(source))
+
+
+def _path(path: AnyPath) -> Path:
+    return Path(path).expanduser()
+
+
+def _as_typed(field: str, value: object) -> str:
+    """A number is refused, as 8 could be days or weeks, and None would be written as a word."""
+    parts = [value] if isinstance(value, str) or not isinstance(value, Sequence) else value
+    if others := [part for part in parts if not isinstance(part, str)]:
+        raise NwbtuiError(
+            "bad_value",
+            f"The value of {field} must be text, and {others[0]!r} is not.",
+            ['Give it as you would write it, such as "8 weeks".'],
+        )
+    return "; ".join(map(str, parts))
+
+
+@contextmanager
+def _explained(subject: AnyPath) -> Iterator[None]:
+    try:
+        yield
+    except NwbtuiError:
+        raise
+    except Exception as error:
+        raise unexpected(str(subject), error) from error
+
+
+def _wait_for(work: Coroutine[Any, Any, Reply]) -> Reply:
+    """Runs it in a thread, since the caller's may have an event loop running, as a notebook's has.
+
+    An interrupt stops the work, and is raised once the work has ended.
+    """
+    stop = threading.Event()
+
+    async def until_stopped() -> Reply:
+        task = asyncio.create_task(work)
+        while not task.done() and not stop.is_set():
+            await asyncio.wait([task], timeout=WAKE_SECONDS)
+        task.cancel()
+        return await task
+
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            future = thread.submit(asyncio.run, until_stopped())
+            # On Windows, a wait with no timeout does not see Ctrl+C.
+            while not future.done():
+                wait([future], WAKE_SECONDS)
+        finally:
+            stop.set()
+    return future.result()
