@@ -1,16 +1,19 @@
 """What waits for a person, from any folder. It knows only entries, so any kind of them can be listed."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from textual.app import ComposeResult
 from textual.containers import Vertical, VerticalScroll
 from textual.screen import ModalScreen
+from textual.widgets import Input
 
+from nwbtui.core.board import MOST_TEXT_CHARACTERS
 from nwbtui.tui import keys
 from nwbtui.tui.inbox import Entry
 from nwbtui.tui.widgets.pane import Caption
 from nwbtui.tui.widgets.table import Column, Row, Table
-from nwbtui.tui.wording import lines, plain, short_paths
+from nwbtui.tui.wording import lines, one_line, plain, short_paths
 
 COLUMNS = (Column("Kind"), Column("About", least=14, keep="end"), Column("What", least=36, stretch=True))
 
@@ -26,10 +29,13 @@ class InboxScreen(ModalScreen[Entry]):
         self._table, self._detail = Table(*COLUMNS), Caption()
         self._frame = Vertical(classes="dialog")
         self._reader = VerticalScroll(self._detail)
+        self._line = Input(compact=True, max_length=MOST_TEXT_CHARACTERS)
+        self._line.display = False
+        self._replying_to: Entry | None = None
 
     def compose(self) -> ComposeResult:
         with self._frame:
-            yield from (self._table, self._reader)
+            yield from (self._table, self._reader, self._line)
 
     @property
     def entry(self) -> Entry | None:
@@ -60,7 +66,11 @@ class InboxScreen(ModalScreen[Entry]):
         else:
             self._detail.show(plain("Nothing is waiting for you."))
         self._reader.scroll_home(animate=False)
-        self._frame.border_subtitle = plain(keys.hints(*ways, ("inbox.close", "closes")))
+        if to := self._replying_to:
+            hints = f"Enter sends to {one_line(to.about)} · {keys.hints(('inbox.close', 'goes back'))}"
+        else:
+            hints = keys.hints(*ways, ("inbox.close", "closes"))
+        self._frame.border_subtitle = plain(hints)
 
     def action_open(self) -> None:
         if self.entry and self.entry.session_id:
@@ -68,4 +78,24 @@ class InboxScreen(ModalScreen[Entry]):
 
     def action_act(self, name: str) -> None:
         if self.entry and name in self.entry.actions:
-            self._act(self.entry, name)
+            if self.entry.kind == "message" and name == "retry":
+                self._reply_to(self.entry)
+            else:
+                self._act(self.entry, name)
+
+    async def action_dismiss(self, result: Entry | None = None) -> None:
+        if self._replying_to:
+            self._reply_to(None)
+        else:
+            await super().action_dismiss(result)
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        if self._replying_to and event.value.strip():
+            self._act(replace(self._replying_to, reply=event.value), "retry")
+            self._reply_to(None)
+
+    def _reply_to(self, entry: Entry | None) -> None:
+        self._replying_to = entry
+        self._line.value, self._line.display = "", entry is not None
+        self.set_focus(self._line if entry else self._table)
+        self.on_table_moved()
