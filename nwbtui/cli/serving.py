@@ -35,7 +35,13 @@ _queue = click.option("--queue", type=click.IntRange(0), default=50, help="Conve
 @_queue
 @options.common
 def serve(
-    port: int, roots: tuple[Path, ...], output: Path | None, jobs: int, queue: int, as_json: bool, no_llm: bool
+    port: int,
+    roots: tuple[Path, ...],
+    output: Path | None,
+    jobs: int,
+    queue: int,
+    as_json: bool,
+    no_llm: bool,
 ) -> None:
     """Serve REST, and MCP at /mcp, to this machine alone."""
     from nwbtui.server import guard, rest
@@ -68,7 +74,9 @@ def serve(
 @_jobs
 @_queue
 @options.common
-def mcp(roots: tuple[Path, ...], output: Path | None, jobs: int, queue: int, as_json: bool, no_llm: bool) -> None:
+def mcp(
+    roots: tuple[Path, ...], output: Path | None, jobs: int, queue: int, as_json: bool, no_llm: bool
+) -> None:
     """Serve MCP on standard input and output."""
     import asyncio
 
@@ -78,7 +86,9 @@ def mcp(roots: tuple[Path, ...], output: Path | None, jobs: int, queue: int, as_
         asyncio.run(run_stdio(service))
 
 
-def _service(folders: tuple[Path, ...], output: Path | None, jobs: int, queue: int, no_llm: bool) -> "Service":
+def _service(
+    folders: tuple[Path, ...], output: Path | None, jobs: int, queue: int, no_llm: bool
+) -> "Service":
     from nwbtui.server.confined import Places
     from nwbtui.server.roots import Roots
     from nwbtui.server.service import Service

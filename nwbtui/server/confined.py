@@ -86,7 +86,10 @@ class _Conversion(ConversionAgent):
     def start(self, session: Session, holder: int | None = None) -> bool:
         store = self._store
         if session.can_write and not session.written and not store.leases.held(session.id):
-            if sum(_is_writing(each) for each in store.jobs() if each.id != session.id) >= store.places.at_once:
+            if (
+                sum(_is_writing(each) for each in store.jobs() if each.id != session.id)
+                >= store.places.at_once
+            ):
                 session.stage, session.error, session.retry_at = "initialized", None, None
                 return False
             # A link may have been made while it waited.

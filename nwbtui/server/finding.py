@@ -105,7 +105,7 @@ def _below(roots: Roots, top: Path, warnings: list[str]) -> Iterator[Found]:
         try:
             listing = Listing.of(folder)
             out = {name for name in (*listing.files, *listing.folders) if not roots.holds(folder / name)}
-            warnings += [str(_leads_out(folder / name)) for name in sorted(out)]
+            warnings.extend(str(_leads_out(folder / name)) for name in sorted(out))
             listing = replace(
                 listing,
                 files=[name for name in listing.files if name not in out],

@@ -74,7 +74,9 @@ class Guard:
             remedy = "Call it from a script, with no Origin header."
             raise NwbtuiError("wrong_origin", "A web page may not call this server.", [remedy])
         scheme, _, token = headers.get("authorization", "").partition(" ")
-        known = hmac.compare_digest(token.strip().encode("latin-1"), self._token) and scheme.lower() == "bearer"
+        known = (
+            hmac.compare_digest(token.strip().encode("latin-1"), self._token) and scheme.lower() == "bearer"
+        )
         if not known and route != OPEN_ROUTE:
             raise NwbtuiError(
                 "no_token",

@@ -21,6 +21,7 @@ STATUSES = {
     "wrong_method": 405,
     "stale_revision": 409,
     "file_changed": 409,
+    "session_busy": 409,
     "body_too_large": 413,
     "wrong_host": 421,
     "bad_request": 422,

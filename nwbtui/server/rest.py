@@ -35,7 +35,10 @@ def listen(port: int) -> socket.socket:
     except OSError as error:
         busy = error.errno == errno.EADDRINUSE
         cause = "another program is using it" if busy else cause_of(error)
-        remedies = ["Choose another with --port.", *(["Or stop that program, if it is yours."] if busy else [])]
+        remedies = [
+            "Choose another with --port.",
+            *(["Or stop that program, if it is yours."] if busy else []),
+        ]
         code = "port_busy" if busy else "port_unusable"
         raise NwbtuiError(code, f"Cannot listen on port {port}: {cause}.", remedies) from None
 
@@ -78,9 +81,9 @@ def build(service: Service, token: str, port: int) -> ASGIApp:
         redirect_slashes=False,
         responses={"4XX": {"model": Refusal, "description": "The request was refused."}},
         generate_unique_id_function=lambda route: route.name,
-        exception_handlers={
-            kind: _refused for kind in (NwbtuiError, RequestValidationError, HTTPException, Exception)
-        },
+        exception_handlers=dict.fromkeys(
+            (NwbtuiError, RequestValidationError, HTTPException, Exception), _refused
+        ),
     )
     app.state.service = service
 

@@ -47,7 +47,9 @@ async def list_sessions(service: Served) -> Response:
 async def initialize(service: Served, body: bodies.Initialize) -> Response:
     """Start a conversion, or take up the one that this recording has. Does not wait for it."""
     values = typed(body.metadata)
-    return reply(await service.start(body.dataset_path, values, timezone=body.timezone, overwrite=body.overwrite))
+    return reply(
+        await service.start(body.dataset_path, values, timezone=body.timezone, overwrite=body.overwrite)
+    )
 
 
 @router.get("/sessions/{session_id}/status", response_model=SessionStatus)
@@ -59,7 +61,9 @@ async def status(service: Served, session_id: str) -> Response:
 @router.post("/sessions/{session_id}/clarify", response_model=Answered)
 async def clarify(service: Served, session_id: str, body: bodies.Clarify) -> Response:
     """Answer in words, by field, or both. A stale revision gets 409."""
-    return reply(await service.answer(session_id, body.user_input, typed(body.updated_metadata), body.revision))
+    return reply(
+        await service.answer(session_id, body.user_input, typed(body.updated_metadata), body.revision)
+    )
 
 
 @router.get("/sessions/{session_id}/result", response_model=SessionResult)
@@ -140,7 +144,9 @@ async def review(service: Served, body: bodies.File) -> Response:
 @router.post("/files/fix", response_model=Review)
 async def fix(service: Served, body: bodies.Fix) -> Response:
     """Change a file's metadata and validate it again. A stale stamp gets 409."""
-    return reply(await service.fix(body.path, typed(body.values), safe=body.safe, undo=body.undo, stamp=body.stamp))
+    return reply(
+        await service.fix(body.path, typed(body.values), safe=body.safe, undo=body.undo, stamp=body.stamp)
+    )
 
 
 @router.get("/library", response_model=bodies.Entries)

@@ -87,7 +87,9 @@ class Service:
         session = snapshot.session
         if not partial and (session.stage != "completed" or session.behind):
             message = f"Session {session.id} has no result yet. {self._status(snapshot).status_message}"
-            remedies = session.error.remedies if session.error else ["Follow its status until it is completed."]
+            remedies = (
+                session.error.remedies if session.error else ["Follow its status until it is completed."]
+            )
             raise NwbtuiError("no_result", message, remedies)
         issues = [issue for report in await self.reports(session_id) for issue in report.issues]
         return SessionResult(**dict(snapshot.result()), revision=session.revision, validation_issues=issues)
@@ -181,7 +183,9 @@ class Service:
     ) -> Review:
         """`values` are by target, as for `nwbtui fix --set`. A stale `stamp` changes nothing."""
         if undo == bool(values or safe):
-            raise NwbtuiError("bad_options", "A fix needs values or safe, or else undo.", ["Give one of them."])
+            raise NwbtuiError(
+                "bad_options", "A fix needs values or safe, or else undo.", ["Give one of them."]
+            )
         review = await self.review(path)
         if stamp not in (None, review.stamp):
             raise file_changed(review.path)

@@ -33,7 +33,9 @@ def test_a_restart_loses_neither_the_running_job_nor_the_queued_one(tmp_path):
             assert server.settled(route)["workflow_stage"] == "completed"
             with read_nwb(server.get(f"{route}/result")["nwb_file_path"]) as nwb:
                 assert nwb.subject.age == "P60D"
-                written = [each.data[:].tobytes() for each in nwb.acquisition.values() if hasattr(each, "data")]
+                written = [
+                    each.data[:].tobytes() for each in nwb.acquisition.values() if hasattr(each, "data")
+                ]
             assert next(path.rglob("continuous.dat")).read_bytes() in written
     finally:
         server.close()
