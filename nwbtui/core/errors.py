@@ -23,6 +23,10 @@ class NwbtuiError(Exception):
         super().__init__(message)
         self.failure = Failure(code=code, message=message, remedies=list(remedies), exit_status=status)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """So that it can cross from a script's process pool."""
+        return NwbtuiError.of, (self.failure,)
+
     @classmethod
     def of(cls, failure: Failure) -> "NwbtuiError":
         return cls(failure.code, failure.message, failure.remedies, failure.exit_status)
