@@ -110,10 +110,13 @@ async def test_text_that_looks_like_json_stays_text(serve):
             assert task["description"] == text
 
 
-async def test_a_conversion_is_cancelled(serve, long_recording, out):
+async def test_a_conversion_is_cancelled_and_taken_up_again(serve, long_recording, out):
     async with serve(long_recording) as client:
         session_id = (await call(client, "convert", path="."))["session_id"]
         assert (await call(client, "get_status", session_id=session_id, wait_seconds=0.01))["busy"]
+        await call(client, "cancel", session_id=session_id)
+        again = await call(client, "convert", path=".")
+        assert (again["session_id"], again["busy"], again["error"]) == (session_id, True, None)
         stopped = await call(client, "cancel", session_id=session_id)
     assert (stopped["error"]["code"], stopped["busy"]) == ("cancelled", False)
     assert not list(out.glob("*.nwb"))
