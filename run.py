@@ -8,6 +8,7 @@ python3 run.py setup    only install, with the development tools
 
 import hashlib
 import os
+import signal
 import subprocess
 import sys
 import venv
@@ -48,6 +49,8 @@ def main(arguments: "list[str]") -> int:
     command = [str(PYTHON), "-P", "-m", "nwbtui", *arguments]
     if os.name != "nt":
         os.execv(PYTHON, command)
+    # Ctrl+C reaches both processes, and this one would kill nwbtui before it had tidied up.
+    signal.signal(signal.SIGINT, lambda number, frame: None)
     return subprocess.call(command)
 
 

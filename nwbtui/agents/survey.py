@@ -11,7 +11,7 @@ from nwbtui.agents.children import run_errand
 from nwbtui.agents.messages import Open
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim, Evidence, Examination
-from nwbtui.core.session import SavedReport, Session, ending_of, report_path_of
+from nwbtui.core.session import Output, SavedReport, Session, ending_of, report_path_of
 from nwbtui.core.shapes import Dataset
 from nwbtui.core.text import count, duration_text, printable, rate_text
 from nwbtui.metadata.notes import find_notes
@@ -116,8 +116,19 @@ def source_fingerprint(found: Found, survey: Survey, dataset: Dataset, reader_op
     )
 
 
+def _same_folder(one: Path, other: Path) -> bool:
+    """macOS takes a name in any case and with its accents in either form, and `resolve` leaves it as typed."""
+    try:
+        # Some shares give every file the number 0.
+        return bool(one.stat().st_ino) and one.samefile(other)
+    except (OSError, ValueError):
+        return False
+
+
 def check_output_folder(source: Path, output_dir: Path) -> None:
-    if output_dir.is_relative_to(source):
+    if output_dir.is_relative_to(source) or any(
+        _same_folder(source, each) for each in (output_dir, *output_dir.parents)
+    ):
         raise NwbtuiError(
             "output_inside_source",
             f"The output folder {output_dir} is inside the recording {source}, which nwbtui never writes to.",
@@ -150,6 +161,12 @@ def new_session(store: Store, look: Look, output_dir: Path, request: Open) -> Se
                 return owner
             # The output folder was moved or copied: the answers still hold, but the files are checked afresh.
             session.given, session.timezone = owner.given, owner.timezone
+            # What was applied is not written again, which would undo later fixes and edits.
+            session.outputs = [
+                Output(label=each.label, path=str(path), verified=False, applied=each.applied)
+                for each in owner.outputs
+                if os.path.lexists(path := session.output_path(each.label))
+            ]
             break
     return session
 

@@ -1,14 +1,17 @@
 """The `nwbtui` command: finds the subcommand, and turns every failure into a message and an exit status."""
 
+import glob
 import logging
 import sys
 from typing import NoReturn
 
 import click
+from click.shell_completion import CompletionItem
 
 from nwbtui import __version__
 from nwbtui.cli import (
     batch,
+    completion,
     converting,
     doctor,
     fixing,
@@ -38,9 +41,18 @@ class Commands(click.Group):
         first = args[leading] if leading < len(args) else ""
         if first in self.commands and not self.commands[first].hidden:
             args = [first, *args[:leading], *args[leading + 1 :]]
-        elif first not in ("--help", "-h", "--version") and not ctx.resilient_parsing:
+        elif first not in ("--help", "-h", "--version") and (first or not ctx.resilient_parsing):
             args = [converting.app.name or "", *args]
         return super().parse_args(ctx, args)
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        own = super().shell_complete(ctx, incomplete)
+        if incomplete.startswith("-"):
+            return own + converting.app.shell_complete(
+                click.Context(converting.app, help_option_names=[]), incomplete
+            )
+        # Bash forgets what it was offered before a path.
+        return [CompletionItem(incomplete, "file"), *own]
 
 
 @click.group(
@@ -67,6 +79,7 @@ for command in (
     keys.keys,
     incidents.incidents,
     doctor.doctor,
+    completion.completion,
     watch.watch,
     batch.batch,
     *serving.COMMANDS,
@@ -97,6 +110,16 @@ def run(arguments: list[str]) -> int:
     return failure.exit_status
 
 
+def expand_wildcards(arguments: list[str]) -> list[str]:
+    """As a Unix shell would. Windows leaves that to the program, and allows neither sign in a name."""
+    expanded = []
+    for argument in arguments:
+        wild = "*" in argument or "?" in argument
+        matches = glob.glob(argument.replace("[", "[[]")) if wild else []  # noqa: PTH207
+        expanded += sorted(matches) or [argument]
+    return expanded
+
+
 def main() -> NoReturn:
     start_logging()
-    sys.exit(run(sys.argv[1:]))
+    sys.exit(run(expand_wildcards(sys.argv[1:]) if sys.platform == "win32" else sys.argv[1:]))

@@ -7,6 +7,7 @@ from typing import Any, TypeVar, get_args
 import click
 
 from nwbtui.core.settings import Preset, time_zone
+from nwbtui.core.shapes import FIELDS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path, readable=False)
@@ -20,6 +21,10 @@ def field_values(context: click.Context, option: click.Parameter, given: tuple[s
             raise click.BadParameter(f"{pair!r} is not FIELD=VALUE, such as species=mouse.")
         values[field.strip()] = value
     return values
+
+
+def _fields(context: click.Context, option: click.Parameter, begun: str) -> list[str]:
+    return [f"{field}=" for field in FIELDS if field.startswith(begun)]
 
 
 def _zone(context: click.Context, option: click.Parameter, name: str | None) -> str | None:
@@ -44,6 +49,7 @@ values = click.option(
     multiple=True,
     metavar="FIELD=VALUE",
     callback=field_values,
+    shell_complete=_fields,
     help="Give a metadata value.",
 )
 

@@ -3,9 +3,14 @@
 import contextlib
 import os
 import shutil
+import sys
+import time
 from pathlib import Path
 
 from nwbtui.core.errors import unwritable
+
+# A virus scanner or an indexer opens a new file for a moment, and Windows moves no file that is open.
+MOVE_PAUSES = (0.02, 0.1, 0.4, 1.5, 3) if sys.platform == "win32" else ()
 
 
 def beside(path: Path, ending: str) -> Path:
@@ -22,12 +27,32 @@ def remove(path: Path) -> None:
             path.unlink()
 
 
+def move(source: Path, target: Path) -> None:
+    """Rename, in place of any file at `target`."""
+    for pause in MOVE_PAUSES:
+        with contextlib.suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(pause)
+    source.replace(target)
+
+
+def sync(descriptor: int) -> None:
+    os.fsync(descriptor)
+    if sys.platform == "darwin":
+        import fcntl
+
+        # There, fsync leaves the data in the drive's own cache. Shares refuse this call.
+        with contextlib.suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+
+
 def sync_file(path: Path) -> None:
     """Also lets go of the file's cached pages. Reusing those is quicker than finding new ones, leaves the rig
     its cache, and makes a later check read the disk."""
     with path.open("r+b") as file:
-        os.fsync(file.fileno())
-        if hasattr(os, "posix_fadvise"):
+        sync(file.fileno())
+        if sys.platform == "linux":
             with contextlib.suppress(OSError):
                 os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
@@ -48,8 +73,8 @@ def write_whole(path: Path, content: bytes) -> None:
         with partial.open("wb") as file:
             file.write(content)
             file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
+            sync(file.fileno())
+        move(partial, path)
     except OSError as error:
         with contextlib.suppress(OSError):
             partial.unlink()

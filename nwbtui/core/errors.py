@@ -34,6 +34,9 @@ class NwbtuiError(Exception):
 
 def cause_of(error: BaseException) -> str:
     """An exception as a short phrase, with no errno or traceback."""
+    # Windows says "in use by another process" where its errno says only "permission denied".
+    if isinstance(error, OSError) and getattr(error, "winerror", None) and error.strerror:
+        return error.strerror[0].lower() + error.strerror[1:].rstrip(".")
     if isinstance(error, OSError) and error.errno and error.errno in errno.errorcode:
         return os.strerror(error.errno).lower()
     lines = str(error).strip().splitlines()

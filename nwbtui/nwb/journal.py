@@ -17,9 +17,9 @@ from typing import Any, BinaryIO
 import h5py
 import numpy as np
 
-from nwbtui.core.durable import beside, sync_folder, write_whole
+from nwbtui.core.durable import beside, sync, sync_folder, write_whole
 from nwbtui.core.errors import NwbtuiError, unwritable
-from nwbtui.core.review import file_changed
+from nwbtui.core.review import file_changed, record_path
 from nwbtui.core.session import stamp_of
 
 PAGE = 4096
@@ -104,10 +104,6 @@ def recover(path: Path) -> None:
             _replay(path, file)
 
 
-def record_path(path: Path) -> Path:
-    return beside(path.resolve(), "review.json")
-
-
 def in_use(path: Path) -> NwbtuiError:
     remedy = "Close it in the other program (a notebook, MATLAB, a viewer), then try again."
     return NwbtuiError("file_locked", f"{path} is open in another program, which has locked it.", [remedy])
@@ -160,7 +156,7 @@ def _write_pages(file: BinaryIO, entries: np.ndarray, which: str, size: int) -> 
         while len(content):
             content = content[file.write(content) :]
     file.truncate(size)
-    os.fsync(file.fileno())
+    sync(file.fileno())
 
 
 def _read_page(file: BinaryIO, number: int) -> bytearray:

@@ -15,7 +15,7 @@ import h5py
 from pynwb import NWBHDF5IO
 
 from nwbtui import __version__
-from nwbtui.core.durable import beside, remove, sync_file, sync_folder
+from nwbtui.core.durable import beside, move, remove, sync_file, sync_folder
 from nwbtui.core.errors import FAILED, NwbtuiError, unwritable
 from nwbtui.core.session import Plain
 from nwbtui.core.settings import Preset
@@ -144,7 +144,7 @@ class Draft:
                 beside(self.target, "journal").unlink(missing_ok=True)
             elif os.path.lexists(self.target):
                 raise already_exists(self.target)
-            self.partial.replace(self.target)
+            move(self.partial, self.target)
         sync_folder(self.target.parent)
 
     def discard(self) -> None:

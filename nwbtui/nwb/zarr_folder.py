@@ -15,7 +15,7 @@ import h5py
 import xxhash
 from filelock import FileLock
 
-from nwbtui.core.durable import remove, sync_file, sync_folder, write_whole
+from nwbtui.core.durable import move, remove, sync_file, sync_folder, write_whole
 from nwbtui.core.errors import NwbtuiError, cause_of, unwritable
 from nwbtui.core.settings import Preset
 from nwbtui.core.shapes import Shape
@@ -90,7 +90,7 @@ def editing_zarr(folder: Path) -> Iterator[h5py.File]:
             sync_file(stage / TWIN)
             write_whole(stage / _INDEX, new.to_json().encode())
             sync_folders(stage)
-            stage.rename(folder / _JOURNAL)
+            move(stage, folder / _JOURNAL)
         finally:
             remove(stage)
         sync_folder(folder)
@@ -127,13 +127,13 @@ def _replay(folder: Path) -> None:
                     os.removedirs(target.parent)
             elif staged.exists():
                 target.parent.mkdir(parents=True, exist_ok=True)
-                staged.replace(target)
+                move(staged, target)
             touched.update(Path(name).parents)
         for parent in touched:
             sync_folder(folder / parent)
         for name in (TWIN, _INDEX):
             if (journal / name).exists():
-                (journal / name).replace(folder / name)
+                move(journal / name, folder / name)
                 sync_folder((folder / name).parent)
     remove(journal)
 

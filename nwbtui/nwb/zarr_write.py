@@ -11,7 +11,7 @@ import h5py
 import numpy as np
 from pynwb import NWBHDF5IO
 
-from nwbtui.core.durable import beside, sync_file, sync_folder
+from nwbtui.core.durable import beside, move, sync_file, sync_folder
 from nwbtui.core.session import Plain
 from nwbtui.nwb.chunks import Advance, DifferenceError, stream_arrays
 from nwbtui.nwb.structure import build_structure
@@ -50,8 +50,8 @@ class ZarrDraft(Draft):
             if os.path.lexists(self.target):
                 if not replace:
                     raise already_exists(self.target)
-                self.target.rename(aside)
-            self.partial.rename(self.target)
+                move(self.target, aside)
+            move(self.partial, self.target)
         sync_folder(self.target.parent)
 
     def _sync_chunks(self) -> None:

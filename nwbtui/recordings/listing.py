@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import unicodedata
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -76,10 +77,19 @@ def size_of(path: Path) -> int:
         return 0
 
 
+def _name_from(root: Path, path: Path) -> str:
+    """The same on every system, so that a file written on one is recognised on another."""
+    try:
+        name = os.path.relpath(path, root)
+    except ValueError:  # On Windows, no relative path leads to another drive.
+        name = str(path)
+    return unicodedata.normalize("NFC", name.replace(os.sep, "/"))
+
+
 def fingerprint(files: Iterable[Path], root: Path) -> str:
     """Changes when any file's name, size or time does, and not when the whole recording is moved."""
     digest = hashlib.sha256()
-    for name, path in sorted((os.path.relpath(path, root), path) for path in files):
+    for name, path in sorted((_name_from(root, path), path) for path in files):
         try:
             status = path.stat()
         except OSError:

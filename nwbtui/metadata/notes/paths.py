@@ -1,6 +1,7 @@
 """What the names of a recording's folders say."""
 
 import re
+import unicodedata
 from pathlib import Path
 
 from nwbtui.core.errors import NwbtuiError
@@ -25,12 +26,17 @@ def near_names(recording: Path | None) -> list[str]:
 
 def _parts(recording: Path) -> list[str]:
     path = absolute(recording)
-    return [*path.parts[1:-1], path.stem if path.is_file() else path.name]
+    return list(map(_composed, [*path.parts[1:-1], path.stem if path.is_file() else path.name]))
+
+
+def _composed(name: str) -> str:
+    """macOS may store an accent apart from its letter."""
+    return unicodedata.normalize("NFC", name)
 
 
 def stands_in(word: str, name: str) -> bool:
     """Whether an id is a whole token of a folder's name: m1 is not in m12, nor 12 in 2024-03-12."""
-    word, name = word.casefold(), name.casefold()
+    word, name = _composed(word).casefold(), _composed(name).casefold()
     if word == name:
         return True
     if not all(piece in name for piece in re.findall(r"\d+|[^\W\d_]+", word)):
@@ -52,7 +58,7 @@ def path_evidence(about: About) -> Evidence:
     parts = _parts(about.recording)
     while len(parts) > 1 and RIG_LEVEL.fullmatch(parts[-1]):
         parts.pop()
-    whole = absolute(about.recording).parts[1:]
+    whole = list(map(_composed, absolute(about.recording).parts[1:]))
     texts = ["/".join(each) for each in (parts, _parts(about.recording), whole)]
     statements = []
     for pattern, labels in patterns:
