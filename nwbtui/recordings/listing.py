@@ -2,8 +2,8 @@
 
 import hashlib
 import os
-import unicodedata
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
