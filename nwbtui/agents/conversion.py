@@ -175,6 +175,8 @@ def explanation(failure: Failure) -> str:
     """The cause and two or three remedies, in under 200 words."""
     in_chat = {
         "output_exists": 'Type "overwrite" here to replace it, or "output FOLDER" to write elsewhere.',
+        "output_edited": 'Type "overwrite" here to replace it.',
+        "source_shrank": 'Type "overwrite" here to replace it.',
         "disk_full": 'Type "retry" here, or "output FOLDER" to write elsewhere.',
         "file_too_large": 'Type "output FOLDER" here to write elsewhere.',
         "output_unwritable": 'Type "retry" here, or "output FOLDER" to write elsewhere.',

@@ -57,6 +57,7 @@ def save_report(report: Report, session: Session) -> None:
         timezone=session.timezone_used,
         warnings=session.result().warnings,
         receipt=session.receipt,
-        session=session,
+        # A report is passed around, so it keeps nothing that the user took back or never accepted.
+        session=session.model_copy(update={"undo": [], "draft": []}),
     )
     write_whole(report_path_of(Path(report.nwb_file_path)), saved.to_json(indent=1).encode())

@@ -19,6 +19,7 @@ from nwbtui.nwb.chunks import MOST_THREADS
 from nwbtui.nwb.edit import write_values
 from nwbtui.nwb.interfaces import expand
 from nwbtui.nwb.journal import editing
+from nwbtui.nwb.later_work import require_no_later_work
 from nwbtui.nwb.manifest import Manifest, read_manifest
 from nwbtui.nwb.opening import open_arrays
 from nwbtui.nwb.preview import shorten
@@ -111,7 +112,7 @@ class _Writing:
             discard_partial(target)
             self._take_up(target, there, known)
             return None
-        if not (session.watched and known):
+        if not (session.watched and known) or session.zarr:
             raise already_exists(target)
         draft = self._plan(experiment, target, wanted)
         if not draft.holds_all_of(there):
@@ -123,6 +124,7 @@ class _Writing:
                     "To replace the file, give --overwrite.",
                 ],
             )
+        require_no_later_work(target)
         self.replacing.add(target)
         return draft
 
@@ -157,6 +159,8 @@ class _Writing:
         try:
             draft.write(datetime.fromisoformat(self.session.start_times[label]), self._advance, latest_values)
             self._check_source()
+            if draft.target in self.replacing:
+                require_no_later_work(draft.target, draft.partial)
             self.meter.advance(0)
             # The lease cannot change hands while the store is held.
             with self.store.database.transaction():

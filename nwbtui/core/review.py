@@ -9,12 +9,14 @@ A fix's target is one of these:
   location:=V1               the electrodes whose location is now V1
 """
 
+from pathlib import Path
 from typing import Literal
 
+from nwbtui.core.durable import beside
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim
 from nwbtui.core.session import Plain
-from nwbtui.core.shapes import Failure, Issue, Report, Severity, Shape
+from nwbtui.core.shapes import FIELDS, Failure, Issue, Report, Severity, Shape
 
 NAME = "name:"
 LOCATION = "location:"
@@ -128,6 +130,17 @@ class Record(Shape):
     waived: list[Issue] = []
     last: Step = Step()
 
+    @property
+    def own_fixes(self) -> list[str]:
+        """The labels of the standing fixes that no session was told of, and that a new file would lack."""
+        labels = (
+            edit.label
+            for entry in self.history
+            for edit in entry.edits
+            if not entry.undone and not (entry.said and edit.target in FIELDS)
+        )
+        return list(dict.fromkeys(labels))
+
 
 class Electrode(Shape):
     """One row of the electrodes table."""
@@ -178,6 +191,10 @@ class Outcome(Shape):
     path: str
     review: Review | None = None
     error: Failure | None = None
+
+
+def record_path(path: Path) -> Path:
+    return beside(path.resolve(), "review.json")
 
 
 def file_changed(path: object) -> NwbtuiError:

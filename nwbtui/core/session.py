@@ -1,5 +1,6 @@
 """A session: one recording's way to one output folder. The store keeps these."""
 
+import os
 from pathlib import Path
 from typing import Literal
 
@@ -221,6 +222,12 @@ class Session(Shape):
         return self.written_fingerprint == self.fingerprint
 
     @property
+    def standing_receipt(self) -> Receipt | None:
+        """A receipt may say that the original can go, so it lapses once the source or a file is not as it was."""
+        harmed = self.error and not all(output.verified for output in self.outputs)
+        return self.receipt if self.written and not harmed else None
+
+    @property
     def can_write(self) -> bool:
         return not self.reader_questions and self.start_times.keys() >= self.evidence.starts.keys()
 
@@ -267,7 +274,8 @@ class Session(Shape):
         percent = {"completed": 100, "evaluating": 95}.get(
             self.stage, progress.percent * 0.95 if progress else 0
         )
-        entries = self.receipt.files if self.receipt else []
+        receipt = self.standing_receipt
+        entries = receipt.files if receipt else []
         return Result(
             session_id=self.id,
             dataset_path=self.dataset.dataset_path,
@@ -290,7 +298,7 @@ class Session(Shape):
                 for entry in entries
                 if entry.fate == "not_converted"
             ],
-            receipt=self.receipt,
+            receipt=receipt,
             offers=self.offers,
             timezone=self.timezone_used,
             error=self.error,
@@ -331,7 +339,18 @@ def report_path_of(nwb_path: Path) -> Path:
 def stamp_of(path: Path) -> str:
     """Tells whether a file has changed since. A file that is not there has an empty stamp."""
     try:
-        status = path.stat()
+        parts = [each.stat() for each in _parts_of(path)]
     except OSError:
         return ""
-    return f"{status.st_size}:{status.st_mtime_ns}"
+    return f"{sum(part.st_size for part in parts)}:{max((part.st_mtime_ns for part in parts), default=0)}"
+
+
+def _parts_of(path: Path) -> list[Path]:
+    """A Zarr folder's own time does not move when a chunk is lost or changed. Its working files do not count."""
+    if not (path.name.endswith(ZARR_ENDING) and path.is_dir()):
+        return [path]
+    parts = []
+    for folder, below, names in os.walk(path):
+        below[:] = [name for name in below if not name.startswith(".nwbtui")]
+        parts += [Path(folder, name) for name in names]
+    return parts

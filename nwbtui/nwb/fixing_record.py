@@ -7,10 +7,10 @@ import h5py
 
 from nwbtui.core.durable import write_whole
 from nwbtui.core.errors import NwbtuiError, unreadable
-from nwbtui.core.review import Record, Step
+from nwbtui.core.review import Record, Step, record_path
 from nwbtui.core.shapes import Issue
 from nwbtui.nwb.edit import texts_in
-from nwbtui.nwb.journal import exclusive, record_path, recover
+from nwbtui.nwb.journal import exclusive, recover
 
 
 def read_record(path: Path) -> Record:

@@ -1,6 +1,7 @@
 """What the app and the commands can do with sessions. Both use this and nothing below it."""
 
 import asyncio
+import contextlib
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,6 +29,7 @@ from nwbtui.agents.meter import Meter
 from nwbtui.agents.registry import Registry
 from nwbtui.core.errors import NwbtuiError, unexpected
 from nwbtui.core.logs import current_log
+from nwbtui.core.review import Record, record_path
 from nwbtui.core.session import ChatMessage, Incident, Progress, SavedReport, Session
 from nwbtui.core.shapes import Report, Result
 from nwbtui.llm.settings import model_for
@@ -72,6 +74,14 @@ def _opening(session: Session, overwrite: bool, values: Mapping[str, str]) -> Op
         zarr=session.zarr,
         preview=session.preview,
     )
+
+
+def _has_own_fixes(session: Session) -> bool:
+    for output in session.outputs:
+        with contextlib.suppress(OSError, ValueError):
+            if Record.from_json(record_path(Path(output.path)).read_bytes()).own_fixes:
+                return True
+    return False
 
 
 class Sessions:
@@ -119,13 +129,9 @@ class Sessions:
             await self.cancel(session_id)
         elif heard.intent != "none":
             overwrite = heard.intent == "overwrite"
-            if heard.intent == "reread":
-                # What is being written is already out of date, and what was written is this session's own.
-                session = await asyncio.to_thread(self.store.get, session_id)
-                if session.running:
-                    session = await self.cancel(session_id)
-                overwrite = bool(session.outputs)
             try:
+                if heard.intent == "reread":
+                    overwrite = await self.make_way(session_id)
                 await self._restart(session_id, overwrite, heard.values)
             except NwbtuiError as error:
                 if not await asyncio.to_thread(self.store.leases.held, session_id):
@@ -134,6 +140,22 @@ class Sessions:
                     await self._explain(session_id, error)
         else:
             await self._carry_on(session_id)
+
+    async def make_way(self, session_id: str) -> bool:
+        """Before the recording is read in another way: stop the worker, whose work is already out of date.
+
+        The answer is whether its files may be replaced unasked, as nothing in them would be lost.
+        """
+        session = await asyncio.to_thread(self.store.get, session_id)
+        if session.running:
+            session = await self.cancel(session_id)
+        if not session.outputs or await asyncio.to_thread(_has_own_fixes, session):
+            return False
+        try:
+            return (await self._reopen(session)).written
+        except NwbtuiError:
+            # The new way of reading may be what mends this.
+            return False
 
     async def set_values(
         self, session_id: str, values: Mapping[str, str], revision: int | None = None

@@ -31,7 +31,7 @@ def _dataset(session: Session) -> object:
 
 
 def _receipt(session: Session) -> object:
-    if not (receipt := session.receipt):
+    if not (receipt := session.standing_receipt):
         return "There is no receipt until the recording is converted."
     files = sorted(receipt.files, key=lambda entry: (not entry.left_behind, entry.fate == "converted"))
     return receipt.model_dump(exclude={"files"}) | {

@@ -94,7 +94,8 @@ def _size_up(store: Store, item: Item, output_dir: Path, template: Open) -> None
 
 
 def _speed(store: Store, session: Session) -> float | None:
-    if not session.written or session.failures or session.dataset.total_size_bytes < SMALL_BYTES:
+    whole = session.written and not session.preview
+    if not whole or session.failures or session.dataset.total_size_bytes < SMALL_BYTES:
         return None
     writes = (s.seconds for s in store.history(session.id) if (s.action, s.outcome) == ("Write", "done"))
     seconds = max(writes, default=0)

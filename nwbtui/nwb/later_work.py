@@ -1,0 +1,58 @@
+"""What people have put into an NWB file since it was written, which a new conversion would not bring back."""
+
+from pathlib import Path
+from posixpath import dirname
+
+import h5py
+
+from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.text import clip_words
+from nwbtui.nwb.fixing_record import record_for
+from nwbtui.nwb.manifest import read_manifest
+from nwbtui.nwb.opening import open_nwb
+
+# Where analyses go. The rest is metadata, which the session has.
+_DATA_GROUPS = (
+    "acquisition",
+    "analysis",
+    "events",
+    "intervals",
+    "processing",
+    "scratch",
+    "stimulus",
+    "units",
+)
+
+
+def require_no_later_work(path: Path, successor: Path | None = None) -> None:
+    """Fixes show at once. Data from another program shows only against `successor`, the file to take its place."""
+    with open_nwb(path) as file:
+        work = [f"a fix to the {label}" for label in record_for(path, file).own_fixes]
+        if successor:
+            with h5py.File(successor, "r") as new:
+                work += _added(file, new)
+    if work:
+        raise NwbtuiError(
+            "output_edited",
+            f"{path} has been left as it is, although its recording has grown. "
+            f"A new file would lack what was done to this one: {clip_words(', '.join(work), 40)}.",
+            [
+                "To keep both, convert the recording to another output folder with -o.",
+                "To replace the file, give --overwrite.",
+            ],
+        )
+
+
+def _added(old: h5py.File, new: h5py.File) -> list[str]:
+    """A group with checksums is the converter's own, and may have another name in the new file."""
+    manifest = read_manifest(old)
+    own = {dirname(name.strip("/")) for name in manifest.arrays} if manifest else set()
+    added: dict[str, None] = {}
+
+    def visit(name: str, item: object) -> None:
+        is_data = isinstance(item, h5py.Dataset) and name.partition("/")[0] in _DATA_GROUPS
+        if is_data and dirname(name) not in own and name not in new:
+            added[f"/{dirname(name)}"] = None
+
+    old.visititems(visit)
+    return list(added)
