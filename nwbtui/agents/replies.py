@@ -60,6 +60,12 @@ def in_chat_terms(warning: str) -> str:
     return warning.replace("with --timezone", 'here, as in "/timezone Europe/Berlin"')
 
 
+def unrepeated(warning: str, told: str) -> str:
+    """Only the reason, where the changes that were `told` say already that the field is empty."""
+    field, emptied, reason = warning.partition(" is left empty. ")
+    return reason if emptied and f"{field} is now empty" in told else warning
+
+
 def offers(session: Session) -> str:
     names = [f"{Path(offer.path).name} ({offer.title})" for offer in session.offers if not offer.included]
     how = (

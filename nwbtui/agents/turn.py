@@ -67,7 +67,8 @@ class Turn:
             del session.given[outdated]
             weigh(self._store, session)
         warnings = [replies.in_chat_terms(each) for each in session.metadata_warnings if each not in warned]
-        said = [replies.changes(before, session, fields, lead), *remarks, *warnings]
+        told = replies.changes(before, session, fields, lead)
+        said = [told, *remarks, *(replies.unrepeated(each, told) for each in warnings)]
         said += [each.warning or "" for each in typed]
         self._post(" ".join(dict.fromkeys(filter(None, said))))
         self.ask()

@@ -117,7 +117,7 @@ def _placed(told: Value, zone: tzinfo | None, rig: tzinfo | None, stated: bool =
             if not (zone or rig):
                 timing.warnings.append(
                     f"The start time has no time zone, so it is read in this machine's zone, {local}."
-                    " If the rig was elsewhere, give its zone with --timezone."
+                    " If the rig was elsewhere, give its zone with --timezone, or once for all in the app's Settings."
                 )
             if not moment.tzinfo and (doubt := _daylight_doubt(told, moment, local)):
                 timing.doubt = doubt

@@ -255,7 +255,7 @@ def _open_stream(session: Session, header: StreamHeader, sync: Sync) -> Stream:
     recorded = max([frames + bool(spare), *(array.once_held for array in arrays.values())])
     if fault:
         amount = f"its {count(recorded, 'sample')} a channel" if recorded else "any samples that it held"
-        ledger.lost(f"{session.show(path)} {fault}: the NWB file lacks {amount}.")
+        ledger.lost(f"{session.show(path)} {fault}, so {amount} cannot be converted.")
     elif frames < recorded:
         ledger.lost(
             f"{session.show(path)} is cut short: it holds {frames:,} of at least {recorded:,} samples a "
