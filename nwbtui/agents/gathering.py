@@ -1,4 +1,4 @@
-"""Brings together what headers, notes, a model, the library and the user say about a recording."""
+"""Brings together what headers, notes, a model, the settings, the library and the user say about a recording."""
 
 import re
 from collections.abc import Iterable
@@ -9,12 +9,14 @@ from nwbtui.agents.library import recall, remember
 from nwbtui.agents.sheet import sheet_evidence
 from nwbtui.core.evidence import Claim, Evidence
 from nwbtui.core.session import Session
-from nwbtui.core.settings import load_settings
+from nwbtui.core.settings import Settings, load_settings
 from nwbtui.metadata.notes import About, read_notes
 from nwbtui.metadata.resolve import Resolution, resolve
 from nwbtui.metadata.values import Parsed
 from nwbtui.store.library import Facts
 from nwbtui.store.store import Store
+
+SETTINGS = "settings"
 
 
 def weigh(store: Store, session: Session, typed: Iterable[Parsed] = ()) -> None:
@@ -38,7 +40,9 @@ def weigh(store: Store, session: Session, typed: Iterable[Parsed] = ()) -> None:
         session.revision += 1
     if session.stage == "initialized":
         session.stage = "collecting_metadata"
-    remember(store, session)
+    # The library would go on giving a setting after it was changed or removed.
+    told = {field: value for field, value in session.metadata.items() if value.source != SETTINGS}
+    remember(store, session.model_copy(update={"metadata": told}))
 
 
 def _resolved(session: Session, evidence: Evidence) -> Resolution:
@@ -48,10 +52,10 @@ def _resolved(session: Session, evidence: Evidence) -> Resolution:
 def _evidence(store: Store, session: Session) -> Evidence:
     """Each source is read in the light of those before it: the day finds a sheet's row, the id a library entry."""
     day = next(iter(_resolved(session, session.headers).start_times.values()), "")[:10] or None
-    path, patterns = Path(session.dataset.dataset_path), load_settings().path_patterns
+    path, settings = Path(session.dataset.dataset_path), load_settings()
 
     def with_notes(subject_id: str | None, *more: Claim) -> Evidence:
-        noted = _noted(session, About(path, day, subject_id, patterns))
+        noted = _noted(session, About(path, day, subject_id, settings.path_patterns))
         claims = [*noted.claims, *more, *session.model_claims, *session.headers.claims]
         return Evidence(claims=claims, starts=session.headers.starts, warnings=noted.warnings)
 
@@ -60,11 +64,22 @@ def _evidence(store: Store, session: Session) -> Evidence:
     if not given and not any(claim.field == "subject_id" and claim.value for claim in evidence.claims):
         named = _known_subjects_in(store, session, path)
         evidence = with_notes(named[0].text if len(named) == 1 else None, *named) if named else evidence
+    evidence.claims += _from_settings(settings, evidence)
     recalled = recall(store, session, _resolved(session, evidence).metadata)
     # On a subject's fixed facts a disagreement is a question. On the rest, the library has the last word.
     replaced = {claim.field for claim in recalled} - {"species", "sex", "date_of_birth"}
     evidence.claims = [*(claim for claim in evidence.claims if claim.field not in replaced), *recalled]
     return evidence
+
+
+def _from_settings(settings: Settings, evidence: Evidence) -> list[Claim]:
+    """The lab and the institution, where nothing that was read speaks of them."""
+    spoken = {claim.field for claim in evidence.claims if claim.value or claim.choices}
+    return [
+        Claim(field=field, value=name, confidence="high", source=SETTINGS, quote=f'{field} = "{name}"')
+        for field, text in (("lab", settings.lab), ("institution", settings.institution))
+        if (name := " ".join((text or "").split())) and field not in spoken
+    ]
 
 
 def _noted(session: Session, about: About) -> Evidence:

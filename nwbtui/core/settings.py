@@ -1,9 +1,10 @@
 """Where nwbtui keeps its files, and the settings file."""
 
+import contextlib
 import os
-import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -16,6 +17,9 @@ from nwbtui.core.errors import NwbtuiError, unreadable, unwritable
 
 Preset = Literal["fast", "balanced", "small"]
 
+# During a rehearsal, each text that would have been saved.
+_drafts: ContextVar[list[str] | None] = ContextVar("drafts", default=None)
+
 
 def settings_folder() -> Path:
     return _home() or platformdirs.user_config_path("nwbtui", appauthor=False)
@@ -23,6 +27,10 @@ def settings_folder() -> Path:
 
 def state_folder() -> Path:
     return _home() or platformdirs.user_data_path("nwbtui", appauthor=False)
+
+
+def settings_file() -> Path:
+    return settings_folder() / "settings.toml"
 
 
 def _home() -> Path | None:
@@ -85,6 +93,8 @@ class Settings(BaseModel):
     version: Literal[1] = 1
     output_dir: str | None = None
     timezone: str | None = None
+    lab: str | None = None
+    institution: str | None = None
     compression: Preset = "balanced"
     theme: str = "dark"
     ascii: bool | None = None
@@ -109,7 +119,7 @@ class Settings(BaseModel):
 
 
 def load_settings() -> Settings:
-    path = settings_folder() / "settings.toml"
+    path = settings_file()
     return _checked(path, _text_of(path))
 
 
@@ -121,18 +131,31 @@ def save_settings(changes: Mapping[str, Any]) -> None:
     import tomlkit
 
     # Resolved, so that a link to the file stays a link.
-    path = (settings_folder() / "settings.toml").resolve()
+    path = settings_file().resolve()
     text = _text_of(path)
     _checked(path, text)
     document = tomlkit.parse(text)
     _merge(document, changes)
     text = tomlkit.dumps(document)
     _checked(path, text)
+    if (drafts := _drafts.get()) is not None:
+        drafts.append(text)
+        return
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise unwritable(path, error) from None
     write_whole(path, text.encode())
+
+
+@contextlib.contextmanager
+def rehearsal() -> Iterator[None]:
+    """Within this, and on this thread only, saving writes nothing and loading gives what was "saved"."""
+    token = _drafts.set([])
+    try:
+        yield
+    finally:
+        _drafts.reset(token)
 
 
 def _merge(table: dict[str, Any], changes: Mapping[str, Any]) -> None:
@@ -147,6 +170,8 @@ def _merge(table: dict[str, Any], changes: Mapping[str, Any]) -> None:
 
 
 def _text_of(path: Path) -> str:
+    if drafts := _drafts.get():
+        return drafts[-1]
     try:
         return path.read_text(encoding="utf-8-sig")
     except (FileNotFoundError, NotADirectoryError):
@@ -157,14 +182,32 @@ def _text_of(path: Path) -> str:
 
 def _checked(path: Path, text: str) -> Settings:
     try:
-        return Settings.model_validate(tomllib.loads(text))
+        values = tomllib.loads(text)
+        return Settings.model_validate(values)
     except tomllib.TOMLDecodeError as error:
         cause = str(error)
     except ValidationError as error:
         first = error.errors()[0]
-        key = str(first["loc"][-1])
-        found = re.search(rf"^[ \t\[]*{re.escape(key)}\b", text, re.MULTILINE)
-        line = f" (at line {text.count(chr(10), 0, found.start()) + 1})" if found else ""
+        # Pydantic adds places in a list and the names of types, which are no keys of the file.
+        keys = _keys_in(values, first["loc"])
         reason = "not a setting" if first["type"] == "extra_forbidden" else first["msg"]
-        cause = f"{key}: {reason.removeprefix('Value error, ')}{line}"
+        cause = f"{'.'.join(keys)}: {reason.removeprefix('Value error, ')} (at line {_line_of(keys, text)})"
     raise NwbtuiError("bad_settings", f"Cannot use {path}: {cause}.", ["Correct or remove that line."])
+
+
+def _keys_in(table: Any, place: Sequence[str | int]) -> list[str]:
+    """As many of the keys that lead to a place as the table has."""
+    if not place or not isinstance(table, dict) or place[0] not in table:
+        return []
+    return [str(place[0]), *_keys_in(table[place[0]], place[1:])]
+
+
+def _line_of(keys: list[str], text: str) -> int:
+    """The line after the longest whole beginning of the file that lacks the key, as tomllib tells no places."""
+    lines, without = text.split("\n"), 0
+    for length in range(1, len(lines) + 1):
+        with contextlib.suppress(tomllib.TOMLDecodeError):
+            if _keys_in(tomllib.loads("\n".join([*lines[:length], ""])), keys) == keys:
+                break
+            without = length
+    return without + 1

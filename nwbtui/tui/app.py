@@ -37,7 +37,7 @@ SWITCH_SECONDS = 0.0005
 class NwbtuiApp(App[None]):
     TITLE = "nwbtui"
     CSS_PATH = [*sorted(Path(__file__).parent.rglob("[!.]*.tcss"))]
-    BINDINGS = [keys.PALETTE]
+    BINDINGS = [keys.PALETTE, keys.QUIT]
 
     def __init__(
         self,
@@ -58,6 +58,7 @@ class NwbtuiApp(App[None]):
         except NwbtuiError as error:
             settings = Settings()
             self.desk.notices.append(error.failure)
+        self._output_given = self.desk.output_dir != settings.output_folder()
         # Textual takes an empty NO_COLOR as set, which the convention does not.
         self.no_color = bool(os.environ.get("NO_COLOR"))
         self._few_colours = FewColours(coloured=not self.no_color)
@@ -120,7 +121,7 @@ class NwbtuiApp(App[None]):
             super().refresh_bindings()
 
     def get_default_screen(self) -> MainScreen:
-        return MainScreen(self.desk, self.queue)
+        return MainScreen(self.desk, self.queue, self._output_given)
 
     def get_system_commands(self, screen: Screen[object]) -> Iterator[SystemCommand]:
         if isinstance(screen, MainScreen):

@@ -1,66 +1,61 @@
 """The app's dealings with the disk and the store. It knows no widget, and never blocks the event loop."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.core.session import ChatMessage, Progress, Session
+from nwbtui.core.session import ChatMessage, Session
 from nwbtui.core.shapes import Failure
 from nwbtui.tui.inbox import Entry, read_inbox, settle
 from nwbtui.tui.recording import Details, Recording
 from nwbtui.tui.reviewer import Reviewer, failure_of, guidance
-from nwbtui.tui.scan import Scan, row_of, survey
+from nwbtui.tui.roster import Roster
 
 if TYPE_CHECKING:
     from nwbtui.agents.messages import Open
     from nwbtui.sessions.board import Board
     from nwbtui.sessions.sessions import Sessions
-    from nwbtui.store.sightings import Sighting
 
 # The group of workers that quitting waits for.
 REQUESTS = "requests"
 
 
 class Desk:
-    """The recordings below one folder, and those elsewhere that are at work or were asked for.
-
-    `watched` is whether any watcher covers the folder.
-    """
+    """Carries the user's requests to the sessions. `timezone` and `use_model` are as the flags gave them."""
 
     def __init__(self, folder: Path, output_dir: Path, timezone: str | None, use_model: bool) -> None:
         self.folder = folder.expanduser().resolve()
-        self.output_dir = output_dir.expanduser().resolve()
-        self.recordings: dict[str, Recording] = {}
-        self.scan = Scan(self.folder)
-        self.scanning = True
+        self.roster = Roster(self.folder, output_dir.expanduser().resolve())
+        self.recordings = self.roster.recordings
         self.reviewer = Reviewer()
         self.notices: list[Failure] = []
         self.model: str | None = None
         self.inbox: list[Entry] = []
-        self.watched = False
         self._watch: asyncio.Task[None] | None = None
-        self._sightings: dict[str, Sighting] = {}
-        self._sightings_mark = 0
-        self._to_survey: set[str] = set()
-        self._to_list: set[str] = set()
         self._model_stale = self._inbox_stale = True
-        self._timezone, self._use_model = timezone, use_model
+        self.timezone, self.use_model = timezone, use_model
         self._sessions: Sessions | None = None
         self._board: Board
-        self._known: dict[str, Session] = {}
-        self._mark = 0
         self._store_failure: Failure | None = None
         self._chore_failure: Failure | None = None
         self._reading = asyncio.Lock()
+
+    @property
+    def output_dir(self) -> Path:
+        return self.roster.output_dir
+
+    @property
+    def scanning(self) -> bool:
+        return self.roster.scanning
 
     @property
     def failures(self) -> list[Failure]:
         """What went wrong that belongs to no one recording."""
         return [
             *filter(None, [self._store_failure or self._chore_failure]),
-            *self.scan.failures,
+            *self.roster.scan.failures,
             *self.notices,
         ]
 
@@ -74,7 +69,7 @@ class Desk:
             from nwbtui.sessions.watch import Watcher
 
             return Watcher(
-                sessions, self.folder, self.output_dir, timezone=self._timezone, use_model=self._use_model
+                sessions, self.folder, self.output_dir, timezone=self.timezone, use_model=self.use_model
             ).run
 
         async def watch(sessions: "Sessions") -> None:
@@ -100,7 +95,7 @@ class Desk:
 
     async def tend(self) -> None:
         await self._keep_house(lambda sessions: sessions.tend())
-        self._to_survey |= {path for path, each in self.recordings.items() if each.unfinished}
+        self.roster.survey_unfinished()
 
     async def _keep_house(self, chore: "Callable[[Sessions], Awaitable[object]]") -> None:
         self._chore_failure = await self.attempt("the session store", chore)
@@ -120,27 +115,22 @@ class Desk:
         return failure
 
     async def visit(self, session_id: str) -> Recording | Failure:
-        """The row of any session, which is made if the recording is outside the folder."""
         async with self._reading:
             try:
-                sessions = await self._connected()
-                snapshot = await asyncio.to_thread(sessions.snapshot, session_id)
-                row = await asyncio.to_thread(row_of, snapshot.session.dataset, self.folder)
+                return await self.roster.visit(await self._connected(), session_id)
             except Exception as error:
                 return failure_of(error, "the session store")
-            recording = self.recordings.setdefault(row.path, row)
-            self.scan.seen.add(row.path)
-            self._take_session(snapshot.session, snapshot.progress)
-            return recording
+
+    async def take_settings(self, output_dir: Path) -> None:
+        async with self._reading:
+            self._model_stale = True
+            if output_dir != self.output_dir:
+                self.roster.move_output(output_dir)
 
     def is_thinking(self, recording: Recording | None) -> bool:
         """Whether a model or an online look-up has yet to answer about it."""
         session = recording.session if recording else None
         return bool(session and self._sessions and session.id in self._sessions.pending.values())
-
-    def new_scan(self) -> Scan:
-        self.scan, self.scanning = Scan(self.folder), True
-        return self.scan
 
     async def refresh(self, shown: Recording | None) -> set[Recording]:
         """Take in what the store and the scan have to tell. The answer is the recordings that changed."""
@@ -151,14 +141,9 @@ class Desk:
                 if self._model_stale:
                     self._model_stale = False
                     self.model = await asyncio.to_thread(self._read_model, sessions)
-                changed |= self._take_sightings(*await asyncio.to_thread(self._read_sightings, sessions))
-                for session, progress in await asyncio.to_thread(self._read_sessions, sessions):
-                    changed.update(self._take_session(session, progress))
-                if self._inbox_stale:
+                if await self.roster.take_store(sessions, changed) or self._inbox_stale:
                     self._inbox_stale = False
                     self.inbox = await asyncio.to_thread(read_inbox, sessions, self._board)
-                if not self.scanning:
-                    changed |= await self._take_arrivals()
                 if shown and shown.session:
                     details = await asyncio.to_thread(_read_details, sessions, shown.session, shown.details)
                     if details != shown.details:
@@ -167,8 +152,8 @@ class Desk:
                 self._store_failure = None
             except Exception as error:
                 self._store_failure = failure_of(error, "the session store")
-            changed |= self._take_scan()
-            return changed | self._drop_outputs() if changed else changed
+            changed |= self.roster.take_scan()
+            return changed | self.roster.drop_outputs() if changed else changed
 
     def request_for(self, path: Path, session: Session | None = None) -> "Open":
         """A session that the chat gave another output folder or its own time zone keeps it."""
@@ -177,8 +162,8 @@ class Desk:
         return Open(
             path=path,
             output_dir=Path(session.output_dir) if session else self.output_dir,
-            timezone=None if session and session.timezone else self._timezone,
-            use_model=self._use_model,
+            timezone=None if session and session.timezone else self.timezone,
+            use_model=self.use_model,
         )
 
     async def convert(self, recording: Recording) -> None:
@@ -191,7 +176,7 @@ class Desk:
 
     async def say(self, recording: Recording, session: Session, text: str) -> None:
         async def say(sessions: "Sessions") -> None:
-            if session.use_model and not self._use_model:
+            if session.use_model and not self.use_model:
                 await sessions.forgo_model(session.id)
             await sessions.say(session.id, text)
 
@@ -250,145 +235,11 @@ class Desk:
 
     def _read_model(self, sessions: "Sessions") -> str:
         try:
-            return (self._use_model and sessions.model_label()) or "off"
+            return (self.use_model and sessions.model_label()) or "off"
         except NwbtuiError as error:
             if error.failure not in self.notices:
                 self.notices.append(error.failure)
             return "off"
-
-    def _read_sessions(self, sessions: "Sessions") -> list[tuple[Session, Progress | None]]:
-        """The sessions that were saved since last time, and those at work, whose worker may have died."""
-        saved, mark = sessions.store.changed_since(self._mark)
-        self._inbox_stale |= bool(saved)
-        wanted = {path: session for path, session in self._known.items() if session.running}
-        for session in saved:
-            path = session.dataset.dataset_path
-            rival = wanted.get(path) or self._known.get(path)
-            claim = self._claim(session)
-            outranks = any(claim) and (not rival or claim > self._claim(rival))
-            if outranks or (rival and rival.id == session.id):
-                wanted[path] = session
-        news: list[tuple[Session, Progress | None]] = []
-        for session in wanted.values():
-            snapshot = sessions.snapshot(session.id) if session.running else None
-            news.append((snapshot.session, snapshot.progress) if snapshot else (session, None))
-        self._mark = mark
-        return news
-
-    def _claim(self, session: Session) -> tuple[bool, ...]:
-        """A recording may have a session for each output folder. The one with the best claim is shown."""
-        path = session.dataset.dataset_path
-        ours = session.output_dir == str(self.output_dir)
-        sighting = self._sightings.get(path)
-        sighted = sighting is not None and str(sighting.output_dir) == session.output_dir
-        return session.running, ours, sighted, session.next_question is not None
-
-    def _read_sightings(self, sessions: "Sessions") -> "tuple[bool, list[Sighting]]":
-        sightings = sessions.store.sightings
-        if not sightings.watched(self.folder):
-            self._sightings_mark = 0
-            return False, []
-        seen, self._sightings_mark = sightings.changed_since(self.folder, self._sightings_mark)
-        return True, seen
-
-    def _take_sightings(self, watched: bool, seen: "Iterable[Sighting]") -> set[Recording]:
-        """What a watcher saw counts only while it lives."""
-        touched = set() if watched else set(self._sightings)
-        if not watched:
-            self._sightings.clear()
-        for each in seen:
-            path = str(each.path)
-            before = self._sightings.get(path)
-            if before and before.output_dir == self.output_dir != each.output_dir:
-                continue
-            touched.add(path)
-            if each.state == "gone":
-                self._sightings.pop(path, None)
-                continue
-            self._sightings[path] = each
-            if path not in self.recordings or (before and before.state != each.state):
-                (self._to_survey if before else self._to_list).add(path)
-        self.watched = watched
-        changed = {self.recordings[path] for path in touched & self.recordings.keys()}
-        for recording in changed:
-            if (
-                watched
-                and recording.sighting
-                and recording.path not in self._sightings
-                and not recording.running
-            ):
-                del self.recordings[recording.path]
-            recording.sighting = self._sightings.get(recording.path)
-        return changed
-
-    async def _take_arrivals(self) -> set[Recording]:
-        """Rows for what the scan did not find, and fresh figures for what is growing."""
-        paths = self._to_survey | (self._to_list - self.recordings.keys())
-        self._to_survey, self._to_list = set(), set()
-        changed = set()
-        for path in sorted(paths):
-            session, sighting = self._known.get(path), self._sightings.get(path)
-            if sighting:
-                dataset = await asyncio.to_thread(survey, sighting.path, sighting.format)
-            elif session and session.running:
-                dataset = session.dataset
-            else:
-                continue
-            changed.add(self._list(await asyncio.to_thread(row_of, dataset, self.folder)))
-        return changed
-
-    def _list(self, found: Recording) -> Recording:
-        recording = self.recordings.setdefault(found.path, found)
-        recording.dataset, recording.session = found.dataset, self._known.get(found.path)
-        recording.sighting = self._sightings.get(found.path)
-        return recording
-
-    def _take_session(self, session: Session, progress: Progress | None) -> list[Recording]:
-        shown = self._known.get(session.dataset.dataset_path)
-        if session.ending and shown and not shown.ending:
-            # A preview or a Zarr copy must not hide the recording's real file.
-            return []
-        self._known[session.dataset.dataset_path] = session
-        recording = self.recordings.get(session.dataset.dataset_path)
-        if recording is None and session.running:
-            self._to_list.add(session.dataset.dataset_path)
-        if recording is None or (recording.session, recording.progress) == (session, progress):
-            return []
-        if recording.session is None or recording.session.dataset != session.dataset:
-            # Someone has looked at the recording since the scan did.
-            recording.dataset = session.dataset
-        if session.running and not recording.running:
-            recording.failure = None
-        known = {each.path: each.stamp for each in recording.session.outputs} if recording.session else {}
-        for output in session.outputs:
-            path = Path(output.path)
-            review = recording.reviews.get(path)
-            if output.stamp not in (known.get(output.path), review and review.stamp):
-                # The session has written to the file since it was read.
-                recording.reviews.pop(path, None)
-                recording.unread.pop(path, None)
-        recording.session, recording.progress = session, progress
-        return [recording]
-
-    def _take_scan(self) -> set[Recording]:
-        scan, changed = self.scan, set()
-        ended = scan.ended
-        while scan.found:
-            found = scan.found.popleft()
-            if found.path not in scan.seen:
-                scan.seen.add(found.path)
-                changed.add(self._list(found))
-        if ended and self.scanning:
-            self.scanning = False
-            for path, recording in list(self.recordings.items()):
-                if path not in scan.seen and not recording.running and not recording.sighting:
-                    changed.add(self.recordings.pop(path))
-        return changed
-
-    def _drop_outputs(self) -> set[Recording]:
-        """A recording's own NWB files are reached through it, and get no row."""
-        outputs = {str(path) for each in self.recordings.values() if not each.is_nwb for path in each.files}
-        return {self.recordings.pop(path) for path in outputs & self.recordings.keys()}
 
 
 def _open_sessions() -> "tuple[Sessions, Board]":

@@ -29,23 +29,39 @@ MOVES = [
     _key("pane.previous", "shift+tab", "step(-1)", "Previous pane", "Go to the previous pane"),
 ]
 ACTIONS = [
-    _key("convert", "c,ctrl+s", "convert", "Convert", "Convert this recording, or try again", show=True),
-    _key("cancel", "x,f8", "cancel", "Cancel", "Stop converting this recording", show=True),
-    _key("queue", "B,f12", "queue", "Queue", "Show the queue of marked recordings"),
+    _key(
+        "convert",
+        "c,ctrl+s",
+        "converting('convert')",
+        "Convert",
+        "Convert this recording, or try again",
+        show=True,
+    ),
+    _key("cancel", "x,f8", "converting('cancel')", "Cancel", "Stop converting this recording", show=True),
+    _key("queue", "B,f12", "converting('show_queue')", "Queue", "Show the queue of marked recordings"),
     _key("rescan", "r,ctrl+r", "rescan", "Rescan", "Look through the folder again"),
-    _key("watch", "W,f10", "watch", "Watch", "Start or stop converting recordings as they finish"),
-    _key("inbox", "i,ctrl+n", "inbox", "Inbox", "List open questions and incidents, from any folder"),
+    _key(
+        "watch", "W,f10", "converting('watch')", "Watch", "Start or stop converting recordings as they finish"
+    ),
+    _key("inbox", "i,ctrl+n", "inbox", "Inbox", "List questions, incidents, messages and tasks"),
     _key("problems", "p,f9", "problems", "Problems", "List all that could not be read"),
     _key("look", "v,ctrl+o", "look", "Look", "See the contents, traces, noise and probe map"),
     _key("report", "o,ctrl+g", "report", "Report", "Write an HTML report on the NWB file"),
     _key("library", "l,ctrl+l", "library", "Library", "Search and edit the lab's subjects and rigs"),
+    _key("settings", "S,ctrl+y", "settings", "Settings", "Set the output folder, time zone, lab and model"),
     _key("theme", "t,ctrl+t", "app.next_theme", "Theme", "Go to the next theme"),
     _key("help", "question_mark,f1", "help", "Help", "Show the keys and what the states mean", show=True),
     _key("quit", "q,ctrl+q", "app.quit", "Quit", "Leave; running conversions carry on", show=True),
 ]
 MARKS = [
-    _key("recordings.mark", "space", "screen.mark", "Mark", "Mark this recording, to convert several"),
-    _key("recordings.all", "a", "screen.mark_all", "Mark all", "Mark all recordings, or none"),
+    _key(
+        "recordings.mark",
+        "space",
+        "screen.converting('mark')",
+        "Mark",
+        "Mark this recording, to convert several",
+    ),
+    _key("recordings.all", "a", "screen.converting('mark_all')", "Mark all", "Mark all recordings, or none"),
 ]
 QUEUE_ACTIONS = [
     _key("queue.start", "enter", "start", "Start", "Start what the dry run lists"),
@@ -79,6 +95,8 @@ PALETTE = Binding(
     tooltip="Find any action",
     id="palette",
 )
+# Textual's own is hidden, which would leave the chat's footer with no way out.
+QUIT = Binding("ctrl+q", "app.quit", "Quit", priority=True)
 COMMANDS = [*ACTIONS, *MARKS, *PANES.values(), *MOVES, *REVIEW]
 
 MAIN: list[BindingType] = [*MOVES, *PANES.values(), *ACTIONS]
@@ -90,7 +108,10 @@ TABLE: list[BindingType] = [
     _key("table.first", "home", "first", "First"),
     _key("table.last", "end", "last", "Last"),
 ]
-BROWSER: list[BindingType] = [_key("recordings.convert", "enter", "screen.convert", "Convert"), *MARKS]
+BROWSER: list[BindingType] = [
+    _key("recordings.convert", "enter", "screen.converting('convert')", "Convert"),
+    *MARKS,
+]
 QUEUE: list[BindingType] = [*QUEUE_ACTIONS]
 CHAT: list[BindingType] = [
     _key("chat.earlier", "pageup", "turn(-1)", "Earlier"),
@@ -123,14 +144,21 @@ FILES: list[BindingType] = [
     _key("files.all", "a", "mark_all", "Mark all"),
     _key("files.accept", "enter", "accept", "Apply"),
 ]
-INBOX: list[BindingType] = [
-    _key("inbox.close", "escape,q", "dismiss", "Close"),
-    _key("inbox.open", "enter", "open", "Open the chat"),
-    _key("inbox.retry", "r", "act('retry')", "Retry"),
-    _key("inbox.dismiss", "d", "act('dismiss')", "Dismiss"),
+INBOX_ACTIONS = [
+    _key("inbox.open", "enter", "open", "Open the chat", "Go to the recording's chat"),
+    _key("inbox.retry", "r", "act('retry')", "Retry", "Retry an incident, or reply to a message"),
+    _key(
+        "inbox.dismiss", "d", "act('dismiss')", "Dismiss", "Dismiss it, mark it read, or complete your task"
+    ),
 ]
+INBOX: list[BindingType] = [_key("inbox.close", "escape,q", "dismiss", "Close"), *INBOX_ACTIONS]
 READER: list[BindingType] = [_key("reader.close", "escape,enter,q,f1,question_mark", "dismiss", "Close")]
 EDITOR: list[BindingType] = [_key("editor.close", "escape", "dismiss", "Close")]
+SETTINGS: list[BindingType] = [
+    _key("settings.close", "escape", "dismiss", "Close"),
+    _key("settings.previous", "up", "app.focus_previous", "Previous setting"),
+    _key("settings.next", "down", "app.focus_next", "Next setting"),
+]
 CONFIRM: list[BindingType] = [
     _key("confirm.yes", "y", "dismiss(True)", "Yes"),
     _key("confirm.no", "n,escape", "dismiss(False)", "No"),
@@ -159,5 +187,5 @@ def hints(*pairs: tuple[str, str]) -> str:
 
 
 def _names_of(name: str) -> list[str]:
-    known = [*COMMANDS, *TREE, *FORM, *FILES, *READER, *EDITOR, *CONFIRM, *SEARCH, *INBOX, *QUEUE]
+    known = [*COMMANDS, *TREE, *FORM, *FILES, *READER, *EDITOR, *CONFIRM, *SEARCH, *INBOX, *QUEUE, *SETTINGS]
     return key_names(next(each for each in known if isinstance(each, Binding) and each.id == name))

@@ -37,6 +37,8 @@ def help_text() -> Content:
             *_keys(keys.MARKS),
             _heading("In the queue"),
             *_keys(keys.QUEUE_ACTIONS),
+            _heading("In the inbox"),
+            *_keys(keys.INBOX_ACTIONS),
             _heading("In Validation"),
             *_keys(keys.REVIEW),
             _heading("In the chat"),

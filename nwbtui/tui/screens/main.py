@@ -18,12 +18,11 @@ from nwbtui.tui import keys
 from nwbtui.tui.desk import REQUESTS, Desk
 from nwbtui.tui.inbox import Entry
 from nwbtui.tui.queue import Queue
-from nwbtui.tui.recording import Recording, State
-from nwbtui.tui.screens.confirm import Confirm
+from nwbtui.tui.recording import Recording
+from nwbtui.tui.screens.converting import Converting
 from nwbtui.tui.screens.inbox import InboxScreen
-from nwbtui.tui.screens.queue import QueueScreen
 from nwbtui.tui.screens.reader import Reader
-from nwbtui.tui.widgets.browser import Browser, problems_text
+from nwbtui.tui.widgets.browser import problems_text
 from nwbtui.tui.widgets.chat import Chat
 from nwbtui.tui.widgets.metadata import Metadata
 from nwbtui.tui.widgets.pane import SessionPane
@@ -45,18 +44,22 @@ class MainScreen(Screen[None]):
     BINDINGS = keys.MAIN
     AUTO_FOCUS = "Browser Table"
 
-    def __init__(self, desk: Desk, queue: Queue) -> None:
+    def __init__(self, desk: Desk, queue: Queue, output_given: bool) -> None:
         super().__init__()
         self.desk, self.queue = desk, queue
         self.panes = Panes()
-        self.shown: Recording | None = None
+        self._output_given = output_given
         self._wake = asyncio.Event()
         self._parts: list[Widget] = []
         self._reading = self._greeted = False
         self._inbox: InboxScreen | None = None
-        self._queue_view: QueueScreen | None = None
         self._untouched = True
-        self._sizing_up = False
+        self._converting = Converting(self)
+
+    @property
+    def shown(self) -> Recording | None:
+        """Read from the cursor each time, as keys may come faster than the panes are drawn."""
+        return self.panes.browser.highlighted
 
     def compose(self) -> ComposeResult:
         yield TitleBar()
@@ -66,10 +69,10 @@ class MainScreen(Screen[None]):
         yield Footer()
 
     def on_mount(self) -> None:
-        # Found once, as a query takes milliseconds and `_show` runs several times a second.
+        # Found once, as a query takes milliseconds and `draw` runs several times a second.
         if all(self.query(kind) for kind in (Chat, StatusLine, PaneTabs, TitleBar)):
             self._parts = list(self.query("Pane, StatusLine, PaneTabs, TitleBar"))
-        self._show()
+        self.draw()
         self.call_after_refresh(self._begin)
 
     async def on_unmount(self) -> None:
@@ -83,7 +86,7 @@ class MainScreen(Screen[None]):
 
     async def _tend(self) -> None:
         await self.desk.reconcile()
-        await self._catch_up()
+        await self.catch_up()
         # What reconciling has found is shown too, unless the user is already at work.
         if self._untouched and any(entry.actions for entry in self.desk.inbox):
             self._greet()
@@ -96,13 +99,13 @@ class MainScreen(Screen[None]):
             self.action_inbox()
 
     async def _follow(self) -> None:
-        await self._catch_up()
+        await self.catch_up()
         self._greet()
         self.run_worker(self._tend(), group="tend")
         settled = self.app.is_headless
         while True:
             self._wake.clear()
-            await self._catch_up()
+            await self.catch_up()
             if not settled and not self.desk.scanning:
                 # The late imports are in. A full garbage collection would visit them all, in mid-key.
                 settled = True
@@ -112,16 +115,15 @@ class MainScreen(Screen[None]):
                 async with asyncio.timeout(POLL_SECONDS / 3 if eager else POLL_SECONDS):
                     await self._wake.wait()
 
-    async def _catch_up(self, *also: Recording) -> None:
-        self._show({*await self.desk.refresh(self.shown), *also})
+    async def catch_up(self, *also: Recording) -> None:
+        self.draw({*await self.desk.refresh(self.shown), *also})
 
-    def _show(self, changed: Iterable[Recording] = ()) -> None:
+    def draw(self, changed: Iterable[Recording] = ()) -> None:
         # The store may answer while the screen is being taken down, and a quick quit leaves it half built.
         if not self.app.is_running or not self._parts or not all(part.is_attached for part in self._parts):
             return
-        browser = self.query_one(Browser)
-        browser.show(self.desk, [*changed, *self.queue.flag()])
-        self.shown = browser.highlighted
+        self.panes.browser.show(self.desk, [*changed, *self.queue.flag()])
+        self.query_one(Chat).output_dir = self.desk.output_dir
         for pane in self._parts:
             if isinstance(pane, SessionPane):
                 pane.show(self.shown)
@@ -132,8 +134,8 @@ class MainScreen(Screen[None]):
         self.query_one(PaneTabs).show(self.panes.active, self.shown)
         if self._inbox:
             self._inbox.show(self.desk.inbox)
-        if self._queue_view:
-            self._queue_view.show()
+        if self._converting.queue_view:
+            self._converting.queue_view.show()
         if self.shown and not self._greeted:
             self._greeted = True
             if self.shown.is_nwb and self.shown.path == str(self.desk.folder):
@@ -152,7 +154,7 @@ class MainScreen(Screen[None]):
         async def read(path: Path) -> None:
             await self.desk.reviewer.read(recording, path)
             self._reading = False
-            self._show([recording])
+            self.draw([recording])
 
         if waiting := [
             each for each in recording.files if each not in {*recording.reviews, *recording.unread}
@@ -174,19 +176,19 @@ class MainScreen(Screen[None]):
         if recording.running:
             self.notify("The file is being written or checked. Try again in a moment.")
         elif unread or path in recording.in_view():
-            return Reviewing(self.app, self.desk, pane, recording, path, self._changed)
+            return Reviewing(self.app, self.desk, pane, recording, path, self.changed)
         else:
             self.notify("The file has not been read.")
         return None
 
-    def _changed(self, recordings: list[Recording]) -> None:
-        self._show(recordings)
+    def changed(self, recordings: list[Recording]) -> None:
+        self.draw(recordings)
         self._wake.set()
 
-    def _request(self, recording: Recording, request: Callable[[], Awaitable[object]]) -> None:
+    def request(self, recording: Recording, request: Callable[[], Awaitable[object]]) -> None:
         async def send() -> None:
             await request()
-            await self._catch_up(recording)
+            await self.catch_up(recording)
             if recording.failure and recording is self.shown:
                 self.panes.reveal("chat")
 
@@ -196,11 +198,11 @@ class MainScreen(Screen[None]):
         self._untouched = False
 
     def on_browser_moved(self) -> None:
-        self._show()
+        self.draw()
         self._wake.set()
 
     def on_panes_changed(self) -> None:
-        self._show()
+        self.draw()
 
     def on_pane_tabs_chosen(self, event: PaneTabs.Chosen) -> None:
         self.panes.open(event.name)
@@ -209,12 +211,12 @@ class MainScreen(Screen[None]):
         recording, text = self.shown, event.value.strip()
         if recording and (session := recording.session):
             if text:
-                self._request(recording, lambda: self.desk.say(recording, session, text))
+                self.request(recording, lambda: self.desk.say(recording, session, text))
         elif text and recording and recording.is_nwb:
             event.input.insert(event.value, 0)
             self.notify(f"Change this file's values in Metadata, with {keys.key_of('pane.metadata')}.")
         elif not text or (recording and recording.failure and text.casefold() == "retry"):
-            self._convert_shown()
+            self._converting.convert_shown()
         else:
             event.input.insert(event.value, 0)
             self.notify(f"Start the conversion first, with {keys.key_of('convert')}. Then send this.")
@@ -235,7 +237,7 @@ class MainScreen(Screen[None]):
             async def request() -> None:
                 editor.answer(await self.desk.set_value(recording, session, event.field, text))
 
-            self._request(recording, request)
+            self.request(recording, request)
 
         editor = ValueEditor(event.field, session.metadata.get(event.field, Value()), save)
         self.app.push_screen(editor)
@@ -270,105 +272,11 @@ class MainScreen(Screen[None]):
     def action_step(self, step: int) -> None:
         self.panes.step(step)
 
-    def action_mark(self) -> None:
-        # `shown` lags behind the cursor when keys come in a burst.
-        recording = self.query_one(Browser).highlighted
-        if recording and (recording.markable or recording.marked):
-            recording.marked = not recording.marked
-            self._show([recording])
-        else:
-            self.notify("Only a finished recording can be marked.")
-
-    def action_mark_all(self) -> None:
-        self._show(self.queue.mark_all())
-
-    def action_queue(self) -> None:
-        def closed(_: None) -> None:
-            self._queue_view = None
-            self.queue.discard()
-
-        if self._queue_view:
-            self._queue_view.show()
-        elif self.queue.draft or self.queue.batch:
-            self._queue_view = QueueScreen(self.queue, self._changed, self._report)
-            self.app.push_screen(self._queue_view, closed)
-        elif self.queue.marked:
-            self.action_convert()
-        else:
-            self.notify(f"There is no queue yet. Mark recordings with {keys.first_key('recordings.mark')}.")
-
-    def action_convert(self) -> None:
-        async def size_up() -> None:
-            slow = self.set_timer(0.5, lambda: self.notify("Sizing up the marked recordings…"))
-            failure = await self.queue.rehearse()
-            slow.stop()
-            self._sizing_up = False
-            if failure:
-                self._report(failure)
-            else:
-                self.action_queue()
-
-        if not self.queue.marked:
-            self._convert_shown()
-        elif not self._sizing_up:
-            self._sizing_up = True
-            self.run_worker(size_up(), group="queue")
-
-    def _convert_shown(self) -> None:
-        if not (recording := self.shown) or recording.opening:
-            return
-        if recording.is_nwb:
-            self.panes.open("validation")
-            return
-        if not recording.unfinished or recording.running:
-            self._convert(recording)
-            return
-        question = (
-            f"{recording.name} is still {'being recorded' if recording.state is State.RECORDING else 'arriving'}. "
-            "A file made now would hold only what is there so far, and may fail as the data grows. "
-            "Left alone, it is converted by itself once it is finished."
-        )
-        self.app.push_screen(
-            Confirm("Not finished yet", question, "convert it now", "wait"),
-            lambda sure: self._convert(recording) if sure else None,
-        )
-
-    def _convert(self, recording: Recording) -> None:
-        began_in = self.panes.active
-
-        async def request() -> None:
-            await self.desk.convert(recording)
-            await self._catch_up()
-            recording.opening = False
-            if recording is not self.shown or self.panes.active != began_in or recording.failure:
-                return
-            if recording.state is State.NEEDS_YOU:
-                self.panes.open("chat")
-            elif recording.state in (State.DONE, State.CRITICAL, State.PARTIAL):
-                self.panes.open("receipt" if recording.state is State.PARTIAL else "validation")
-            else:
-                self.panes.reveal("chat")
-
-        recording.opening, recording.failure = True, None
-        self._show([recording])
-        self._request(recording, request)
-
-    def action_cancel(self) -> None:
-        if not (recording := self.shown) or not (session := recording.session) or not session.running:
-            self.notify("This recording is not being converted.")
-            return
-
-        def answered(sure: bool | None) -> None:
-            if sure:
-                self._request(recording, lambda: self.desk.cancel(recording, session))
-
-        question = (
-            f"Stop converting {recording.name}? Your answers are kept; the writing starts over next time."
-        )
-        self.app.push_screen(Confirm("Cancel the conversion", question, "stop it", "carry on"), answered)
+    def action_converting(self, name: str) -> None:
+        getattr(self._converting, name)()
 
     def action_rescan(self) -> None:
-        scan = self.desk.new_scan()
+        scan = self.desk.roster.new_scan()
 
         def run() -> None:
             worker = get_current_worker()
@@ -377,33 +285,23 @@ class MainScreen(Screen[None]):
         self.run_worker(run, group="scan", thread=True, exclusive=True)
         self._wake.set()
 
-    def action_watch(self) -> None:
-        if self.desk.watching:
-            self.run_worker(self.desk.stop_watching(), group=REQUESTS)
-            self.notify("Watching has stopped. Conversions that have begun carry on.")
-        elif self.desk.watched:
-            self.notify("Another nwbtui is watching this folder. It can be stopped only where it runs.")
-        else:
-            self.desk.start_watching(self._report)
-            self.notify("Each finished recording here will be converted, including those already listed.")
-
-    def _report(self, failure: Failure) -> None:
+    def report(self, failure: Failure) -> None:
         self.app.push_screen(Reader("Not done", failure_text(failure)))
 
     def action_inbox(self) -> None:
         async def act(entry: Entry, action: str) -> None:
             if failure := await self.desk.act_on(entry, action):
-                self._report(failure)
-            await self._catch_up()
+                self.report(failure)
+            await self.catch_up()
 
         async def visit(session_id: str) -> None:
             recording = await self.desk.visit(session_id)
             if isinstance(recording, Failure):
-                self._report(recording)
+                self.report(recording)
                 return
             self._greeted = True
-            self._show([recording])
-            self.query_one(Browser).go_to(recording)
+            self.draw([recording])
+            self.panes.browser.go_to(recording)
             self.panes.open("chat")
 
         def start(entry: Entry, action: str) -> None:
@@ -422,6 +320,15 @@ class MainScreen(Screen[None]):
         from nwbtui.tui.screens.library import LibraryScreen
 
         self.app.push_screen(LibraryScreen())
+
+    def action_settings(self) -> None:
+        from nwbtui.tui.preferences import Preferences
+        from nwbtui.tui.screens.settings import SettingsScreen
+
+        def saved() -> None:
+            self.changed(list(self.desk.recordings.values()))
+
+        self.app.push_screen(SettingsScreen(Preferences(self.desk, self._output_given, self.shown), saved))
 
     def action_problems(self) -> None:
         self.app.push_screen(Reader("Problems", problems_text(self.desk)))

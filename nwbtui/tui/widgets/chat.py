@@ -16,7 +16,7 @@ from nwbtui.tui.desk import Desk
 from nwbtui.tui.recording import Recording
 from nwbtui.tui.widgets.composer import Composer, suggestions
 from nwbtui.tui.widgets.pane import Caption, SessionPane
-from nwbtui.tui.wording import BUSY, QUIET, WARNING, failure_text, lines, plain, short_paths
+from nwbtui.tui.wording import BUSY, QUIET, WARNING, failure_text, in_app_terms, lines, plain, short_paths
 
 
 class Said(NamedTuple):
@@ -66,6 +66,7 @@ class Chat(SessionPane):
         self._transcript, self._question = Transcript(), Caption("question")
         self._thinking, self._draft, self._suggestions = map(Caption, ("thinking", "draft", "suggestions"))
         self._recording: Recording | None = None
+        self.output_dir = Path()
 
     def compose(self) -> ComposeResult:
         yield from (self._transcript, self._thinking, self._draft, self._question, self._suggestions)
@@ -80,6 +81,7 @@ class Chat(SessionPane):
             recording.failure,
             recording.opening,
             recording.sighting,
+            self.output_dir,
         )
 
     def draw(self, recording: Recording | None) -> None:
@@ -96,7 +98,11 @@ class Chat(SessionPane):
         self.input.placeholder = _placeholder(recording)
         self.remark(recording.name if recording else "")
         if recording:
-            said = _messages(session, recording.details.chat) if session else _outline(recording)
+            said = (
+                _messages(session, recording.details.chat)
+                if session
+                else _outline(recording, self.output_dir)
+            )
             said += [Said(each.speaker, plain(each.text)) for each in recording.asides]
             failures = [Said("failure", failure_text(recording.failure))] if recording.failure else []
             self._transcript.show([*said, *failures])
@@ -134,14 +140,14 @@ def _messages(session: Session, chat: list[ChatMessage]) -> list[Said]:
     return [
         Said(
             "failure" if each in explaining[-1:] else each.speaker,
-            plain(each.text if each.speaker == "user" else short_paths(each.text)),
+            plain(each.text if each.speaker == "user" else in_app_terms(each.text)),
         )
         for each in chat
         if each.text and each not in asking[-1:]
     ]
 
 
-def _outline(recording: Recording) -> list[Said]:
+def _outline(recording: Recording, output_dir: Path) -> list[Said]:
     dataset = recording.dataset
     if recording.is_nwb:
         ways = keys.hints(("pane.validation", "lists its issues"), ("pane.metadata", "its metadata"))
@@ -168,7 +174,10 @@ def _outline(recording: Recording) -> list[Said]:
     elif sighting:
         step = plain("This folder is watched, so it will be converted by itself once it is finished.")
     else:
-        step = plain("Enter converts", f"bold {BUSY}") + plain(" it. The recording itself is never changed.")
+        step = plain("Enter converts", f"bold {BUSY}") + plain(
+            f" it. The recording itself is never changed.\nThe NWB file goes to {short_paths(output_dir)}. "
+            f"{keys.first_key('settings')} opens the settings."
+        )
     return [Said("conversation", lines(outline)), Said("conversation", step)]
 
 

@@ -25,12 +25,13 @@ class Panes(Vertical):
 
     def __init__(self) -> None:
         super().__init__()
+        self.browser = Browser()
         self.active = "recordings"
         self._detail, self._review = "chat", "validation"
         self._side = Vertical(id="side")
 
     def compose(self) -> ComposeResult:
-        yield Browser()
+        yield self.browser
         with Horizontal(id="details"):
             yield Chat()
             with self._side:

@@ -11,7 +11,7 @@ from nwbtui.core.session import Session
 from nwbtui.core.text import count
 from nwbtui.tui.recording import Recording, State
 from nwbtui.tui.widgets.pane import Caption, SessionPane, waiting_text
-from nwbtui.tui.wording import BAD, GOOD, QUIET, WARNING, lines, plain, short_paths
+from nwbtui.tui.wording import BAD, GOOD, QUIET, WARNING, in_app_terms, lines, plain, short_paths
 
 FATES = {"not_converted": "Not converted", "converted": "Converted", "metadata": "Read for metadata"}
 
@@ -58,7 +58,7 @@ def _receipt_lines(session: Session) -> Iterator[Content]:
     ):
         if texts:
             yield plain(f"\n{heading}", "bold")
-            yield from (plain(f"{symbol} ", tone) + plain(short_paths(text)) for text in texts)
+            yield from (plain(f"{symbol} ", tone) + plain(in_app_terms(text)) for text in texts)
     for fate, heading in FATES.items():
         if entries := [entry for entry in receipt.files if entry.fate == fate]:
             yield plain(f"\n{heading} ({len(entries):,})", "bold")

@@ -24,7 +24,7 @@ class TitleBar(Widget):
         self._folder = one_line(short_paths(desk.folder))
         self._output = one_line(short_paths(session.output_dir if session else desk.output_dir))
         self._model, self._tokens = one_line(desk.model or ""), f" · {used:,} tokens" if used else ""
-        self._watched, self._waiting = desk.watched, len(desk.inbox)
+        self._watched, self._waiting = desk.roster.watched, len(desk.inbox)
         if self._shown() != before:
             self.refresh()
 
@@ -39,7 +39,8 @@ class TitleBar(Widget):
             plain(f"  inbox {self._waiting:,} ({keys.first_key('inbox')})" if self._waiting else "", WARNING),
             plain(f"  model: {label}{self._tokens}" if self._model else "", QUIET),
         )
-        arrow = ARROW if width - model.cell_length >= 60 else " → "
+        least = min(cell_len(self._folder), 12) + min(cell_len(self._output), 16)
+        arrow = ARROW if width - cell_len(NAME + ARROW) - model.cell_length >= least else " → "
         room = max(8, width - cell_len(NAME + arrow) - model.cell_length)
         for_output = min(cell_len(self._output), max(room // 2, room - cell_len(self._folder)))
         path = Column("", keep="end")
