@@ -186,12 +186,17 @@ def _walk(
             on_unreadable(error)
             continue
         yield from here
-        # The catalogue's folders hold loose files, and other recordings may lie below them.
-        taken = {found.path for found in here if not found.entries}
-        if folder not in taken:
-            names = (name for name in listing.folders[::-1] if not name.endswith(ZARR_ENDING))
-            below = (folder / name for name in names if not name.startswith("."))
-            pending += [path for path in below if path not in taken]
+        pending += reversed(folders_to_search(listing, here))
+
+
+def folders_to_search(listing: Listing, here: list[Found]) -> list[Path]:
+    """Those in `listing` that may hold more recordings than the ones found `here`."""
+    # The catalogue's folders hold loose files, and other recordings may lie below them.
+    taken = {found.path for found in here if not found.entries}
+    if listing.path in taken:
+        return []
+    names = (name for name in listing.folders if not (name.startswith(".") or name.endswith(ZARR_ENDING)))
+    return [path for name in names if (path := listing.path / name) not in taken]
 
 
 def recordings_in(

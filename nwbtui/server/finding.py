@@ -11,7 +11,7 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.shapes import Dataset, Shape
 from nwbtui.metadata.notes import find_notes
 from nwbtui.recordings.listing import Listing
-from nwbtui.recordings.scan import Found, find_one, find_recordings, recordings_in
+from nwbtui.recordings.scan import Found, find_one, find_recordings, folders_to_search, recordings_in
 from nwbtui.server.roots import Roots
 
 _PATH_OPTION = re.compile(r"\.include$|(path|file|folder|dir)s?$")
@@ -116,9 +116,7 @@ def _below(roots: Roots, top: Path, warnings: list[str]) -> Iterator[Found]:
             warnings.append(str(error))
             continue
         yield from here
-        if folder not in (taken := {found.path for found in here if not found.entries}):
-            below = (folder / name for name in reversed(listing.folders) if not name.startswith("."))
-            pending += [path for path in below if path not in taken]
+        pending += reversed(folders_to_search(listing, here))
 
 
 def _leads_out(link: Path) -> NwbtuiError:

@@ -5,6 +5,9 @@ import pytest
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.recordings.scan import find_one, find_recordings
+from nwbtui.server import finding
+from nwbtui.server.roots import Roots
+from nwbtui.sessions.watch.folders import Folders
 from tests.recordings.reading import assert_holds, read
 from tests.rigs.openephys import START, Recording, Stream, write_session
 
@@ -24,6 +27,16 @@ def test_sessions_are_found_at_any_depth_and_described(tmp_path):
     assert (dataset.format, dataset.channel_count, dataset.duration_seconds) == ("openephys-binary", 4, 0.1)
     with pytest.raises(NwbtuiError, match="holds 3 recordings"):
         find_one(tmp_path)
+
+
+def test_no_search_goes_into_a_zarr_output(tmp_path):
+    write_session(tmp_path / "day1")
+    write_session(tmp_path / "day1.nwb.zarr" / "acquisition")
+    watched = Folders(tmp_path, ())
+    watched.read([tmp_path])
+    served = finding.scan(Roots([tmp_path], tmp_path / "out"), None).datasets
+    assert found_in(tmp_path) == list(watched.recordings()) == [tmp_path / "day1"]
+    assert [dataset.dataset_path for dataset in served] == [str(tmp_path / "day1")]
 
 
 def test_a_folder_with_no_recording(tmp_path):

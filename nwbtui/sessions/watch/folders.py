@@ -9,7 +9,7 @@ from pathlib import Path
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.recordings.listing import Listing
-from nwbtui.recordings.scan import Found, recordings_in
+from nwbtui.recordings.scan import Found, folders_to_search, recordings_in
 from nwbtui.sessions.watch.copies import is_temporary
 
 log = logging.getLogger(__name__)
@@ -81,10 +81,9 @@ class Folders:
                 log.warning("%s", error, exc_info=not isinstance(error, NwbtuiError))
             return _Folder(fault=str(error))
         wanted = [each for each in here if not each.is_companion and not _hidden(each.path.name)]
-        taken = {found.path for found in here if not found.entries}
-        if path in taken:
+        if any(found.path == path and not found.entries for found in here):
             return _Folder(None, wanted)
-        below = {path / name for name in listing.folders if not _hidden(name)} - taken - self._left_out
+        below = {each for each in folders_to_search(listing, here) if not _hidden(each.name)} - self._left_out
         return _Folder(
             stamps, wanted, {each for each in below if each in before.below or not each.is_symlink()}
         )
