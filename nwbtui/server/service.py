@@ -114,7 +114,7 @@ class Service:
         revision: int | None = None,
     ) -> Answered:
         """`values` are taken first, then `text` as a line of chat. A stale `revision` changes nothing."""
-        session = await self._taken_up(session_id)
+        await self._taken_up(session_id)
         text = (text or "").strip()
         if not text and not values:
             remedy = 'Give a sentence such as "female, 8 weeks", or values by field.'
@@ -124,11 +124,11 @@ class Service:
         for_reader = {field: each for field, each in values.items() if field.startswith(READER)}
         if values:
             metadata = {field: each for field, each in values.items() if field not in for_reader}
-            session, revision = await self.sessions.set_values(session_id, metadata, revision), None
+            await self.sessions.set_values(session_id, metadata, revision)
+            revision = None
         if for_reader:
-            if session.running:
-                session = await self.sessions.cancel(session_id)
-            await self.sessions.resume(session_id, overwrite=bool(session.outputs), values=for_reader)
+            replaceable = await self.sessions.make_way(session_id)
+            await self.sessions.resume(session_id, overwrite=replaceable, values=for_reader)
         if text:
             await self.sessions.say(session_id, text, revision)
         return await self._answered(session_id, heard)
