@@ -1,7 +1,5 @@
 """What the app and the commands can do with one NWB file's issues."""
 
-import contextlib
-import threading
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -23,15 +21,6 @@ class Reviews:
 
     def __init__(self, store: Store | None = None, *, rules: Path | None = None) -> None:
         self._fixer = Fixer(store or Store(), rules.absolute() if rules else None)
-
-    def warm(self) -> None:
-        """Start the child ahead of need, without waiting for it."""
-
-        def start() -> None:
-            with contextlib.suppress(NwbtuiError):
-                self._fixer.runner.run("warm", Path())
-
-        threading.Thread(target=start, daemon=True).start()
 
     def close(self) -> None:
         self._fixer.runner.close()

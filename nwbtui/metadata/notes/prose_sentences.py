@@ -29,7 +29,6 @@ class Sentence(NamedTuple):
     line: int
     breaks: tuple[int, ...]
     under: tuple[str, ...]
-    is_heading: bool
     opens_paragraph: bool
 
     def line_at(self, offset: int) -> int:
@@ -61,9 +60,7 @@ def sentences(text: str) -> Iterator[Sentence]:
             at += 1
         if level:
             headings = {depth: name for depth, name in headings.items() if depth < level}
-        whole = Sentence(
-            "", first + 1, (), tuple(headings.values()), bool(level), not (first and lines[first - 1])
-        )
+        whole = Sentence("", first + 1, (), tuple(headings.values()), not (first and lines[first - 1]))
         yield from _split(parts, whole)
         if level:
             headings[level] = parts[0][:100]
