@@ -1,7 +1,6 @@
 """The conversation agent: finds out what a recording is, and asks for what nobody has said."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
 from nwbtui.agents.consulting import Consulting
 from nwbtui.agents.gathering import weigh
@@ -11,7 +10,7 @@ from nwbtui.agents.replies import introduction
 from nwbtui.agents.survey import Look, check_output_folder, known_session, new_session
 from nwbtui.agents.turn import READER, Turn
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.core.session import AgentName, Session, stamp_of
+from nwbtui.core.session import AgentName, Session
 from nwbtui.core.settings import load_settings
 from nwbtui.metadata.values import Parsed, parse_value
 from nwbtui.recordings.scan import find_one
@@ -35,14 +34,7 @@ class ConversationAgent:
     def _open(self, request: Open) -> Session:
         if request.preview and request.zarr:
             raise NwbtuiError("bad_options", "A preview is always HDF5.", ["Leave out --zarr or --preview."])
-        typed = _typed(
-            {field: text for field, text in request.values.items() if not field.startswith(READER)}
-        )
-        options = {
-            field.removeprefix(READER): text
-            for field, text in request.values.items()
-            if field.startswith(READER)
-        }
+        typed, options = typed_metadata(request.values), typed_options(request.values)
         output_dir = request.output_dir.expanduser().resolve()
         known = known_session(self._store, request.path.expanduser().resolve(), output_dir, request)
         found = find_one(request.path, (known.reader_options if known else {}) | options)
@@ -65,8 +57,7 @@ class ConversationAgent:
             session.compression = request.compression
             if not session.running:
                 session.overwrite = request.overwrite
-                changed = any(stamp_of(Path(output.path)) != output.stamp for output in session.outputs)
-                if changed or request.overwrite:
+                if request.overwrite or any(output.has_changed() for output in session.outputs):
                     session.written_fingerprint = None
             weigh(self._store, session, typed)
             self._store.save(session)
@@ -101,3 +92,12 @@ def check_revision(session: Session, revision: int | None) -> None:
 
 def _typed(values: Mapping[str, str]) -> list[Parsed]:
     return [parse_value(field, text, "user") for field, text in values.items()]
+
+
+def typed_metadata(values: Mapping[str, str]) -> list[Parsed]:
+    """Raises on a value that cannot be used. Options for the reader are left out."""
+    return _typed({field: text for field, text in values.items() if not field.startswith(READER)})
+
+
+def typed_options(values: Mapping[str, str]) -> dict[str, str]:
+    return {field.removeprefix(READER): text for field, text in values.items() if field.startswith(READER)}

@@ -188,7 +188,5 @@ def _plain_name(name: str) -> str:
 
 
 def _saved_session(nwb_path: Path) -> Session | None:
-    try:
-        return SavedReport.from_json(report_path_of(nwb_path).read_bytes()).session
-    except (OSError, ValueError, RecursionError):
-        return None
+    report = SavedReport.read(report_path_of(nwb_path))
+    return report.session if report else None

@@ -4,7 +4,6 @@ import contextlib
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -51,19 +50,16 @@ def batch(
     """Convert every recording below FOLDER. Run it again to do only what is left."""
     import asyncio
 
+    from nwbtui.agents.conversation import typed_metadata
     from nwbtui.agents.messages import Open
     from nwbtui.agents.sheet import check_sheet, unmatched_rows
-    from nwbtui.agents.turn import READER
-    from nwbtui.metadata.values import parse_value
     from nwbtui.sessions.batch import Batch, Item, cluster
     from nwbtui.sessions.batch.finding import recordings_below
     from nwbtui.sessions.batch.rehearsal import copy_of_store
     from nwbtui.sessions.sessions import Sessions
 
     # A slip here is one usage error, and not a failure of every recording.
-    for field, text in values.items():
-        if not field.startswith(READER):
-            parse_value(field, text, "user")
+    typed_metadata(values)
     folder, output_dir = folder.expanduser().resolve(), load_settings().output_folder(output)
     paths, left_out, unread = recordings_below(folder, output_dir)
     if sheet:
@@ -122,6 +118,8 @@ def batch(
 async def _run(queue: "Batch", folder: Path) -> int:
     import asyncio
 
+    from nwbtui.cli.progress import bar
+
     loop, stopping = asyncio.get_running_loop(), []
 
     def stop(number: int, frame: object) -> None:
@@ -131,10 +129,10 @@ async def _run(queue: "Batch", folder: Path) -> int:
     signal.signal(signal.SIGINT, stop)
     running = asyncio.create_task(queue.run())
     told: set[Item] = set()
-    with _overall_bar() as show:
+    with bar() as draw:
         while not running.done():
             await asyncio.wait((running,), timeout=0.2)
-            show(queue.overall())
+            draw(*_standing(queue.overall()))
             for item in queue.items:
                 if item.ended and item not in told and item.state != "skipped" and not stopping:
                     told.add(item)
@@ -144,34 +142,12 @@ async def _run(queue: "Batch", folder: Path) -> int:
     return INTERRUPTED if stopping else queue.exit_status
 
 
-@contextlib.contextmanager
-def _overall_bar() -> Iterator[Callable[["Overall"], None]]:
-    if not sys.stderr.isatty():
-        yield lambda overall: None
-        return
-    import rich.progress
-    from rich.console import Console
-
-    columns = (
-        "{task.description}",
-        rich.progress.BarColumn(),
-        "{task.percentage:3.0f}%",
-        "{task.fields[pace]}",
-    )
-    with rich.progress.Progress(
-        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
-    ) as bar:
-        task = bar.add_task("Starting", total=100, pace="")
-
-        def show(overall: "Overall") -> None:
-            counts, left = overall.counts, overall.seconds_left
-            ended = counts.total() - counts["queued"] - counts["converting"]
-            failed = f", {counts['failed']:,} failed" if counts["failed"] else ""
-            pace = f"{size_text(overall.bytes_per_second)}/s  {clock_text(left)} left" if left else ""
-            description = f"{ended:,} of {counts.total():,}{failed}"
-            bar.update(task, description=description, completed=overall.percent, pace=pace)
-
-        yield show
+def _standing(overall: "Overall") -> tuple[str, float, str]:
+    counts, left = overall.counts, overall.seconds_left
+    ended = counts.total() - counts["queued"] - counts["converting"]
+    failed = f", {counts['failed']:,} failed" if counts["failed"] else ""
+    pace = f"{size_text(overall.bytes_per_second)}/s  {clock_text(left)} left" if left else ""
+    return f"{ended:,} of {counts.total():,}{failed}", overall.percent, pace
 
 
 def _name(item: "Item", folder: Path) -> str:

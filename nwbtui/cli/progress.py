@@ -9,29 +9,38 @@ from nwbtui.core.text import clock_text
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[Progress], None]]:
+def bar(least_width: int = 0) -> Iterator[Callable[[str, float, str], None]]:
+    """Gives a function that takes the title, the percentage and the pace."""
     if not sys.stderr.isatty():
-        yield lambda progress: None
+        yield lambda title, percent, pace: None
         return
     import rich.progress
     from rich.console import Console
 
     columns = (
-        "{task.description:<10}",
+        "{task.description}",
         rich.progress.BarColumn(),
         "{task.percentage:3.0f}%",
         "{task.fields[pace]}",
     )
     with rich.progress.Progress(
         *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
-    ) as bar:
-        task = bar.add_task("Starting", total=100, pace="")
+    ) as shown:
+        task = shown.add_task("Starting".ljust(least_width), total=100, pace="")
+        yield lambda title, percent, pace: shown.update(
+            task, description=title.ljust(least_width), completed=percent, pace=pace
+        )
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[Progress], None]]:
+    with bar(least_width=10) as draw:
 
         def show(progress: Progress) -> None:
             left = progress.seconds_left if progress.phase in ("writing", "verifying") else None
             pace = (
                 "" if left is None else f"{progress.bytes_per_second / 1e6:.0f} MB/s  {clock_text(left)} left"
             )
-            bar.update(task, description=progress.phase.capitalize(), completed=progress.percent, pace=pace)
+            draw(progress.phase.capitalize(), progress.percent, pace)
 
         yield show

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from nwbtui.core.evidence import Claim, Evidence, Examination
 from nwbtui.core.settings import Preset
@@ -86,6 +86,9 @@ class Output(Shape):
     @property
     def report_path(self) -> Path:
         return report_path_of(Path(self.path))
+
+    def has_changed(self) -> bool:
+        return stamp_of(Path(self.path)) != self.stamp
 
 
 class Answers(Shape):
@@ -326,6 +329,14 @@ class SavedReport(Report):
     warnings: list[str] = []
     receipt: Receipt | None = None
     session: Session | None = None
+
+    @classmethod
+    def read(cls, path: Path) -> Self | None:
+        """None for one that is absent or cannot be understood."""
+        try:
+            return cls.from_json(path.read_bytes()) if path.is_file() else None
+        except (OSError, ValueError, RecursionError):
+            return None
 
 
 def ending_of(zarr: bool, preview: bool) -> str:

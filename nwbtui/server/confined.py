@@ -4,18 +4,17 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from nwbtui.agents.conversation import ConversationAgent, check_revision
+from nwbtui.agents.conversation import ConversationAgent, check_revision, typed_metadata, typed_options
 from nwbtui.agents.conversion import ConversionAgent
 from nwbtui.agents.evaluation import EvaluationAgent
 from nwbtui.agents.gathering import weigh
 from nwbtui.agents.messages import ChooseModel, Heard, Open, Say
 from nwbtui.agents.replies import introduction
 from nwbtui.agents.survey import Look, check_output_folder, known_session, new_session
-from nwbtui.agents.turn import READER, Turn
+from nwbtui.agents.turn import Turn
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.core.session import Output, Session, stamp_of
+from nwbtui.core.session import Session
 from nwbtui.core.settings import load_settings
-from nwbtui.metadata.values import parse_value
 from nwbtui.server.finding import reader_values, recording, whole
 from nwbtui.server.roots import Roots
 from nwbtui.sessions.sessions import Sessions
@@ -105,7 +104,7 @@ class _Conversation(ConversationAgent):
     def _open(self, request: Open) -> Session:
         store, roots = self._store, self._store.roots
         values = reader_values(roots, request.values)
-        typed = [parse_value(key, text, "user") for key, text in values.items() if not key.startswith(READER)]
+        typed = typed_metadata(values)
         output_dir = roots.inside(request.output_dir)
         look = self._look(request, values, output_dir)
         with store.database.transaction():
@@ -118,7 +117,7 @@ class _Conversation(ConversationAgent):
             session.use_model = request.use_model
             if not session.running:
                 session.overwrite = request.overwrite
-                if request.overwrite or any(map(_has_changed, session.outputs)):
+                if request.overwrite or any(output.has_changed() for output in session.outputs):
                     session.written_fingerprint = None
             weigh(store, session, typed)
             if session.can_write and not session.written and not has_place:
@@ -133,7 +132,7 @@ class _Conversation(ConversationAgent):
     def _look(self, request: Open, values: dict[str, str], output_dir: Path) -> Look:
         """Notes and offers outside the roots are left out. Data outside them is refused."""
         roots, path = self._store.roots, request.path
-        given = {key.removeprefix(READER): text for key, text in values.items() if key.startswith(READER)}
+        given = typed_options(values)
         # The first round finds the recording that the path stands for, and so its session's options.
         for _ in range(2):
             known = known_session(self._store, path, output_dir, request)
@@ -174,7 +173,3 @@ class _Conversation(ConversationAgent):
 
 def _is_writing(session: Session) -> bool:
     return session.running and not session.written
-
-
-def _has_changed(output: Output) -> bool:
-    return stamp_of(Path(output.path)) != output.stamp

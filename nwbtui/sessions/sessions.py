@@ -236,13 +236,7 @@ class Sessions:
 
     def reports(self, session: Session) -> list[SavedReport]:
         """The saved report of each of the session's files that has one."""
-        reports = []
-        for output in session.outputs:
-            try:
-                reports.append(SavedReport.from_json(output.report_path.read_bytes()))
-            except (OSError, ValueError):
-                continue
-        return reports
+        return [report for output in session.outputs if (report := SavedReport.read(output.report_path))]
 
     def _incident(self, incident_id: str) -> Incident:
         if incident := next((each for each in self.incidents() if each.id == incident_id), None):

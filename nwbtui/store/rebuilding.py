@@ -186,11 +186,10 @@ def _from_reports(home: Path, new: sqlite3.Connection) -> tuple[int, list[Path]]
             unread.append(folder)
             continue
         for report in reports:
-            try:
-                session = SavedReport.from_json(report.read_bytes()).session
-            except (OSError, ValueError, RecursionError):
+            if not (saved := SavedReport.read(report)):
                 unread.append(report)
                 continue
+            session = saved.session
             # A report that was copied here speaks of files elsewhere. An id becomes the name of a log.
             if session and session.output_dir == str(folder) and session.id.isalnum():
                 row = row_of(session)

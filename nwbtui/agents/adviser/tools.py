@@ -43,9 +43,7 @@ def _receipt(session: Session) -> object:
 def _issues(session: Session) -> object:
     reports = []
     for output in session.outputs:
-        try:
-            report = SavedReport.from_json(output.report_path.read_bytes())
-        except (OSError, ValueError):
+        if not (report := SavedReport.read(output.report_path)):
             continue
         # One check can fire on each of hundreds of electrodes.
         times = Counter(issue.check_name for issue in report.issues)

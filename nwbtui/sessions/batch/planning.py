@@ -9,7 +9,7 @@ from pathlib import Path
 
 from nwbtui.agents.messages import Open
 from nwbtui.agents.survey import check_output_folder, known_session, source_fingerprint
-from nwbtui.core.session import Session, stamp_of
+from nwbtui.core.session import Session
 from nwbtui.core.settings import load_settings
 from nwbtui.recordings.scan import find_one
 from nwbtui.sessions.batch.items import Item, Work
@@ -72,7 +72,7 @@ def make_plan(store: Store, items: list[Item], template: Open, jobs: int | None)
 
 
 def work_for(session: Session) -> Work:
-    if not session.written or any(stamp_of(Path(each.path)) != each.stamp for each in session.outputs):
+    if not session.written or any(each.has_changed() for each in session.outputs):
         return "convert"
     return "nothing" if session.finished_revision == session.revision and not session.error else "update"
 

@@ -72,11 +72,7 @@ def facts_of(path: Path) -> Facts:
 
 def _saved(path: Path, manifest: Manifest | None) -> tuple[SavedReport, Output] | tuple[None, None]:
     """The report beside the file, if it tells of the very conversion that made the file."""
-    beside = report_path_of(path.resolve())
-    try:
-        saved = SavedReport.from_json(beside.read_bytes()) if beside.is_file() else None
-    except (OSError, ValueError, RecursionError):
-        saved = None
+    saved = SavedReport.read(report_path_of(path.resolve()))
     if saved and saved.session and manifest:
         same_source = (saved.session.written_fingerprint or "").partition(" ")[0] == manifest.source
         for output in saved.session.outputs:

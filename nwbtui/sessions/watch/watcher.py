@@ -9,13 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
+from nwbtui.agents.conversation import typed_metadata
 from nwbtui.agents.messages import Open
-from nwbtui.agents.turn import READER
 from nwbtui.core.errors import NwbtuiError, unexpected
 from nwbtui.core.session import Session
 from nwbtui.core.settings import load_settings
 from nwbtui.core.shapes import Failure, Result
-from nwbtui.metadata.values import parse_value
 from nwbtui.recordings.listing import Listing
 from nwbtui.sessions.sessions import Sessions
 from nwbtui.sessions.watch.arrival import Waits
@@ -126,9 +125,7 @@ class Watcher:
 
     def _check(self) -> None:
         Listing.of(self.folder)
-        for field, text in self._values.items():
-            if not field.startswith(READER):
-                parse_value(field, text, "user")
+        typed_metadata(self._values)
 
     def _claim(self, first: bool) -> None:
         if not self._store.sightings.claim(self._id, self.folder, self.output_dir):
