@@ -1,0 +1,171 @@
+"""A small lab as each release saved it. `python -m tests.promises.saving` adds this release's.
+
+A release's folder is never edited: a change that cannot open it breaks a real lab too.
+"""
+
+import asyncio
+import os
+import socket
+import sqlite3
+import sys
+import tarfile
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from nwbtui import __version__
+from nwbtui.core.settings import save_settings
+from nwbtui.recordings.demo import write_demo
+from nwbtui.sessions.board import Board
+from nwbtui.sessions.sessions import Sessions
+from tests.promises.in_process import document, working_in
+
+SAVED = Path(__file__).parent / "saved"
+RELEASES = sorted(SAVED.glob("*.*"))
+ROOT = "/data/example-lab"
+MODIFIED = 1_710_000_000
+RECORDING, NWB = "rig/day1", "nwb/day1.nwb"
+TEXTS = {
+    "settings.toml": "home/settings.toml",
+    "rules.yaml": "home/rules.yaml",
+    "library.yaml": "library.yaml",
+    "report.json": "nwb/day1.report.json",
+    "review.json": "nwb/.day1.nwb.review.json",
+}
+SETTINGS = {
+    "version": 1,
+    "timezone": "Europe/Berlin",
+    "lab": "Example Lab",
+    "institution": "Example University",
+    "compression": "small",
+    "theme": "light",
+    "ascii": True,
+    "path_patterns": ["{subject_id}/sessions/{session_id}"],
+    "keys": {"convert": "g,ctrl+b"},
+    "model": {
+        "provider": "none",
+        "name": "example",
+        "base_url": "http://localhost:11434/v1",
+        "api": "chat",
+        "temperature": 0.5,
+        "top_p": 0.9,
+        "max_tokens": 1000,
+        "deadline_seconds": 30,
+    },
+    "limits": {
+        "cores": 1,
+        "megabytes_per_second": 500,
+        "reserve_gigabytes": 0,
+        "low_priority": False,
+        "pause_while_recording": False,
+    },
+    "watch": {
+        "settle_seconds": 5,
+        "patience_seconds": 50,
+        "jobs": 2,
+        "poll": True,
+        "poll_seconds": 3,
+        "hook": ["tell-the-lab", "rig2"],
+        "hook_seconds": 9,
+    },
+}
+RULES = r"""version: 1
+rules:
+  - name: colony id
+    field: subject_id
+    required: true
+    pattern: 'M\d{4}'
+    severity: warning
+    message: Use the id on the cage card.
+  - name: our species
+    field: species
+    allowed: [rat]
+    severity: info
+  - name: aged
+    field: age
+    range: {min: 6 months, max: 2 years}
+  - name: full rate
+    path: /acquisition/ElectricalSeries*/starting_time/rate
+    range: {min: 40000}
+"""
+
+
+def restore(release, root):
+    """Lay a release's lab out under `root`."""
+    with tarfile.open(release / "files.tar.xz") as archive:
+        archive.extractall(root, filter="data")
+    (root / "home").mkdir()
+    for name, place in TEXTS.items():
+        (root / place).write_text(_moved((release / name).read_text("utf-8"), ROOT, root), "utf-8")
+    with closing(sqlite3.connect(root / "home/store.sqlite")) as store:
+        store.executescript(_moved((release / "store.sql").read_text("utf-8"), ROOT, root))
+
+
+def _moved(text, old, new):
+    """The store's keys hold paths too, as hexadecimal."""
+    old, new = Path(old).as_posix(), Path(new).as_posix()
+    return text.replace(old, new).replace(old.encode().hex().upper(), new.encode().hex().upper())
+
+
+def _work_a_day(root):
+    recording = write_demo(root / RECORDING, channels=2, seconds=0.1)
+    for path in recording.rglob("*"):
+        os.utime(path, (MODIFIED, MODIFIED))
+    save_settings(SETTINGS | {"output_dir": str(root / "nwb")})
+    (root / TEXTS["rules.yaml"]).write_text(RULES, "utf-8")
+    session_id = document("convert", recording, status=3)["session_id"]
+    sessions = Sessions()
+
+    async def answer():
+        await sessions.say(session_id, "8 weeks")
+        async for _ in sessions.follow(session_id):
+            pass
+
+    asyncio.run(answer())
+    document("fix", NWB, "--set", "experimenter=Lastname, Firstname", "--location", "0=VISp")
+    document("fix", NWB, "--waive", "lab_rule:colony id=From another colony")
+    document("library", "set", "person", "Lastname, Firstname", "aliases=FL")
+    document("library", "set", "lab", "Example Lab", "institution=Example University")
+    document("library", "set", "protocol", "Head plate", "surgery=Titanium plate over left V1")
+    document(
+        "library", "set", "subject", "007", "species=rat", "age=P60 on 2024-03-05", "protocols=Head plate"
+    )
+    document("library", "export", TEXTS["library.yaml"])
+    board = Board(sessions.store)
+    board.send_message("assistant", "user", "Day 1 is converted.")
+    first = board.task_create("assistant", "Check the probe map", "Against the rig's log.", owner="user")
+    board.task_create("user", "Upload day 1", blocked_by=[first.id])
+    sessions.store.close()
+
+
+def _save(root, release):
+    with closing(sqlite3.connect(root / "home/store.sqlite")) as store:
+        (version,) = store.execute("PRAGMA user_version").fetchone()
+        dump = "\n".join([*store.iterdump(), f"PRAGMA user_version = {version};", ""])
+    texts = {name: (root / place).read_text("utf-8") for name, place in TEXTS.items()} | {"store.sql": dump}
+    # Sessions know a file by its size and time, and an archive keeps only whole seconds.
+    written = str((root / NWB).stat().st_mtime_ns)
+    texts = {
+        name: _moved(text, root, ROOT).replace(written, f"{MODIFIED * 10**9}") for name, text in texts.items()
+    }
+    contents = [(root / NWB).read_bytes(), *(text.encode() for text in texts.values())]
+    for private in (root.name, sys.prefix, f"{Path.home()}/", f"'{socket.gethostname()}'"):
+        assert not any(private.encode() in content for content in contents), private
+
+    def anonymous(entry):
+        return entry.replace(mtime=MODIFIED, uid=0, gid=0, uname="", gname="", deep=False)
+
+    release.mkdir(parents=True)
+    for name, text in texts.items():
+        (release / name).write_text(text, "utf-8")
+    with tarfile.open(release / "files.tar.xz", "w:xz") as archive:
+        for place in (RECORDING, NWB):
+            archive.add(root / place, place, filter=anonymous)
+
+
+if __name__ == "__main__":
+    if (SAVED / __version__).exists():
+        sys.exit(f"{SAVED / __version__} is already there, and a release's files are never replaced.")
+    with tempfile.TemporaryDirectory() as scratch, working_in(Path(scratch).resolve()):
+        _work_a_day(Path.cwd())
+        _save(Path.cwd(), SAVED / __version__)
