@@ -8,7 +8,8 @@ from nwbtui.agents.messages import Evaluate, ValidateFile
 from nwbtui.agents.meter import Meter
 from nwbtui.agents.registry import Handlers, in_thread
 from nwbtui.core.durable import write_whole
-from nwbtui.core.session import AgentName, SavedReport, Session, report_path_of
+from nwbtui.core.outputs import report_path_of
+from nwbtui.core.session import AgentName, SavedReport, Session
 from nwbtui.core.shapes import Report
 from nwbtui.store.store import Store
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Evidence
-from nwbtui.core.session import Session, stamp_of
+from nwbtui.core.outputs import stamp_of
+from nwbtui.core.session import Session
 from nwbtui.core.text import printable
 from nwbtui.metadata.notes import About
 from nwbtui.metadata.notes.blocks import field_of

@@ -11,7 +11,8 @@ from nwbtui.agents.children import run_errand
 from nwbtui.agents.messages import Open
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim, Evidence, Examination
-from nwbtui.core.session import Output, SavedReport, Session, ending_of, report_path_of
+from nwbtui.core.outputs import ending_of, report_path_of
+from nwbtui.core.session import Output, SavedReport, Session
 from nwbtui.core.shapes import Dataset
 from nwbtui.core.text import count, duration_text, printable, rate_text
 from nwbtui.metadata.notes import find_notes

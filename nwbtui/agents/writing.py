@@ -12,7 +12,8 @@ from filelock import FileLock, Timeout
 from nwbtui.agents.meter import Meter
 from nwbtui.agents.survey import source_fingerprint
 from nwbtui.core.errors import FAILED, NwbtuiError, unwritable
-from nwbtui.core.session import PREVIEW_NOTICE, PREVIEW_SECONDS, Output, Plain, Session, stamp_of
+from nwbtui.core.outputs import PREVIEW_NOTICE, PREVIEW_SECONDS, stamp_of
+from nwbtui.core.session import Output, Plain, Session
 from nwbtui.core.settings import load_settings
 from nwbtui.core.text import size_text
 from nwbtui.nwb.chunks import MOST_THREADS

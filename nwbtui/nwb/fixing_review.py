@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.outputs import stamp_of
 from nwbtui.core.review import NAME, Review, Revision, text_of
-from nwbtui.core.session import stamp_of
 from nwbtui.nwb.edit import read_values
 from nwbtui.nwb.fixing import read_only
 from nwbtui.nwb.fixing_electrodes import read_electrodes

@@ -19,8 +19,8 @@ import numpy as np
 
 from nwbtui.core.durable import beside, sync, sync_folder, write_whole
 from nwbtui.core.errors import NwbtuiError, unwritable
+from nwbtui.core.outputs import stamp_of
 from nwbtui.core.review import file_changed, record_path
-from nwbtui.core.session import stamp_of
 
 PAGE = 4096
 MAGIC = b"nwbtui journal 1"

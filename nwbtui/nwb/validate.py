@@ -10,7 +10,7 @@ import pynwb
 from nwbinspector import Importance, InspectorMessage, inspect_nwbfile, load_config
 from pynwb.validation import get_cached_namespaces_to_validate
 
-from nwbtui.core.session import PREVIEW_NOTICE
+from nwbtui.core.outputs import PREVIEW_NOTICE
 from nwbtui.core.shapes import Issue, Report, Severity
 from nwbtui.core.text import printable
 from nwbtui.nwb.edit import as_text, read_values

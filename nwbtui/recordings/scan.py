@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nwbtui.core.errors import NwbtuiError, unreadable
-from nwbtui.core.session import ZARR_ENDING
+from nwbtui.core.outputs import ZARR_ENDING
 from nwbtui.core.shapes import Dataset
 from nwbtui.recordings.catalogue.entry import COMPANION_KINDS, Entry
 from nwbtui.recordings.catalogue.matching import (

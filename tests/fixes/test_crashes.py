@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
+from nwbtui.core.outputs import stamp_of
 from nwbtui.core.review import Entry, Write
-from nwbtui.core.session import stamp_of
 from nwbtui.nwb.edit import read_values
 from nwbtui.nwb.fixing import fix, undo
 from nwbtui.nwb.fixing_record import read_record

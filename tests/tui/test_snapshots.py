@@ -7,7 +7,8 @@ import pytest
 
 from nwbtui.agents.survey import scan
 from nwbtui.core.evidence import Claim
-from nwbtui.core.session import Output, Progress, SavedReport, Session, Step, Tokens, stamp_of
+from nwbtui.core.outputs import stamp_of
+from nwbtui.core.session import Output, Progress, SavedReport, Session, Step, Tokens
 from nwbtui.core.shapes import Failure, Question, Receipt, ReceiptEntry, Value
 from tests.tui.reviews import fixed_review
 

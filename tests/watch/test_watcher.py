@@ -9,7 +9,7 @@ import pytest
 import watchfiles
 
 from nwbtui.agents.messages import Open
-from nwbtui.core.session import stamp_of
+from nwbtui.core.outputs import stamp_of
 from nwbtui.core.shapes import Result
 from nwbtui.sessions.sessions import Sessions
 from nwbtui.sessions.watch import Watcher

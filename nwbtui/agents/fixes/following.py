@@ -7,7 +7,8 @@ from nwbtui.agents.evaluation import save_report
 from nwbtui.agents.gathering import weigh
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim
-from nwbtui.core.session import Output, Session, stamp_of
+from nwbtui.core.outputs import stamp_of
+from nwbtui.core.session import Output, Session
 from nwbtui.core.shapes import FIELDS, Report
 from nwbtui.metadata.labels import START
 from nwbtui.metadata.values import Parsed

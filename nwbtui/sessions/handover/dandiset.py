@@ -11,7 +11,7 @@ from typing import Literal
 
 from nwbtui.core.durable import beside, sync_file, sync_folder, write_whole
 from nwbtui.core.errors import FAILED, NwbtuiError, unreadable, unwritable
-from nwbtui.core.session import stamp_of
+from nwbtui.core.outputs import stamp_of
 from nwbtui.core.shapes import Shape
 from nwbtui.sessions.handover.dandiset_yaml import NAME, plan_yaml
 from nwbtui.sessions.handover.naming import Asset, read_asset

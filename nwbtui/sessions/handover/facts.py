@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nwbtui.agents.evaluation import validate_apart
-from nwbtui.core.session import Output, Plain, SavedReport, report_path_of, stamp_of
+from nwbtui.core.outputs import report_path_of, stamp_of
+from nwbtui.core.session import Output, Plain, SavedReport
 from nwbtui.core.settings import settings_folder
 from nwbtui.core.shapes import CORE_FIELDS, FIELDS, Receipt, Report, Value
 from nwbtui.metadata.labels import label_of
