@@ -72,7 +72,8 @@ class SettingsScreen(ModalScreen[None]):
         return {name: line.value for name, line in self._inputs.items()}
 
     def on_input_changed(self) -> None:
-        self.run_worker(self._check, group="check", exclusive=True)
+        # Not yet called, as the next key may cancel the worker before it starts.
+        self.run_worker(self._check, group="check", exclusive=True)  # type: ignore[arg-type]
 
     async def _check(self) -> None:
         try:
