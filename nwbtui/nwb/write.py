@@ -123,11 +123,13 @@ class Draft:
         write_values(file, values)
 
     def holds_all_of(self, earlier: Manifest) -> bool:
-        """Whether the source has only grown since: each signal is there, begins the same and is no shorter."""
+        """Whether the source has only grown since: every block of each signal is still in it, unchanged."""
 
         def continues(sums: ArraySums, rows: Rows) -> bool:
             fits = list(rows.shape[1:]) == sums.shape[1:] and rows.shape[0] >= sums.shape[0]
-            return fits and checksum(rows.read(0, min(sums.block_rows, sums.shape[0]))) == sums.blocks[0]
+            step, length = sums.block_rows, sums.shape[0]
+            now = (checksum(rows.read(low, min(low + step, length))) for low in range(0, length, step))
+            return fits and all(found == stored for found, stored in zip(now, sums.blocks, strict=False))
 
         def events(shapes: Iterable[tuple[str, Sequence[int]]]) -> int:
             return sum(shape[0] for name, shape in shapes if name.endswith("/timestamp"))

@@ -165,6 +165,6 @@ class Recording:
         resized = session.dataset.total_size_bytes != self.dataset.total_size_bytes
         if resized or not session.written or session.revision != session.finished_revision:
             return State.CHANGED
-        if session.receipt and not session.receipt.holds_all_data:
+        if session.standing_receipt and not session.standing_receipt.holds_all_data:
             return State.PARTIAL
         return State.CRITICAL if any(output.status == "failed" for output in session.outputs) else State.DONE

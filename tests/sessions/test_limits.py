@@ -86,3 +86,14 @@ def test_a_watched_file_follows_a_recording_that_grows_and_never_one_that_shrink
     with read_nwb(out / "day1.nwb") as nwb:
         assert np.sort([len(each.data) for each in nwb.acquisition.values()]).tolist() == [30_000, 60_000]
         assert nwb.subject.age == "P60D"
+
+
+def test_a_watched_file_is_not_replaced_from_a_source_that_was_damaged_midway(tmp_path, out):
+    source = write_demo(tmp_path / "wide", channels=32, seconds=2)
+    convert_here(source, out, watched=True)
+    before = (out / "wide.nwb").read_bytes()
+    with next(source.rglob("continuous.dat")).open("r+b") as file:
+        file.seek(3_000_000)
+        file.write(bytes(4096))
+    assert convert_here(source, out, watched=True).error.code == "source_shrank"
+    assert (out / "wide.nwb").read_bytes() == before

@@ -29,13 +29,13 @@ class Receipt(SessionPane):
 
     def draw(self, recording: Recording | None) -> None:
         session = recording.session if recording else None
-        if recording and session and session.receipt:
+        if recording and session and session.standing_receipt:
             stale = recording.state is State.CHANGED or not session.written
             caution = (
                 "! This is the receipt of an earlier conversion. Convert again to bring it up to date.\n"
             )
             self._text.show(lines([*([plain(caution, WARNING)] if stale else []), *_receipt_lines(session)]))
-            self.remark(count(len(session.receipt.files), "source file"))
+            self.remark(count(len(session.standing_receipt.files), "source file"))
         else:
             self._text.show(
                 plain(waiting_text(recording, "What became of each source file will be here."), QUIET)
@@ -44,7 +44,7 @@ class Receipt(SessionPane):
 
 
 def _receipt_lines(session: Session) -> Iterator[Content]:
-    if not (receipt := session.receipt):
+    if not (receipt := session.standing_receipt):
         return
     symbol, tone = ("✓", GOOD) if receipt.holds_all_data else ("!", WARNING)
     yield plain(f"{symbol} {short_paths(receipt.statement)}", f"bold {tone}")

@@ -46,7 +46,7 @@ def _marks(recording: Recording | None) -> dict[str, tuple[str, str]]:
             marks["chat"] = ("✗", BAD) if session.error else ("?", WARNING)
         if any(output.status == "failed" for output in session.outputs):
             marks["validation"] = ("✗", BAD)
-        if session.receipt and not session.receipt.holds_all_data:
+        if session.standing_receipt and not session.standing_receipt.holds_all_data:
             marks["receipt"] = ("!", WARNING)
     elif recording and recording.state in (State.CRITICAL, State.UNREADABLE):
         marks["validation"] = ("✗", BAD)
