@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from nwbtui.cli.main import run
+from nwbtui.store.store import Store
 from tests.running import convert_here, nwbtui, state_of
 
 
@@ -93,6 +94,9 @@ def test_a_disk_without_room_is_refused_before_writing(demo, out):
 @pytest.mark.parametrize("limit", [400_000, 30_000_000])
 def test_a_write_that_fails_half_way_leaves_nothing(long_recording, out, limit):
     import resource
+
+    # The limit holds for the store too, whose log is longest while its tables are made.
+    Store().close()
 
     def limited():
         resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))

@@ -30,7 +30,7 @@ class Receipt(SessionPane):
     def draw(self, recording: Recording | None) -> None:
         session = recording.session if recording else None
         if recording and session and session.standing_receipt:
-            stale = recording.state is State.CHANGED or not session.written
+            stale = recording.state is State.CHANGED
             caution = (
                 "! This is the receipt of an earlier conversion. Convert again to bring it up to date.\n"
             )
