@@ -17,7 +17,8 @@ def opened(tmp_path, out):
 
 
 @pytest.mark.parametrize(
-    ("name", "subject"), [("M7_2024-03-05", "m7"), ("m7/day2", "m7"), ("m70_day2", None), ("calibration", None)]
+    ("name", "subject"),
+    [("M7_2024-03-05", "m7"), ("m7/day2", "m7"), ("m70_day2", None), ("calibration", None)],
 )
 async def test_a_known_subject_is_recognised_in_a_folder_name(opened, name, subject):
     await opened("first", SUBJECT)
