@@ -118,7 +118,7 @@ class Database:
             if self.path.exists() and not self.path.stat().st_size and output_folders(folder):
                 raise Damage(self.path, "the file is empty")
             self._connection = sqlite3.connect(
-                self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False
+                self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
             self._use_wal()
             self._connection.execute("PRAGMA synchronous = NORMAL")

@@ -35,7 +35,7 @@ def after(path, values):
     with editing(path) as file:
         write_values(file, values)
     with pynwb.NWBHDF5IO(path) as io:
-        assert pynwb.validate(io=io) == []
+        assert pynwb.validate(path=path) == []
         nwb = io.read()
         if nwb.external_resources is None:
             return set()
