@@ -156,3 +156,19 @@ def test_verify_reports_damage_without_failing(written):
         assert "damaged" in verify(written).problems[0]
         file.truncate(place)
     assert "cut short" in verify(written).problems[0]
+
+
+def test_verify_names_what_was_cut_removed_or_never_summed(written, demo):
+    with next(demo.rglob("continuous.dat")).open("r+b") as file:
+        file.truncate(20_000 * 8)
+    assert "and the source (20000, 4)" in " ".join(verify(written, demo).problems)
+    with h5py.File(written, "r+") as file:
+        series = next(iter(file["acquisition"].values()))
+        series["data"].resize(100, axis=0)
+    assert "was written as int16 (60000, 4)" in verify(written).problems[0]
+    with h5py.File(written, "r+") as file:
+        del next(iter(file["acquisition"].values()))["data"]
+    assert "missing from the file" in verify(written).problems[-1]
+    with h5py.File(written, "r+") as file:
+        del file["scratch/nwbtui_checksums"]
+    assert "has no checksums" in verify(written).problems[0]
