@@ -121,7 +121,7 @@ def test_a_huge_file_is_refused(tmp_path):
 
 @given(st.text("ab07é:#-!*&[]{}'\"|>\n ", max_size=30))
 def test_any_text_survives_export_and_any_file_is_read_or_refused(tmp_path_factory, text):
-    file, value = tmp_path_factory.getbasetemp() / "any.yaml", f"{text}z".strip()
+    file, value = tmp_path_factory.mktemp("any") / "any.yaml", f"{text}z".strip()
     entry = Entry(kind="protocols", name="p", values={"surgery": Value(value=value)})
     file.write_bytes(library_text([entry]).encode())
     assert read_library(file)[0].values["surgery"].value == value

@@ -138,7 +138,7 @@ def test_the_rules_in_the_settings_apply_and_a_mistake_there_is_one_issue(file, 
     st.text("0189 -/.,:gPDw[({*\\'é\n\0", max_size=12),
 )
 def test_any_text_gives_rules_that_run_or_a_plain_error(tmp_path_factory, field, form, text):
-    path = tmp_path_factory.getbasetemp() / "any.yaml"
+    path = tmp_path_factory.mktemp("any") / "any.yaml"
     path.write_text(f"{HEAD}    field: {field}\n    {form.format(text)}\n", "utf-8")
     with contextlib.suppress(NwbtuiError):
         assert all(isinstance(rule.fault(text), str | None) for rule in load_rules(path))
