@@ -1,3 +1,7 @@
+import json
+import shutil
+from xml.etree import ElementTree
+
 import numpy as np
 import pytest
 
@@ -62,6 +66,38 @@ def test_neuropixels(real_data):
     assert probe.electrodes[0].probe.model == "NP1300"
     assert result.first.events[1].times[0] == pytest.approx(1339.6949667 - 727.8634356)
     assert "overlap" in result.warnings and result.receipt.holds_all_data
+
+
+def test_each_channel_has_its_own_contact_after_a_channel_map(real_data, tmp_path):
+    source = real_data / "openephys-0.6-neuropixels/Record Node 104"
+    node = shutil.copytree(source, tmp_path / source.name, copy_function=shutil.copyfile)
+
+    def contacts(place, chain=0, enabled="1"):
+        """With a map that reverses the probe at this place in a chain, and a second Record Node at the end."""
+        tree = ElementTree.parse(source / "settings.xml")
+        order = "".join(f'<CH index="{index}" enabled="1"/>' for index in [*range(383, -1, -1), 384])
+        mapper = ElementTree.fromstring(
+            '<PROCESSOR name="Channel Map" nodeId="200"><STREAM name="other"/>'
+            f'<STREAM name="ProbeA-AP"><PARAMETERS enable_stream="{enabled}"/></STREAM><CUSTOM_PARAMETERS>'
+            f'<STREAM><CH index="0" enabled="1"/></STREAM><STREAM>{order}</STREAM></CUSTOM_PARAMETERS></PROCESSOR>'
+        )
+        chains = tree.findall("SIGNALCHAIN")
+        chains[chain].insert(place, mapper)
+        ElementTree.SubElement(chains[0], "PROCESSOR", name="Record Node", nodeId="201")
+        tree.write(node / "settings.xml")
+        result = read(node)
+        return [each.position_um for each in result.first.series[0].electrodes], result.warnings
+
+    plain = [each.position_um for each in read(node).first.series[0].electrodes]
+    assert contacts(3)[0] == plain
+    assert contacts(2)[0] == plain[::-1]
+    assert contacts(2, enabled="0")[0] == plain
+    for path in node.glob("*/*/structure.oebin"):
+        structure = json.loads(path.read_bytes())
+        structure["continuous"][0]["channels"][0]["history"] += " -> Channel Map"
+        path.write_text(json.dumps(structure))
+    positions, warnings = contacts(1, chain=1)
+    assert set(positions) == {None} and "Channel Map" in warnings
 
 
 def test_samples_missing(real_data):

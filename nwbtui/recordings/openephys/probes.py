@@ -1,15 +1,22 @@
 """Neuropixels geometry, from the settings that the plug-in saved."""
 
 import re
-import warnings
 from dataclasses import replace
+from functools import partial
+from xml.etree.ElementTree import Element, tostring
+
+from defusedxml.ElementTree import fromstring
 
 from nwbtui.core.errors import cause_of
 from nwbtui.recordings.channels import Signal
+from nwbtui.recordings.header_text import read_header_text
 from nwbtui.recordings.model import Electrode, Probe
+from nwbtui.recordings.neuropixels import contacts_of, layout_of
 from nwbtui.recordings.openephys.session import Session
 from nwbtui.recordings.openephys.settings import Settings
 from nwbtui.recordings.openephys.structure import ELECTRODE, StreamHeader
+
+_MAP, _NODE = "Channel Map", "Record Node"
 
 
 def is_neuropixels(stream: StreamHeader) -> bool:
@@ -21,7 +28,6 @@ def wired_signals(
 ) -> list[Signal]:
     """The stream's signals, with an electrode for each one that is a headstage channel."""
     electrodes = [Electrode(group, signal.name) for signal in stream.signals if signal.kind == ELECTRODE]
-    # `settings` has passed the size limit and the safe parser; probeinterface has neither.
     if electrodes and settings and is_neuropixels(stream):
         try:
             electrodes = _on_probe(electrodes, stream, settings)
@@ -35,13 +41,23 @@ def wired_signals(
 
 
 def _on_probe(electrodes: list[Electrode], stream: StreamHeader, settings: Settings) -> list[Electrode]:
+    """probeinterface takes every Record Node for one, and a stream's map for another's. It is shown neither."""
     from probeinterface import read_openephys_neuropixels
 
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        layout = read_openephys_neuropixels(settings.path, stream_name=stream.folder.name)
-    if layout.get_contact_count() != len(electrodes):
-        raise ValueError(f"it has {layout.get_contact_count()} contacts for {len(electrodes)} channels")
+    root = fromstring(read_header_text(settings.path), forbid_dtd=True)
+    chains = root.findall("SIGNALCHAIN")
+    steps = _steps_to_disk(chains, stream)
+    for chain in chains:
+        chain[:] = [each for each in chain if not (_is(each, _MAP) or _is(each, _NODE))]
+    read = partial(read_openephys_neuropixels, stream_name=stream.folder.name)
+    layout = layout_of(read, "settings.xml", tostring(root))
+    contacts = contacts_of(layout)
+    columns = list(range(len(contacts) + 1))  # a sync channel may follow the contacts
+    for step in steps:
+        columns = _passed_on(step, stream.name, columns)
+    saved = [contacts[column] for column in columns if column < len(contacts)]
+    if len(saved) != len(electrodes):
+        raise ValueError(f"it has {len(saved)} contacts for {len(electrodes)} channels")
     serial = str(layout.serial_number or "")
     probe = Probe(
         name=f"Neuropixels {layout.name or stream.name}",
@@ -49,17 +65,49 @@ def _on_probe(electrodes: list[Electrode], stream: StreamHeader, settings: Setti
         manufacturer=layout.manufacturer or None,
         serial_number=serial if serial.strip("0") else None,
     )
-    columns = {"contact_id": layout.contact_ids, "shank": layout.shank_ids}
-    columns |= {name: layout.contact_annotations.get(name) for name in ("adc_group", "adc_sample_order")}
-    placed = []
-    for index, electrode in enumerate(electrodes):
-        x, y = layout.contact_positions[index][:2]
-        properties = {
-            name: str(values[index]) if isinstance(values[index], str) else float(values[index])
-            for name, values in columns.items()
-            if values is not None and values[index] != ""
-        }
-        placed.append(
-            replace(electrode, probe=probe, position_um=(float(x), float(y)), properties=properties)
-        )
-    return placed
+    return [replace(each, probe=probe, **place) for each, place in zip(electrodes, saved, strict=True)]
+
+
+def _is(processor: Element, kind: str) -> bool:
+    return kind in processor.get("name", "")
+
+
+def _steps_to_disk(chains: list[Element], stream: StreamHeader) -> list[Element]:
+    """The Channel Maps that the stream went through, and then the Record Node that wrote it."""
+    steps: list[Element] = []
+    for chain in chains:
+        ids = [each.get("nodeId", each.get("NodeId")) for each in chain]
+        if stream.node_id in ids:
+            node = ids.index(stream.node_id)
+            steps = [
+                *(each for each in chain[:node] if _is(each, _MAP) and _carries(each, stream)),
+                chain[node],
+            ]
+    if stream.history.count(_MAP) > sum(_is(each, _MAP) for each in steps):
+        raise ValueError(f"its channels were put in order by a {_MAP} on another branch of the signal chain")
+    return steps
+
+
+def _carries(processor: Element, stream: StreamHeader) -> bool:
+    """Before GUI 0.6, a processor does not list its streams."""
+    names = [each.get("name") for each in processor.findall("STREAM")]
+    return not names or stream.name in names
+
+
+def _passed_on(processor: Element, stream: str, columns: list[int]) -> list[int]:
+    own = processor.findall("CUSTOM_PARAMETERS/STREAM")
+    if not _is(processor, _MAP):
+        state = next((each.get("recording_state", "") for each in own if each.get("name") == stream), "")
+        if not re.fullmatch("[01]+", state):
+            return columns
+        return [column for column, saved in zip(columns, state, strict=False) if saved == "1"]
+    for listed, order in zip(processor.findall("STREAM"), own, strict=False):
+        if listed.get("name") == stream:
+            if listed.find("PARAMETERS[@enable_stream='0']") is not None:
+                return columns
+            return [
+                columns[int(each.attrib["index"])]
+                for each in order.findall("CH")
+                if each.get("enabled") != "0"
+            ]
+    raise ValueError(f"its {_MAP} does not give the order of this stream")

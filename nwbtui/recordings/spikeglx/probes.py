@@ -1,16 +1,14 @@
 """Neuropixels geometry, from a `.meta` file's part number and readout table."""
 
-import tempfile
-import warnings
 from dataclasses import replace
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 from nwbtui.core.errors import cause_of
 from nwbtui.recordings.channels import Signal
 from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.model import Probe
+from nwbtui.recordings.neuropixels import contacts_of, layout_of
 from nwbtui.recordings.spikeglx.runs import Stream
 from nwbtui.recordings.spikeglx.signals import Channel
 
@@ -51,28 +49,12 @@ def on_probe(stream: Stream, channels: list[Channel], ledger: Ledger) -> list[Si
 def _contacts(tags: str) -> list[dict[str, Any]]:
     """Every readout channel's contact.
 
-    probeinterface reads only files, and takes a subset of LF channels for no channels at all. So it is
-    given a file in which every channel is saved.
+    probeinterface takes a subset of LF channels for no channels at all. So it is given a header in
+    which every channel is saved.
     """
     from probeinterface import read_spikeglx
 
     if len(tags) > MOST_TABLE_CHARACTERS:
         raise ValueError("its imroTbl is longer than any probe's")
-    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        path = Path(folder) / "probe.meta"
-        path.write_text(f"{tags}nSavedChans=16384\nsnsSaveChanSubset=all\n", "ascii", "replace")
-        layout = read_spikeglx(path)
-    columns = {"contact_id": layout.contact_ids, "shank": layout.shank_ids}
-    columns |= {name: layout.contact_annotations.get(name) for name in ("adc_group", "adc_sample_order")}
-    return [
-        {
-            "position_um": (float(position[0]), float(position[1])),
-            "properties": {
-                name: str(values[index]) if isinstance(values[index], str) else float(values[index])
-                for name, values in columns.items()
-                if values is not None and values[index] != ""
-            },
-        }
-        for index, position in enumerate(layout.contact_positions)
-    ]
+    header = f"{tags}nSavedChans=16384\nsnsSaveChanSubset=all\n".encode("ascii", "replace")
+    return contacts_of(layout_of(read_spikeglx, "probe.meta", header))
