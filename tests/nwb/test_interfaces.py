@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from nwbtui.nwb.errands import ERRANDS
+from nwbtui.nwb.validate import validate
 from nwbtui.nwb.verify import verify
 from nwbtui.recordings.demo import write_demo
 from tests.rigs import catalogue as rig
@@ -42,6 +43,10 @@ def convert(tmp_path, monkeypatch):
 
 def kept(result):
     return {Path(entry.path).name for entry in result.receipt.files if entry.left_behind}
+
+
+def critical(path):
+    return [issue for issue in validate(path).issues if issue.severity == "critical"]
 
 
 def assert_spikes(units):
@@ -92,6 +97,12 @@ def test_neuroscope_keeps_the_channel_that_is_in_no_spike_group(convert, tmp_pat
     assert result.receipt.holds_all_data
 
 
+def test_neuroscope_lfp_has_its_own_rate(convert, tmp_path):
+    path, _ = convert(rig.neuroscope(tmp_path / "in", ".eeg"))
+    with read_nwb(path) as nwb:
+        assert {each.rate for each in nwb.acquisition.values()} == {1250}
+
+
 def test_whitematter(convert, tmp_path):
     path, result = convert(rig.whitematter(tmp_path / "in"))
     with read_nwb(path) as nwb:
@@ -102,14 +113,24 @@ def test_whitematter(convert, tmp_path):
 
 
 def test_blackrock_keeps_its_pause_and_each_channels_gain(convert, tmp_path):
-    path, result = convert(rig.blackrock(tmp_path / "in"), {}, timezone="UTC")
+    path, result = convert(rig.blackrock(tmp_path / "in"), {}, timezone="America/Chicago")
     with read_nwb(path) as nwb:
         first, second = nwb.acquisition.values()
         assert np.array_equal(np.vstack([first.data[:], second.data[:]]), rig.TRACES)
         assert (first.starting_time, second.starting_time) == (0, 2)
         np.testing.assert_allclose(gains_of(first), [0.25e-6] * 3 + [5 / 32764])
-        assert nwb.session_start_time.isoformat() == "2019-03-05T14:15:16.250000+00:00"
+        assert nwb.session_start_time.isoformat() == "2019-03-05T08:15:16.250000-06:00"
     assert result.receipt.holds_all_data
+
+
+def test_blackrock_times_by_the_network_clock_count_from_the_first_sample(convert, tmp_path):
+    seconds = np.arange(len(rig.TRACES)) / 29_990
+    nanoseconds = 1_551_795_316_250_000_000 + np.rint(seconds * 1e9).astype(np.int64)
+    path, _ = convert(rig.blackrock(tmp_path / "in", nanoseconds), {})
+    with read_nwb(path) as nwb:
+        (series,) = nwb.acquisition.values()
+        assert np.array_equal(series.data[:], rig.TRACES)
+        np.testing.assert_allclose(times_of(series), seconds, rtol=0, atol=1e-6)
 
 
 def test_tiff(convert, tmp_path):
@@ -123,6 +144,20 @@ def test_tiff(convert, tmp_path):
             "gzip",
         )
         assert list(nwb.devices) == ["AcquisitionSystem"]
+    assert result.receipt.holds_all_data
+
+
+def test_a_hyperstacks_channels_and_planes_are_not_taken_for_time(convert, tmp_path):
+    import tifffile
+
+    source, stack = rig.tiff(tmp_path / "in"), rig.FRAMES.reshape(3, 2, 2, 24, 32)
+    tifffile.imwrite(source, stack, imagej=True, metadata={"axes": "TZCYX"})
+    path, result = convert(source, START | rig.ANSWERS["tiff"])
+    with read_nwb(path) as nwb:
+        assert len(nwb.acquisition) == 2
+        for channel, series in enumerate(nwb.acquisition.values()):
+            assert np.array_equal(series.data[:], stack[:, :, channel].transpose(0, 3, 2, 1))
+            assert series.rate == 7.5
     assert result.receipt.holds_all_data
 
 
@@ -152,7 +187,20 @@ def test_audio(convert, tmp_path):
     with read_nwb(path) as nwb:
         assert np.array_equal(nwb.acquisition["calls"].data[:], rig.TRACES[:, :2])
         assert nwb.acquisition["calls"].rate == rig.RATE
+        assert nwb.acquisition["calls"].neurodata_type == "AcousticWaveformSeries"
     assert result.receipt.holds_all_data
+    assert not critical(path)
+    with h5py.File(path, "r+") as file:
+        del file["acquisition/calls/starting_time"].attrs["unit"]
+    (issue,) = critical(path)
+    assert "'unit' at acquisition/calls/starting_time" in issue.message
+
+
+def test_audio_of_more_than_two_channels_is_valid(convert, tmp_path):
+    path, _ = convert(rig.wav(tmp_path / "in", rig.TRACES, 3, before=b"JUNK\2\0\0\0\0\0"))
+    with read_nwb(path) as nwb:
+        assert np.array_equal(nwb.acquisition["calls"].data[:], rig.TRACES)
+    assert not critical(path)
 
 
 def assert_trials(trials):
@@ -164,6 +212,14 @@ def test_trials(convert, tmp_path):
     path, _ = convert(rig.trials(tmp_path / "in"))
     with read_nwb(path) as nwb:
         assert_trials(nwb.trials)
+
+
+def test_trials_keep_their_columns_and_every_digit(convert, tmp_path):
+    text = "start_time,stop_time,clock_ns\n0.5,1.5,1700000000000000001,\n2.5,3.5,1700000000000000003,\n"
+    path, _ = convert(rig.trials(tmp_path / "in", text))
+    with read_nwb(path) as nwb:
+        assert list(nwb.trials["start_time"][:]) == [0.5, 2.5]
+        assert nwb.trials["clock_ns"][:].tolist() == [1700000000000000001, 1700000000000000003]
 
 
 @pytest.mark.parametrize("name", ["171116sh_0011.abf", "invalidDate-abf2.abf"])

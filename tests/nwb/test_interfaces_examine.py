@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import struct
 from datetime import datetime
 
 import h5py
@@ -47,6 +48,67 @@ def test_missing_arguments_are_asked_and_bad_answers_asked_again(tmp_path):
         "does not have 7 channels"
         in ask(answers={"sampling_frequency": "1", "num_channels": "7"}).problems[0]
     )
+
+
+def expanded(interface, path, **more):
+    experiment, ledger = Experiment(parts=[Part(**part(interface, path, **more))]), Ledger()
+    expand(experiment, ledger)
+    return experiment.parts[0].nwbfile, ledger.receipt([path])
+
+
+def test_an_lfp_rate_that_the_header_lacks_is_asked(tmp_path):
+    path = rig.neuroscope(tmp_path, ".lfp", lfp_rate=None)
+    (question,) = examine([part("NeuroScopeLFPInterface", path)]).questions
+    assert question.field == "reader.sampling_frequency"
+    found = examine([part("NeuroScopeLFPInterface", path, answers={"sampling_frequency": "1000"})])
+    assert (found.sampling_rate_hz, found.duration_seconds) == (1000, 3)
+
+
+def test_a_clamp_mode_must_fit_the_responses_unit(tmp_path):
+    path, answers = (
+        rig.abf_with_two_channels(tmp_path),
+        {"response_channel_name": "Vm", "mode": "voltage clamp"},
+    )
+    (again,) = examine([part("AxonIntracellularInterface", path, answers=answers)]).questions
+    assert (again.field, again.choices) == ("reader.mode", ["current_clamp", "izero"])
+
+
+def test_what_a_wav_has_lost_or_holds_besides_sound_is_named(tmp_path):
+    def read(path):
+        nwbfile, receipt = expanded("AudioInterface", path)
+        series = nwbfile.acquisition["calls"]
+        return series.data.rows.read(0, series.data.maxshape[0]) + series.offset, receipt
+
+    mono = rig.TRACES[:, :1]
+    path = rig.wav(tmp_path, mono, 3)
+    whole = path.read_bytes()
+    path.write_bytes(whole[:-3000])
+    values, receipt = read(path)
+    assert np.array_equal(values, mono[:2000, 0]) and "2,000 of 3,000 samples" in receipt.losses[0]
+    # A recorder that crashed never filled in the sizes.
+    path.write_bytes(b"RIFF" + bytes(4) + whole[8:40] + bytes(4) + whole[44:])
+    assert np.array_equal(read(path)[0], mono[:, 0])
+    sizes = b"ds64" + struct.pack("<IQQQI", 28, 0, 9000, 3000, 0)
+    path.write_bytes(b"RF64" + b"\xff" * 4 + b"WAVE" + sizes + whole[12:40] + b"\xff" * 4 + whole[44:])
+    values, receipt = read(path)
+    assert np.array_equal(values, mono[:, 0]) and receipt.holds_all_data
+    values, receipt = read(rig.wav(tmp_path, mono // 16 + 128, 1, after=b"cue \4\0\0\0\0\0\0\0"))
+    assert np.array_equal(values, mono[:, 0] // 16)
+    assert receipt.files[0].reason == "converted but for its cue chunk"
+    for length in (0, 11, 30, 44):
+        path.write_bytes(whole[:length])
+        with pytest.raises(NwbtuiError, match=r"calls\.wav.*samples"):
+            read(path)
+
+
+def test_labels_made_of_digits_stay_as_written(tmp_path):
+    text = "start_time,stop_time,animal,clock_ns\n00,1,007,1700000000000000001\n2,3,12,\n"
+    table = expanded("CsvTimeIntervalsInterface", rig.trials(tmp_path, text))[0].trials
+    assert (table["animal"][:], table["clock_ns"][:]) == (["007", "12"], ["1700000000000000001", ""])
+    with pytest.raises(NwbtuiError, match="more values than it has column heads"):
+        expanded("CsvTimeIntervalsInterface", rig.trials(tmp_path, "start_time,stop_time\n1,2,3\n"))
+    folder = rig.phy(tmp_path, {"cluster_merged.tsv": "cluster_id\tmerged\n0\t3_4\n"})
+    assert expanded("PhySortingInterface", folder)[0].units["merged"][:] == ["3_4", "", "", ""]
 
 
 def test_a_start_is_the_files_own_or_unknown(real_data, tmp_path):

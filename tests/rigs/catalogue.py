@@ -48,16 +48,17 @@ def phy(folder, tables=None):
     return folder
 
 
-def neuroscope(folder):
+def neuroscope(folder, suffix=".dat", lfp_rate=1250):
     """The last channel is in no spike group."""
-    path = _made(folder) / "rat.dat"
+    path = _made(folder) / f"rat{suffix}"
+    lfp = f"<fieldPotentials><lfpSamplingRate>{lfp_rate}</lfpSamplingRate></fieldPotentials>" * bool(lfp_rate)
     TRACES.tofile(path)
     channels = "".join(f"<channel>{number}</channel>" for number in range(3))
     path.with_suffix(".xml").write_text(
         "<?xml version='1.0'?><parameters version='1.0'><generalInfo><date>2021-05-06</date></generalInfo>"
         f"<acquisitionSystem><nBits>16</nBits><nChannels>4</nChannels><samplingRate>{RATE}</samplingRate>"
         "<voltageRange>20</voltageRange><amplification>1000</amplification><offset>0</offset></acquisitionSystem>"
-        f"<anatomicalDescription><channelGroups><group>{channels}</group><group><channel>3</channel></group>"
+        f"{lfp}<anatomicalDescription><channelGroups><group>{channels}</group><group><channel>3</channel></group>"
         "</channelGroups></anatomicalDescription>"
         f"<spikeDetection><channelGroups><group><channels>{channels}</channels></group></channelGroups>"
         "</spikeDetection></parameters>"
@@ -122,19 +123,33 @@ def audio(folder):
     return path
 
 
-def trials(folder):
-    path = _made(folder) / "trials.csv"
-    path.write_text(TRIALS, encoding="utf-8")
+def wav(folder, samples, width, before=b"", after=b""):
+    """PCM of `width` bytes a sample, with other chunks `before` and `after` those that hold it."""
+    path, channels = _made(folder) / "calls.wav", samples.shape[1]
+    form = struct.pack(
+        "<IHHIIHH", 16, 1, channels, RATE, RATE * channels * width, channels * width, 8 * width
+    )
+    data = samples.astype("<i4").view(np.uint8).reshape(-1, 4)[:, :width].tobytes()
+    body = b"WAVE" + before + b"fmt " + form + b"data" + struct.pack("<I", len(data)) + data + after
+    path.write_bytes(b"RIFF" + struct.pack("<I", len(body)) + body)
     return path
 
 
-def blackrock(folder):
-    """NSx 2.3 at 30 kHz with a pause: three electrodes in microvolts, and an analogue input in millivolts."""
+def trials(folder, text=TRIALS):
+    path = _made(folder) / "trials.csv"
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def blackrock(folder, nanoseconds=None):
+    """NSx 2.3 at 30 kHz with a pause: three electrodes in microvolts, and an analogue input in millivolts.
+
+    With `nanoseconds` it is NSx 3.0 as Gemini hubs write it, in which each sample has its own time.
+    """
+    kind, ticks = ((b"NEURALCD", 2, 3), 30_000) if nanoseconds is None else ((b"BRSMPGRP", 3, 0), 10**9)
     path = _made(folder) / "array.ns5"
     origin = (2019, 3, 2, 5, 14, 15, 16, 250)
-    content = struct.pack(
-        "<8s2BI16s256sII8HI", b"NEURALCD", 2, 3, 314 + 66 * 4, b"30 kS/s", b"", 1, 30_000, *origin, 4
-    )
+    content = struct.pack("<8s2BI16s256sII8HI", *kind, 314 + 66 * 4, b"30 kS/s", b"", 1, ticks, *origin, 4)
     for number, limit, unit in [(1, 8191, b"uV"), (2, 8191, b"uV"), (3, 8191, b"uV"), (129, 5000, b"mV")]:
         label = f"chan{number}" if number < 129 else "ainp1"
         content += struct.pack(
@@ -151,9 +166,12 @@ def blackrock(folder):
             unit,
             *[0] * 6,
         )
-    for tick, block in [(0, TRACES[:2000]), (60_000, TRACES[2000:])]:
-        content += struct.pack("<BII", 1, tick, len(block)) + block.tobytes()
-    path.write_bytes(content)
+    if nanoseconds is None:
+        lead, blocks = "<BII", [(0, TRACES[:2000]), (60_000, TRACES[2000:])]
+    else:
+        lead, blocks = "<BQI", zip(nanoseconds, TRACES[:, None], strict=True)
+    packets = (struct.pack(lead, 1, tick, len(block)) + block.tobytes() for tick, block in blocks)
+    path.write_bytes(content + b"".join(packets))
     return path
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from nwbtui.nwb.interfaces import axon, phy
+from nwbtui.nwb.interfaces import audio, axon, phy
 from nwbtui.nwb.interfaces.guard import place_of
 from nwbtui.nwb.interfaces.signals import whole_recording
 from nwbtui.recordings.ledger import Ledger
@@ -12,7 +12,6 @@ from nwbtui.recordings.model import Experiment, Part
 # These take everything from the files that their arguments name.
 COMPLETE = {
     axon.INTERFACE,
-    "AudioInterface",
     "BlackrockRecordingInterface",
     "CsvTimeIntervalsInterface",
     "DeepLabCutInterface",
@@ -41,7 +40,7 @@ def account_for(part: Part, interfaces: list[Any], experiment: Experiment, ledge
     for path in part.files:
         if path.suffix.lower() in SETTINGS_SUFFIXES and path not in named and _keep_text(path, experiment):
             ledger.converted(path)
-        elif part.interface in phy.INTERFACES:
+        elif part.interface in (*phy.INTERFACES, audio.INTERFACE):
             continue
         elif part.interface == "ExternalVideoInterface":
             ledger.left_behind(path, "the NWB file links to this video and does not hold it: keep it")
@@ -92,7 +91,10 @@ def _lacking(part: Part, interfaces: list[Any]) -> str:
 def _spare_pages(part: Part, interfaces: list[Any]) -> str:
     from tifffile import TiffFile
 
-    spare = -sum(each.imaging_extractor.get_num_samples() for each in interfaces)
+    stacks = [each.imaging_extractor for each in interfaces]
+    spare = -sum(
+        each.get_num_samples() * (each.get_num_planes() if each.is_volumetric else 1) for each in stacks
+    )
     for path in part.arguments.get("file_paths") or [place_of(part)]:
         with TiffFile(path) as tiff:
             # ImageJ gives a stack of over 4 GB one page only, and the rest follow it unlisted.

@@ -13,18 +13,20 @@ from neuroconv.datainterfaces import interface_list
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.shapes import Question
-from nwbtui.nwb.interfaces import axon
+from nwbtui.nwb.interfaces import axon, headers, trials
 from nwbtui.nwb.interfaces.guard import missing_reader, place_of
+from nwbtui.nwb.interfaces.signals import whole_recording
 from nwbtui.recordings.catalogue import install_command
 from nwbtui.recordings.model import Part
 
 Schema = dict[str, Any]
 INTERFACES = {interface.__name__: interface for interface in interface_list}
 
+_RATE = {"sampling_frequency": {"type": "number"}}
 _MICROSCOPE = {"microscope": {"enum": ["two-photon", "one-photon"]}}
 # NeuroConv calls these optional, but would guess or fail without them.
 ALSO_NEEDED: dict[str, dict[str, Schema]] = {
-    "DeepLabCutInterface": {"sampling_frequency": {"type": "number"}},
+    "DeepLabCutInterface": _RATE,
     "TiffImagingInterface": _MICROSCOPE,
     "Hdf5ImagingInterface": _MICROSCOPE,
 }
@@ -68,19 +70,25 @@ def interface_of(part: Part) -> Any:
 def settle(part: Part) -> Settled:
     interface = interface_of(part)
     schema = interface.get_source_schema()
-    also = ALSO_NEEDED.get(part.interface, {})
+    place, also = place_of(part), ALSO_NEEDED.get(part.interface, {})
+    known: dict[str, Any] = {}
+    if headers.is_neuroscope_lfp(part.interface, place):
+        known, also = headers.neuroscope_lfp_rate(place), _RATE
+    elif part.interface == "TiffImagingInterface":
+        known = headers.tiff_layout(place)
     properties = schema.get("properties", {}) | also
-    settled = Settled(dict(part.arguments))
+    modes: dict[str, list[str]] = {}
+    if part.interface == axon.INTERFACE:
+        known, modes = axon.arguments_in(place)
+        properties = {"response_channel_name": {"enum": list(modes)}, "mode": properties["mode"]}
+    settled, name = Settled(known | dict(part.arguments)), place.name
     parameters = inspect.signature(interface.__init__).parameters
     needed = [key for key in schema.get("required", []) if key in parameters] + list(also)
-    if part.interface == axon.INTERFACE:
-        known, channels = axon.arguments_in(place_of(part))
-        settled.values = known | settled.values
-        properties = {"response_channel_name": {"enum": channels}, "mode": properties["mode"]}
-    name = place_of(part).name
     for key, described in properties.items():
         if key in part.arguments:
             continue
+        if key == "mode" and (fitting := modes.get(settled.values.get("response_channel_name", ""))):
+            described = {"enum": fitting}
         problem = ""
         if key in part.answers:
             try:
@@ -96,6 +104,8 @@ def settle(part: Part) -> Settled:
             if key in PROMPTS
             else f"What is the {key.replace('_', ' ')} of {name}? {about}".strip()
         )
+        if key == "sampling_frequency" and settled.values.get("num_planes", 1) > 1:
+            prompt = f"How many whole volumes a second (Hz) was {name} recorded at?"
         choices = _alternative(described).get("enum", [])
         if lister := getattr(interface, OFFERED.get(key, ""), None):
             choices = lister(place_of(part))
@@ -148,10 +158,11 @@ def open_shares(part: Part, values: dict[str, Any]) -> list[tuple[str, Any]]:
     given = {key: value for key, value in values.items() if key != "microscope"}
     if "verbose" in parameters:
         given["verbose"] = False
-    if part.interface == "CsvTimeIntervalsInterface":
-        # Left to itself, pandas rounds the last digit and takes the words "None" and "NA" for blanks.
-        exact = {"float_precision": "round_trip", "keep_default_na": False, "na_values": ["", "nan", "NaN"]}
-        given["read_kwargs"] = exact | given.get("read_kwargs", {})
+    if part.interface == trials.CSV_INTERFACE:
+        given["read_kwargs"] = trials.read_options(place_of(part), given.get("read_kwargs", {}))
+    lfp_rate = (
+        given.pop("sampling_frequency") if headers.is_neuroscope_lfp(part.interface, place_of(part)) else None
+    )
     if "xml_file_path" in parameters and (xml := place_of(part).with_suffix(".xml")).is_file():
         # NeuroConv would look for one that is named after the folder.
         given.setdefault("xml_file_path", str(xml))
@@ -162,14 +173,23 @@ def open_shares(part: Part, values: dict[str, Any]) -> list[tuple[str, Any]]:
         if len(found := list(getattr(interface, method)(place_of(part)))) > 1
         or (found and key == "subject_name")
     }
+    if (
+        part.interface == "TiffImagingInterface"
+        and "channel_name" not in given
+        and given.get("num_channels", 1) > 1
+    ):
+        choices["channel_name"] = [str(number) for number in range(given["num_channels"])]
     shares = list(itertools.product(*choices.values()))
-    return [
+    opened = [
         (
             "_".join(map(str, share)) if len(shares) > 1 else "",
             interface(**given, **dict(zip(choices, share, strict=True))),
         )
         for share in shares
     ]
+    if lfp_rate:
+        whole_recording(opened[0][1])._sampling_frequency = lfp_rate
+    return opened
 
 
 def _alternative(schema: Schema) -> Schema:

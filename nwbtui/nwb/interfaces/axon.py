@@ -1,50 +1,52 @@
 """A whole patch-clamp ABF file, of which NeuroConv's interface takes one channel."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from neo.rawio import AxonRawIO
 
+from nwbtui.core.errors import NwbtuiError
 from nwbtui.nwb.interfaces.lazy import Deferred, Reader
 from nwbtui.nwb.interfaces.signals import scale_of
-from nwbtui.recordings.model import Experiment, Part, Regular, Rows, Series
+from nwbtui.recordings.model import Experiment, Regular, Rows, Series
 from nwbtui.recordings.rows import ComputedRows, columns_of, joined
 
 INTERFACE = "AxonIntracellularInterface"
 TELEGRAPHED_MODES = {0: "voltage_clamp", 1: "current_clamp", 2: "izero"}
+# The mode decides the unit of the series, so it must be one that the response was measured in.
+MODES = {"amperes": ["voltage_clamp"], "volts": ["current_clamp", "izero"]}
 
 
-def current(part: Part) -> list[Part]:
-    """AbfInterface is deprecated: it rounds the start, fails without one, and guesses the clamp mode."""
-    if part.interface != "AbfInterface":
-        return [part]
-    paths = part.arguments["file_paths"]
-    return [
-        replace(part, interface=INTERFACE, arguments={"file_path": path}, files=(Path(path),))
-        for path in paths
-    ]
-
-
-def arguments_in(path: Path) -> tuple[dict[str, str], list[str]]:
-    """The arguments that the header settles, and the channels' names."""
+def arguments_in(path: Path) -> tuple[dict[str, str], dict[str, list[str]]]:
+    """The arguments that the header settles, and the clamp modes that each channel could be the response in."""
     neo = AxonRawIO(str(path))
     neo.parse_header()
     channels = neo.header["signal_channels"]
-    names = [str(name).replace(" ", "") or f"ch{index}" for index, name in enumerate(channels["name"])]
-    if len(names) > 1:
-        return {}, names
-    known = {"response_channel_name": names[0]}
+    modes = {
+        str(channel["name"]).replace(" ", "") or f"ch{index}": MODES[unit]
+        for index, channel in enumerate(channels)
+        if (unit := scale_of(channel["units"])[0]) in MODES
+    }
+    if not modes:
+        raise NwbtuiError(
+            "wrong_format",
+            f"{path} has no channel in volts or amperes, so none can be a cell's response.",
+            ["Convert it with --format abf-extracellular."],
+        )
+    if len(channels) > 1:
+        return {}, modes
+    (name,) = modes
+    known = {"response_channel_name": name}
     inputs = neo._axon_info.get("listADCInfo") or [{}]
     mode = (
         TELEGRAPHED_MODES.get(inputs[0].get("nTelegraphMode")) if inputs[0].get("nTelegraphEnable") else None
     )
     # Amplifiers that do not telegraph their mode leave it at 0, so the channel's unit must agree.
-    if mode and scale_of(channels["units"][0])[0] == ("amperes" if mode == "voltage_clamp" else "volts"):
+    if mode and mode in modes[name]:
         known["mode"] = mode
-    return known, names
+    return known, modes
 
 
 def add_file(interface: Any, reader: Reader, nwbfile: Any, experiment: Experiment) -> None:
@@ -55,19 +57,21 @@ def add_file(interface: Any, reader: Reader, nwbfile: Any, experiment: Experimen
     whole, times = joined(sweeps), _times(neo, sweeps)
     for index, channel in enumerate(neo.header["signal_channels"]):
         samples = columns_of(whole, [index])
-        if index == interface._response_channel_index:
-            _add_response(interface, nwbfile, samples, times, [sweep.shape[0] for sweep in sweeps])
-            continue
         unit, factor = scale_of(channel["units"])
+        gain, offset = float(channel["gain"]) * factor, float(channel["offset"]) * factor
+        if index == interface._response_channel_index:
+            fields = _add_response(interface, nwbfile, samples, times, [sweep.shape[0] for sweep in sweeps])
+            # NeuroConv takes a unit that it does not know, such as µV, for the SI unit.
+            fields.update(conversion=gain, offset=offset)
+            continue
         name = f"{reader.place.stem}_{channel['name']}"
         description = f"The channel {channel['name']} of {reader.place.name}."
-        gain, offset = float(channel["gain"]) * factor, float(channel["offset"]) * factor
         experiment.series.append(Series(name, description, samples, times, [gain], unit, offset))
 
 
 def _add_response(
     interface: Any, nwbfile: Any, samples: Rows, times: Regular | Rows, lengths: list[int]
-) -> None:
+) -> Any:
     """NeuroConv would load every sample and its time. It gets stand-ins, and the series then gets the rows."""
     stand_in = np.broadcast_to(np.zeros(1, samples.dtype), samples.shape[:1])
     ranges = list(zip(np.cumsum([0, *lengths[:-1]]).tolist(), lengths, strict=True))
@@ -85,6 +89,7 @@ def _add_response(
         for key in ("starting_time", "starting_time_unit", "rate"):
             fields.pop(key, None)
         fields.update(timestamps=Deferred(times), timestamps_unit="seconds", interval=1)
+    return fields
 
 
 def _sweep(neo: Any, number: int, reader: Reader) -> Rows:

@@ -1,13 +1,13 @@
 """What the interfaces make of a recording's headers, before anything is written."""
 
 import contextlib
-from datetime import datetime, time, timedelta
+from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
 from typing import Any
 
 from nwbtui.core.evidence import Claim, Examination, Start
-from nwbtui.nwb.interfaces import axon, phy
-from nwbtui.nwb.interfaces.arguments import open_shares, settle
+from nwbtui.nwb.interfaces import audio, axon, phy
+from nwbtui.nwb.interfaces.arguments import interface_of, open_shares, settle
 from nwbtui.nwb.interfaces.guard import place_of, reading
 from nwbtui.nwb.interfaces.lazy import Reader
 from nwbtui.nwb.interfaces.signals import cut_short, whole_recording
@@ -21,9 +21,8 @@ def examine(parts: list[dict[str, Any]]) -> Examination:
     found = Examination()
     for given in parts:
         fields: dict[str, Any] = given | {"files": tuple(map(Path, given["files"]))}
-        for part in axon.current(Part(**fields)):
-            with reading(part):
-                _examine(part, found)
+        with reading(part := Part(**fields)):
+            _examine(part, found)
     return found
 
 
@@ -32,6 +31,10 @@ def _examine(part: Part, found: Examination) -> None:
         rate = phy.sample_rate(place_of(part))
         if not part.companion:
             found.sampling_rate_hz = found.sampling_rate_hz or rate
+        return
+    if part.interface == audio.INTERFACE:
+        interface_of(part)
+        audio.read_sound(place_of(part))
         return
     settled = settle(part)
     found.questions += [each for each in settled.questions if each not in found.questions]
@@ -80,6 +83,9 @@ def _stated_start(interface: Any, metadata: dict[str, Any]) -> datetime | str | 
     if stated and hasattr(interface, "_recording_start_datetime"):
         # ABF counts milliseconds, and Neo's arithmetic leaves them a microsecond short.
         return stated.replace(microsecond=0) + timedelta(milliseconds=round(stated.microsecond / 1000))
+    if stated and type(interface).__name__.startswith("Blackrock"):
+        # The format gives its time origin in UTC, and NeuroConv passes it on with no zone.
+        return datetime.fromisoformat(str(stated)).replace(tzinfo=UTC)
     return stated
 
 

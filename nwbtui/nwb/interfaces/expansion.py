@@ -3,15 +3,14 @@
 from datetime import UTC, datetime
 from typing import Any
 
-import numpy as np
 from pynwb import NWBFile
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.nwb.contents import Added, legal_name, unique
 from nwbtui.nwb.edit import SYSTEM_NAME
-from nwbtui.nwb.interfaces import axon, phy
+from nwbtui.nwb.interfaces import audio, axon, phy, trials
 from nwbtui.nwb.interfaces.accounts import account_for
-from nwbtui.nwb.interfaces.arguments import open_shares, settle
+from nwbtui.nwb.interfaces.arguments import interface_of, open_shares, settle
 from nwbtui.nwb.interfaces.arrays import list_arrays
 from nwbtui.nwb.interfaces.guard import reading
 from nwbtui.nwb.interfaces.lazy import Reader
@@ -28,7 +27,7 @@ def expand_parts(experiment: Experiment, ledger: Ledger) -> None:
     # `build_structure` gives the file its true start before it is written.
     nwbfile = empty_file(datetime.fromtimestamp(0, UTC))
     readers: dict[str, Reader] = {}
-    for part in (each for given in experiment.parts for each in axon.current(given)):
+    for part in experiment.parts:
         reader = Reader(part)
         with reading(part):
             account_for(part, _add_part(reader, nwbfile, experiment, ledger), experiment, ledger)
@@ -56,6 +55,10 @@ def _add_part(reader: Reader, nwbfile: NWBFile, experiment: Experiment, ledger: 
             nwbfile.units = units
         else:
             nwbfile.processing[SORTINGS].add(units)
+        return []
+    if part.interface == audio.INTERFACE:
+        interface_of(part)  # which says how to install ndx-sound, if it is missing
+        audio.add_sound(reader.place, nwbfile, ledger)
         return []
     settled = settle(part)
     if settled.questions:
@@ -91,24 +94,16 @@ def _prepare(
         place = {} if name == "units" else {"parent_container": "processing", "units_name": name}
         return place | {"units_description": f"The sorted units of {stem}."}
     if "TimeIntervals" in metadata:
-        table = interface.dataframe
-        if "stop_time" not in table:
-            table["stop_time"] = np.nan
-            ledger.warn(
-                f"{reader.place.name} has no stop_time column, so the ends of its trials are left blank."
-            )
-        for key in table.select_dtypes(exclude=["number", "bool"]):
-            table[key] = table[key].fillna("").astype(str).astype(object)
-        table[["start_time", "stop_time"]] = table[["start_time", "stop_time"]].astype(float)
+        trials.prepare(interface.dataframe, reader.place.name, ledger)
         name = "trials" if nwbfile.trials is None else unique(stem, nwbfile.intervals)
         metadata["TimeIntervals"]["trials"] = {
             "table_name": name,
             "table_description": f"The rows of {stem}.",
         }
-    elif reader.part.interface == "AudioInterface":
-        for sound in metadata["Behavior"]["Audio"]:
-            sound["name"] = unique(stem, nwbfile.acquisition)
-        return {"parent_container": "acquisition"}
+    elif hasattr(interface, "imaging_extractor"):
+        for series in metadata["Ophys"].get("MicroscopySeries", {}).values():
+            if series["name"] in nwbfile.acquisition or (share and series["name"] == "MicroscopySeries"):
+                series["name"] = unique(legal_name(f"{series['name']}_{share or stem}"), nwbfile.acquisition)
     elif reader.part.interface == "DeepLabCutInterface":
         taken = {each.name for each in nwbfile.all_children()}
         for kind in ("PoseEstimations", "Skeletons"):

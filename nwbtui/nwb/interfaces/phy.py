@@ -129,6 +129,8 @@ def _properties(folder: Path, ids: list[int], ledger: Ledger) -> dict[str, tuple
 
 
 def _typed(cells: list[str]) -> Any:
+    if any("_" in cell for cell in cells):
+        return cells  # Python would read the label 3_4 as 34
     with contextlib.suppress(ValueError, OverflowError):
         return np.array([int(cell) for cell in cells], np.int64)
     with contextlib.suppress(ValueError):

@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from nwbtui.core.errors import malformed
 from nwbtui.core.text import count
 from nwbtui.nwb.interfaces.lazy import Reader
+from nwbtui.recordings.clock import Clock, Runs
 from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.model import Column, Electrode, Events, Experiment, Regular, Rows, Series
 from nwbtui.recordings.rows import array_rows, columns_of
@@ -76,6 +78,12 @@ def add_signals(interface: Any, share: str, reader: Reader, experiment: Experime
         if not recording.get_num_samples(segment):
             continue
         samples, times = _samples(recording, segment, reader), _times(recording, segment)
+        if stamped := _network_times(recording, segment, reader):
+            times = stamped
+            ledger.warn(
+                f"{reader.place.name} is timed by a network clock (PTP). Its first sample is taken to be at "
+                "the time origin in its header."
+            )
         for indices in groups.values():
             chosen = [channels[index] for index in indices]
             first = chosen[0]
@@ -137,6 +145,23 @@ def _times(recording: Any, segment: int) -> Regular | Rows:
     if recording.has_time_vector(segment):
         return array_rows(np.asarray(recording.get_times(segment), np.float64))
     return Regular(float(recording.get_start_time(segment)), float(recording.get_sampling_frequency()))
+
+
+def _network_times(recording: Any, segment: int, reader: Reader) -> Regular | Rows | None:
+    """Blackrock's Gemini hubs stamp each sample, on a clock that does not count from the file's time origin."""
+    neo: Any = getattr(recording, "neo_reader", None)
+    blocks = neo._nsx_data_header[int(recording.stream_id)] if hasattr(neo, "_nsx_data_header") else None
+    if not blocks or "timestamps_memmap_kwargs" not in blocks[segment]:
+        return None
+
+    def read(start: int, stop: int) -> np.ndarray:
+        return np.asarray(neo._get_blackrock_timestamps(0, segment, start, stop, recording.stream_index))
+
+    length, rate = recording.get_num_samples(segment), float(recording.get_sampling_frequency())
+    clock = Clock.synchronised(Runs.unbroken(0), length, rate, reader.rows((length,), np.float64, read))
+    if clock is None:
+        raise malformed(reader.place, "its timestamps do not fit its sampling rate")
+    return clock.times(float(recording.get_start_time(0)))
 
 
 def _channels(recording: Any, interface: Any, stream: str) -> list[Channel]:

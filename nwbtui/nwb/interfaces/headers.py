@@ -1,0 +1,45 @@
+"""What a file's header says, where NeuroConv's interface does not look and would assume something else."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+from defusedxml.ElementTree import fromstring
+
+from nwbtui.recordings.header_text import read_header_text
+
+_TIFF_AXES = "CZT"
+
+
+def is_neuroscope_lfp(interface: str, path: Path) -> bool:
+    """Neo gives these files the rate of the wideband .dat."""
+    return interface.startswith("NeuroScope") and path.suffix.lower() in (".lfp", ".eeg")
+
+
+def neuroscope_lfp_rate(path: Path) -> dict[str, float]:
+    root = fromstring(read_header_text(path.with_suffix(".xml")))
+    try:
+        rate = float(root.findtext("fieldPotentials/lfpSamplingRate", ""))
+    except ValueError:
+        return {}
+    return {"sampling_frequency": rate} if 0 < rate < math.inf else {}
+
+
+def tiff_layout(path: Path) -> dict[str, Any]:
+    """The channels and planes of an ImageJ or OME stack, whose pages would each be taken for a moment."""
+    from tifffile import TiffFile
+
+    with TiffFile(path) as tiff:
+        series = tiff.series[0]
+        sizes = {axis: size for axis, size in zip(series.axes, series.shape, strict=True) if size > 1}
+    if "T" not in sizes:
+        # ImageJ calls the pages of any plain stack slices.
+        sizes = {axis.replace("Z", "T"): size for axis, size in sizes.items()}
+    if not sizes.keys() & {"C", "Z"}:
+        return {}
+    fastest_first = [axis for axis in reversed(sizes) if axis in _TIFF_AXES]
+    return {
+        "dimension_order": "".join(dict.fromkeys([*fastest_first, *_TIFF_AXES])),
+        "num_channels": sizes.get("C", 1),
+        "num_planes": sizes.get("Z", 1),
+    }
