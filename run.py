@@ -33,6 +33,8 @@ def install(development: bool) -> None:
     pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     if subprocess.call([*pip, "--editable", ".[dev]" if development else "."], cwd=ROOT, stdout=sys.stderr):
         sys.exit("The installation failed; pip's reason is above. Check the network, then run this again.")
+    # pip leaves an editable package uncompiled, and a Python that writes no bytecode would compile it at each start.
+    subprocess.call([str(PYTHON), "-m", "compileall", "-q", "nwbtui"], cwd=ROOT, stdout=sys.stderr)
     for done in {stamp, VENV / "installed"}:
         done.write_text(wanted)
 

@@ -4,6 +4,7 @@ python -m benchmarks.convert [speed] [options] [size] [scale] [formats] [--gigab
 """
 
 import argparse
+import compileall
 import shutil
 import sys
 import tempfile
@@ -165,6 +166,8 @@ def main() -> None:
     )
     parser.add_argument("--folder", type=Path, help="where to work; needs 20 GB")
     arguments = parser.parse_args()
+    # As an installer has done for NeuroConv.
+    compileall.compile_dir(Path(__file__).parents[1] / "nwbtui", quiet=1)
     with tempfile.TemporaryDirectory(dir=arguments.folder) as scratch:
         bench = Bench(Path(scratch), arguments.gigabytes, arguments.cold)
         for part in arguments.parts:
