@@ -1,6 +1,7 @@
 """The conversation agent: finds out what a recording is, and asks for what nobody has said."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 from nwbtui.agents.consulting import Consulting
 from nwbtui.agents.gathering import weigh
@@ -13,7 +14,7 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.session import AgentName, Session
 from nwbtui.core.settings import load_settings
 from nwbtui.metadata.values import Parsed, parse_value
-from nwbtui.recordings.scan import find_one
+from nwbtui.recordings.scan import Found, find_one
 from nwbtui.store.store import Store
 
 
@@ -34,39 +35,52 @@ class ConversationAgent:
     def _open(self, request: Open) -> Session:
         if request.preview and request.zarr:
             raise NwbtuiError("bad_options", "A preview is always HDF5.", ["Leave out --zarr or --preview."])
-        typed, options = typed_metadata(request.values), typed_options(request.values)
+        typed = typed_metadata(request.values)
         output_dir = request.output_dir.expanduser().resolve()
-        known = known_session(self._store, request.path.expanduser().resolve(), output_dir, request)
-        found = find_one(request.path, (known.reader_options if known else {}) | options)
-        check_output_folder(found.path, output_dir)
-        known = known_session(self._store, found.path, output_dir, request)
-        options = {
-            key: text for key, text in ((known.reader_options if known else {}) | options).items() if text
-        }
-        look = Look(find_one(found.path, options), options, known)
+        look = self._look(request, output_dir)
         with self._store.database.transaction():
-            session = known_session(self._store, found.path, output_dir, request) or new_session(
+            session = known_session(self._store, look.found.path, output_dir, request) or new_session(
                 self._store, look, output_dir, request
             )
             asked = session.next_question
-            look.onto(session)
-            session.timezone = request.timezone or session.timezone or load_settings().timezone
-            session.use_model = request.use_model
-            session.watched = request.watched
-            session.sheet = str(request.sheet.expanduser().resolve()) if request.sheet else session.sheet
-            session.compression = request.compression
-            if not session.running:
-                session.overwrite = request.overwrite
-                if request.overwrite or any(output.has_changed() for output in session.outputs):
-                    session.written_fingerprint = None
-            weigh(self._store, session, typed)
+            self._refresh(session, look, request, typed)
             self._store.save(session)
-            if not self._store.chat(session.id):
+            if is_new := not self._store.chat(session.id):
                 self._store.post(session.id, self.name, introduction(look.outline(), session))
-                Turn(self._store, session).ask()
-            elif session.next_question != asked or session.reader_questions:
+            if is_new or session.next_question != asked or session.reader_questions:
                 Turn(self._store, session).ask()
         return session
+
+    def _look(self, request: Open, output_dir: Path) -> Look:
+        path, given = request.path, typed_options(request.values)
+        # The first round finds the recording that the path stands for, and so its session's options.
+        for _ in range(2):
+            known = known_session(self._store, path.expanduser().resolve(), output_dir, request)
+            options = (known.reader_options if known else {}) | given
+            options = {key: text for key, text in options.items() if text}
+            found = self._find(path, options)
+            path = found.path
+        check_output_folder(path, output_dir)
+        return self._survey(found, options, known)
+
+    def _find(self, path: Path, options: dict[str, str]) -> Found:
+        return find_one(path, options)
+
+    def _survey(self, found: Found, options: dict[str, str], known: Session | None) -> Look:
+        return Look(found, options, known)
+
+    def _refresh(self, session: Session, look: Look, request: Open, typed: list[Parsed]) -> None:
+        look.onto(session)
+        session.timezone = request.timezone or session.timezone or load_settings().timezone
+        session.use_model = request.use_model
+        session.watched = request.watched
+        session.sheet = str(request.sheet.expanduser().resolve()) if request.sheet else session.sheet
+        session.compression = request.compression
+        if not session.running:
+            session.overwrite = request.overwrite
+            if request.overwrite or any(output.has_changed() for output in session.outputs):
+                session.written_fingerprint = None
+        weigh(self._store, session, typed)
 
     def _set_values(self, request: SetValues) -> Session:
         typed = _typed(request.values)

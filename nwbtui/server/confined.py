@@ -1,20 +1,22 @@
 """The app's sessions, held inside a server's roots and its limits on work."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from nwbtui.agents.conversation import ConversationAgent, check_revision, typed_metadata, typed_options
+from nwbtui.agents.conversation import ConversationAgent, check_revision
 from nwbtui.agents.conversion import ConversionAgent
 from nwbtui.agents.evaluation import EvaluationAgent
-from nwbtui.agents.gathering import weigh
 from nwbtui.agents.messages import ChooseModel, Heard, Open, Say
-from nwbtui.agents.replies import introduction
-from nwbtui.agents.survey import Look, check_output_folder, known_session, new_session
+from nwbtui.agents.survey import Look, known_session
 from nwbtui.agents.turn import Turn
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.session import Session
-from nwbtui.core.settings import load_settings
+from nwbtui.metadata.values import Parsed
+from nwbtui.recordings.scan import Found
+from nwbtui.server.credit import credited
 from nwbtui.server.finding import reader_values, recording, whole
 from nwbtui.server.roots import Roots
 from nwbtui.sessions.sessions import Sessions
@@ -40,6 +42,11 @@ class ConfinedStore(Store):
     def __init__(self, roots: Roots, places: Places, folder: Path | None = None) -> None:
         super().__init__(folder)
         self.roots, self.places = roots, places
+
+    @contextmanager
+    def edit(self, session_id: str) -> Iterator[Session]:
+        with super().edit(session_id) as session, credited(self, session):
+            yield session
 
     def jobs(self) -> list[Session]:
         """The conversions that run or wait their turn."""
@@ -102,51 +109,33 @@ class _Conversation(ConversationAgent):
     _store: ConfinedStore
 
     def _open(self, request: Open) -> Session:
-        store, roots = self._store, self._store.roots
-        values = reader_values(roots, request.values)
-        typed = typed_metadata(values)
-        output_dir = roots.inside(request.output_dir)
-        look = self._look(request, values, output_dir)
-        with store.database.transaction():
-            known = known_session(store, look.found.path, output_dir, request)
-            session = known or new_session(store, look, output_dir, request)
-            has_place = bool(known and (known.due is not None))
-            asked = session.next_question
-            look.onto(session)
-            session.timezone = request.timezone or session.timezone or load_settings().timezone
-            session.use_model = request.use_model
-            if not session.running:
-                session.overwrite = request.overwrite
-                if request.overwrite or any(output.has_changed() for output in session.outputs):
-                    session.written_fingerprint = None
-            weigh(store, session, typed)
-            if session.can_write and not session.written and not has_place:
-                self._check_room()
-            store.save(session)
-            if is_new := not store.chat(session.id):
-                store.post(session.id, self.name, introduction(look.outline(), session))
-            if is_new or session.next_question != asked or session.reader_questions:
-                Turn(store, session).ask()
-        return session
+        roots = self._store.roots
+        held = {
+            "values": reader_values(roots, request.values),
+            "output_dir": roots.inside(request.output_dir),
+        }
+        return super()._open(request.model_copy(update=held))
 
-    def _look(self, request: Open, values: dict[str, str], output_dir: Path) -> Look:
+    def _find(self, path: Path, options: dict[str, str]) -> Found:
+        return recording(self._store.roots, path, options)
+
+    def _survey(self, found: Found, options: dict[str, str], known: Session | None) -> Look:
         """Notes and offers outside the roots are left out. Data outside them is refused."""
-        roots, path = self._store.roots, request.path
-        given = typed_options(values)
-        # The first round finds the recording that the path stands for, and so its session's options.
-        for _ in range(2):
-            known = known_session(self._store, path, output_dir, request)
-            options = (known.reader_options if known else {}) | given
-            options = {key: text for key, text in options.items() if text}
-            found = recording(roots, path, options)
-            path = found.path
-        check_output_folder(path, output_dir)
+        roots = self._store.roots
         for file in found.files(found.survey(options)):
             roots.inside(file)
-        look = Look(found, options, known)
+        look = super()._survey(found, options, known)
         look.dataset.metadata_files = list(filter(roots.holds, look.dataset.metadata_files))
         look.survey.offers = [offer for offer in look.survey.offers if roots.holds(offer.path)]
         return look
+
+    def _refresh(self, session: Session, look: Look, request: Open, typed: list[Parsed]) -> None:
+        known = known_session(self._store, look.found.path, request.output_dir, request)
+        has_place = known is not None and known.due is not None
+        with credited(self._store, session):
+            super()._refresh(session, look, request, typed)
+        if session.can_write and not session.written and not has_place:
+            self._check_room()
 
     def _check_room(self) -> None:
         places = self._store.places

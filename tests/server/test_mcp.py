@@ -88,9 +88,43 @@ async def test_a_file_is_read_fixed_and_verified(converted, serve, demo):
         fixed = await call(client, "fix", path=path, values={"age": "60 days"})
         assert fixed["issue_count"]["critical"] == 0
         assert fixed["history"][0]["edits"][0]["after"] == "P60D"
+        status = await call(client, "get_status", session_id=session_id)
+        assert (status["metadata"]["age"]["source"], status["busy"]) == ("model, over MCP", False)
         with read_nwb(path) as nwb:
             assert nwb.subject.age == "P60D"
         assert (await call(client, "verify", path=path, source=str(demo)))["verified"]
+
+
+async def test_what_an_assistant_sends_is_not_recorded_as_the_users_word(serve, demo, out):
+    sessions = Sessions()
+    # With a question on the start open, nothing is written meanwhile.
+    typed = {"strain": "CD-1", "session_start_time": "03/04/2024 10:00"}
+    session = await sessions.agents.send(Open(path=demo, output_dir=out, values=typed))
+
+    def said(*fields):
+        metadata = sessions.store.get(session.id).metadata
+        return [(metadata[field].value, metadata[field].source) for field in fields]
+
+    async with serve() as client:
+        await call(client, "convert", path=str(demo), values={"subject_id": "k7", "genotype": "Ai32"})
+        await call(client, "answer", session_id=session.id, values={"age": "P60"}, text="it weighs 21 g")
+        assert said("genotype", "age", "weight", "strain") == [
+            *((value, "model, over MCP") for value in ("Ai32", "P60D", "21 g")),
+            ("CD-1", "user"),
+        ]
+        await call(client, "answer", session_id=session.id, values={"strain": "BALB/c"})
+        assert said("strain") == [("BALB/c", "model, over MCP")]
+        await call(client, "answer", session_id=session.id, text="/undo")
+        assert said("strain") == [("CD-1", "user")]
+    assert not any("genotype" in entry.values for entry in Library(sessions.store).entries())
+
+
+async def test_an_assistant_cannot_take_the_persons_messages(serve):
+    board = Board(Sessions().store)
+    board.send_message("ada", "user", "Day 1 is converted.")
+    async with serve() as client:
+        assert "Give your own name" in await refusal(client, "read_inbox", sender=" User")
+    assert [each.text for each in board.read_inbox("user")] == ["Day 1 is converted."]
 
 
 async def test_the_library_is_searched(serve):

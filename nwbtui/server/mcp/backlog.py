@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from typing import Annotated, ClassVar
 
 from mcp.server.mcpserver import MCPServer
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
-from nwbtui.core.board import Message, Task, TaskStatus
+from nwbtui.core.board import PERSON, Message, Task, TaskStatus
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.server.mcp.replies import READS, Offset, Reply, changes, tool
 from nwbtui.server.service import Service
@@ -14,8 +14,17 @@ from nwbtui.sessions.board import Board
 
 MOST_MESSAGES = 20
 
+
+def _not_the_person(name: str) -> str:
+    if name.strip().lower() == PERSON:
+        raise ValueError(f'"{PERSON}" is the person at the app. Give your own name')
+    return name
+
+
 Sender = Annotated[
-    str, Field(description='Your own name, the same in every call. "user" is the person at the app, not you.')
+    str,
+    AfterValidator(_not_the_person),
+    Field(description='Your own name, the same in every call. "user" is the person at the app, not you.'),
 ]
 TaskIds = Annotated[list[str] | None, Field(description="Ids of tasks that must be finished first.")]
 

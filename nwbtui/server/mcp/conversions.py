@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import nullcontext
 from typing import Annotated
 
 from mcp.server.mcpserver import MCPServer
@@ -9,6 +10,7 @@ from pydantic import Field
 
 from nwbtui.core.review import Revision
 from nwbtui.core.shapes import FIELDS, Report, Stage, Verification
+from nwbtui.server.credit import from_assistant
 from nwbtui.server.finding import Scan
 from nwbtui.server.mcp.replies import READS, Offset, Reply, changes, tool
 from nwbtui.server.service import Service
@@ -111,7 +113,8 @@ def _add_sessions(server: MCPServer, service: Service) -> None:
         the work goes on: follow it with get_status. Calling it again gives the same session, and resumes one
         that failed or was cancelled. The recording is never changed, and no file is replaced without
         overwrite."""
-        return Heard.from_shape(await service.start(path, values, timezone=timezone, overwrite=overwrite))
+        with from_assistant():
+            return Heard.from_shape(await service.start(path, values, timezone=timezone, overwrite=overwrite))
 
     @tool(server, "Get a session's status and result", READS)
     async def get_status(
@@ -157,10 +160,11 @@ def _add_sessions(server: MCPServer, service: Service) -> None:
         ] = None,
     ) -> Heard:
         """Answer a session's questions, or correct its metadata. Use values for a question that has a field,
-        and text for one that has none. It is recorded as the user's word and replaces any earlier value, so
+        and text for one that has none. It is recorded as your word and replaces any earlier value, so
         never guess. Read message for what was understood, then call get_status with wait_seconds while the
         answer is carried to the file."""
-        return Heard.from_shape(await service.answer(session_id, text, values, revision))
+        with from_assistant():
+            return Heard.from_shape(await service.answer(session_id, text, values, revision))
 
     @tool(server, "Cancel a conversion", changes(destructive=True, idempotent=True))
     async def cancel(session_id: SessionId) -> Cancelled:
@@ -189,7 +193,9 @@ def _add_files(server: MCPServer, service: Service) -> None:
         """Change an NWB file's metadata in place, all or nothing, and validate it again. Samples are never
         changed. Besides fields, values takes places such as "/acquisition/Lick@description",
         "/acquisition/Lick/data@unit" and "location:0-31" (electrode rows). An empty text clears a value."""
-        review = await service.fix(path, values, safe=safe, undo=undo)
+        # An undo brings back earlier values, with the sources that they had.
+        with nullcontext() if undo else from_assistant():
+            review = await service.fix(path, values, safe=safe, undo=undo)
         return Fixed.from_shape(review.report, history=review.history[::-1], notes=review.notes)
 
     @tool(server, "Verify an NWB file's data", READS)
