@@ -38,7 +38,9 @@ def dask(tmp_path):
 def test_a_killed_worker_costs_nothing(dask, tmp_path, out, home):
     address, workers = dask
     sources = [write_demo(tmp_path / "archive" / name, channels=32, seconds=2) for name in ("one", "two")]
-    (home / "settings.toml").write_text("[limits]\nmegabytes_per_second = 2\nlow_priority = false\n")
+    (home / "settings.toml").write_text(
+        'lab = "Curie Lab"\ninstitution = "Sorbonne"\n[limits]\nmegabytes_per_second = 2\nlow_priority = false\n'
+    )
     sessions = Sessions()
     process = start(
         "batch", tmp_path / "archive", "-o", out, "--scheduler", address, "--set", "age=P60", "--json"
@@ -79,6 +81,7 @@ def test_a_killed_worker_costs_nothing(dask, tmp_path, out, home):
         with read_nwb(result["nwb_file_path"]) as nwb:
             series = next(each for each in nwb.acquisition.values() if hasattr(each, "electrodes"))
             assert np.array_equal(series.data[:], stored)
+            assert (nwb.lab, nwb.institution) == ("Curie Lab", "Sorbonne")
 
 
 def test_an_unreachable_scheduler_is_named(monkeypatch, out):
