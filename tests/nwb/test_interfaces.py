@@ -126,7 +126,8 @@ def test_blackrock_keeps_its_pause_and_each_channels_gain(convert, tmp_path):
 def test_blackrock_times_by_the_network_clock_count_from_the_first_sample(convert, tmp_path):
     seconds = np.arange(len(rig.TRACES)) / 29_990
     nanoseconds = 1_551_795_316_250_000_000 + np.rint(seconds * 1e9).astype(np.int64)
-    path, _ = convert(rig.blackrock(tmp_path / "in", nanoseconds), {})
+    path, result = convert(rig.blackrock(tmp_path / "in", nanoseconds), {})
+    assert result.receipt.holds_all_data
     with read_nwb(path) as nwb:
         (series,) = nwb.acquisition.values()
         assert np.array_equal(series.data[:], rig.TRACES)

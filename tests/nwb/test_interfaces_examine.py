@@ -111,6 +111,41 @@ def test_labels_made_of_digits_stay_as_written(tmp_path):
     assert expanded("PhySortingInterface", folder)[0].units["merged"][:] == ["3_4", "", "", ""]
 
 
+def test_trial_columns_may_have_any_head(tmp_path):
+    path = rig.trials(tmp_path, "start_time,stop_time,id,tags,left/right,lick time\n1,2,5,ab,L,1.5\n")
+    table = expanded("CsvTimeIntervalsInterface", path)[0].trials
+    assert [table[name][0] for name in table.colnames] == [1, 2, 5, "ab", "L", 1.5]
+    assert table.colnames[-2:] == ("left_right", "lick time")
+
+
+def test_spike_times_in_seconds_are_not_taken_for_samples(tmp_path):
+    folder = rig.phy(tmp_path)
+    np.save(folder / "spike_times.npy", rig.SPIKE_SAMPLES / rig.RATE)
+    with pytest.raises(NwbtuiError, match="whole sample numbers"):
+        expanded("PhySortingInterface", folder)
+
+
+def test_blackrock_samples_that_neo_skips_are_named(tmp_path):
+    path = rig.blackrock(tmp_path)
+    lone = path.read_bytes() + struct.pack("<BII", 1, 90_000, 1) + rig.TRACES[0].tobytes()
+    old = struct.pack("<8s16s6I", b"NEURALSG", b"30 kS/s", 1, 4, 1, 2, 3, 4) + rig.TRACES.tobytes()
+    for content, spare in ((lone, 17), (old, 8)):
+        path.write_bytes(content)
+        (entry,) = expanded("BlackrockRecordingInterface", path)[1].files
+        assert entry.left_behind and f"{spare} bytes" in entry.reason
+
+
+@pytest.mark.parametrize("axes", ["CYX", "ZYX"])
+def test_a_stack_with_one_axis_is_a_movie(tmp_path, axes):
+    import tifffile
+
+    path = rig.tiff(tmp_path)
+    tifffile.imwrite(path, rig.FRAMES, imagej=True, metadata={"axes": axes})
+    answers = {"sampling_frequency": "4", "microscope": "two-photon"}
+    stack = part("TiffImagingInterface", path, answers=answers, arguments={"file_paths": [str(path)]})
+    assert examine([stack]).duration_seconds == 3
+
+
 def test_a_start_is_the_files_own_or_unknown(real_data, tmp_path):
     assert (
         examine([part("AxonIntracellularInterface", real_data / "abf/invalidDate-abf2.abf")]).start.moment

@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+from nwbtui.core.text import count
 from nwbtui.nwb.interfaces import audio, axon, phy
 from nwbtui.nwb.interfaces.guard import place_of
-from nwbtui.nwb.interfaces.signals import whole_recording
+from nwbtui.nwb.interfaces.signals import is_network_timed, whole_recording
 from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.model import Experiment, Part
 
@@ -76,9 +77,11 @@ def _lacking(part: Part, interfaces: list[Any]) -> str:
         return _spare_pages(part, interfaces)
     recordings = [whole_recording(each) for each in interfaces if hasattr(each, "recording_extractor")]
     neo = getattr(recordings[0], "neo_reader", None) if recordings else None
-    # Each of Blackrock's streams, and its spikes, lie in files of their own.
-    if neo is None or part.interface == "BlackrockRecordingInterface":
+    if neo is None:
         return ""
+    # Each of Blackrock's streams, and its spikes, lie in files of their own.
+    if part.interface == "BlackrockRecordingInterface":
+        return _spare_packets(place_of(part), recordings[0], neo)
     taken = {each.stream_id for each in recordings}
     lacking = [
         f"the stream {each['name']}" for each in neo.header["signal_streams"] if each["id"] not in taken
@@ -86,6 +89,21 @@ def _lacking(part: Part, interfaces: list[Any]) -> str:
     lacking += ["its detected spikes"] * bool(len(neo.header["spike_channels"]))
     lacking += ["its other blocks"] * (neo.block_count() > 1)
     return ", ".join(lacking)
+
+
+def _spare_packets(path: Path, recording: Any, neo: Any) -> str:
+    """Neo skips a block of one sample, a last packet that is cut, and the last sample of a version 2.1 file."""
+    number, channels = int(recording.stream_id), recording.get_num_channels()
+    version, samples = neo._nsx_spec[number], recording.get_total_samples()
+    if version == "2.1":
+        framing = 32 + 4 * channels
+    else:
+        packets = samples if is_network_timed(recording) else recording.get_num_segments()
+        framing = int(neo._nsx_basic_header[number]["bytes_in_headers"]) + packets * (
+            13 if version >= "3" else 9
+        )
+    spare = path.stat().st_size - framing - 2 * channels * samples
+    return f"{count(spare, 'byte')} of single or unfinished samples" if spare else ""
 
 
 def _spare_pages(part: Part, interfaces: list[Any]) -> str:

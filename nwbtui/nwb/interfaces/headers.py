@@ -32,6 +32,8 @@ def tiff_layout(path: Path) -> dict[str, Any]:
     with TiffFile(path) as tiff:
         series = tiff.series[0]
         sizes = {axis: size for axis, size in zip(series.axes, series.shape, strict=True) if size > 1}
+    if len(sizes.keys() - set("YXS")) < 2:
+        return {}  # tifffile calls the frames of a plain movie channels, unless it is told otherwise
     if "T" not in sizes:
         # ImageJ calls the pages of any plain stack slices.
         sizes = {axis.replace("Z", "T"): size for axis, size in sizes.items()}

@@ -61,6 +61,8 @@ def read_units(folder: Path, name: str, ledger: Ledger) -> Units:
         raise malformed(
             labelled, f"it labels {len(labels):,} spikes, and spike_times.npy has {len(samples):,}"
         )
+    if samples.dtype.kind == "f" and (samples % 1).any():
+        raise malformed(folder / "spike_times.npy", "it does not hold whole sample numbers")
     ledger.converted(folder / "spike_times.npy", labelled)
     order = np.lexsort((samples, labels))
     ids, counts = np.unique(labels, return_counts=True)

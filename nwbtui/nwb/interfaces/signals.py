@@ -78,8 +78,8 @@ def add_signals(interface: Any, share: str, reader: Reader, experiment: Experime
         if not recording.get_num_samples(segment):
             continue
         samples, times = _samples(recording, segment, reader), _times(recording, segment)
-        if stamped := _network_times(recording, segment, reader):
-            times = stamped
+        if is_network_timed(recording):
+            times = _network_times(recording, segment, reader)
             ledger.warn(
                 f"{reader.place.name} is timed by a network clock (PTP). Its first sample is taken to be at "
                 "the time origin in its header."
@@ -147,12 +147,14 @@ def _times(recording: Any, segment: int) -> Regular | Rows:
     return Regular(float(recording.get_start_time(segment)), float(recording.get_sampling_frequency()))
 
 
-def _network_times(recording: Any, segment: int, reader: Reader) -> Regular | Rows | None:
+def is_network_timed(recording: Any) -> bool:
     """Blackrock's Gemini hubs stamp each sample, on a clock that does not count from the file's time origin."""
-    neo: Any = getattr(recording, "neo_reader", None)
-    blocks = neo._nsx_data_header[int(recording.stream_id)] if hasattr(neo, "_nsx_data_header") else None
-    if not blocks or "timestamps_memmap_kwargs" not in blocks[segment]:
-        return None
+    blocks = getattr(getattr(recording, "neo_reader", None), "_nsx_data_header", {})
+    return any("timestamps_memmap_kwargs" in block for each in blocks.values() for block in each)
+
+
+def _network_times(recording: Any, segment: int, reader: Reader) -> Regular | Rows:
+    neo = recording.neo_reader
 
     def read(start: int, stop: int) -> np.ndarray:
         return np.asarray(neo._get_blackrock_timestamps(0, segment, start, stop, recording.stream_index))

@@ -1,5 +1,6 @@
 """A trials table, with each cell as it was written."""
 
+import re
 import warnings
 from pathlib import Path
 from typing import Any
@@ -8,10 +9,13 @@ import numpy as np
 import pandas as pd
 
 from nwbtui.core.errors import malformed
+from nwbtui.nwb.contents import unique
 from nwbtui.recordings.ledger import Ledger
 
 CSV_INTERFACE = "CsvTimeIntervalsInterface"
 TIMES = ["start_time", "stop_time"]
+# Names that a table of intervals keeps for itself.
+RESERVED = {"id", "name", "description", "columns", "colnames", "tags", "timeseries"}
 
 
 def read_options(path: Path, given: dict[str, Any]) -> dict[str, Any]:
@@ -42,6 +46,10 @@ def _is_label(cells: Any) -> bool:
 
 def prepare(table: Any, name: str, ledger: Ledger) -> None:
     """NeuroConv would guess missing ends, and copies row by row, which makes floats of integers."""
+    heads: list[str] = []
+    for head in table.columns:
+        heads.append(unique(re.sub("[/:]", "_", str(head)), {*RESERVED, *heads}))
+    table.columns = heads
     if "stop_time" not in table:
         table["stop_time"] = np.nan
         ledger.warn(f"{name} has no stop_time column, so the ends of its trials are left blank.")
