@@ -87,6 +87,108 @@ def test_leading_zeros_stay(tmp_path, name, content):
     assert values(read(tmp_path, {f"rec/{name}": content})) == {"subject_id": "007"}
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.rst", ":Sex: F\n\nSurgery\n=======\n\nWeight: 20 g\n\nMother\n------\nStrain: CD-1"),
+        ("a.md", "Mother\n------\nStrain: CD-1\n\nRecording\n---------\nSex: F"),
+        ("a.org", "* Mother\nStrain: CD-1\n* Animal\n- Sex :: F\n# Age: P9"),
+        ("a.md", "**Surgery**\n\nWeight: 20 g\nThe mouse is P40.\n\n**Today**\nSex: F"),
+        ("a.txt", "MOTHER\nStrain: CD-1\n\nSex: F"),
+        ("a.txt", "[Mother]\nStrain = CD-1\n[Subject]\nSex = F"),
+        ("a.txt", "=== Surgery ===\nWeight: 20 g\nSex: F"),
+        ("a.txt", "Surgery:\nWeight: 20 g\nSex: F"),
+        ("a.txt", "Mother:\n  Strain: CD-1\nSex: F"),
+        ("a.txt", "Age:\nVirus:\nSex: F"),
+        ("a.md", "Sex: F\n\nSurgery:\n| Weight | Age |\n|-|-|\n| 20 g | P40 |"),
+        ("a.md", "- Mother\n  - Strain: CD-1\n- Sex: F"),
+        ("a.md", "- [ ] Sex: M\n- [x] Sex: F\n- [ ] Brain area: CA3"),
+        ("a.yaml", "sex: F\n# strain: CD-1\nremark: day 1: sleep"),
+    ],
+)
+def test_asides_and_withdrawn_lines_give_nothing_in_any_markup(tmp_path, name, content):
+    found = values(read(tmp_path, {f"rec/{name}": content}))
+    assert {field: value for field, value in found.items() if field != "species"} == {"sex": "F"}
+
+
+def formatted(label, value, number_format):
+    book = openpyxl.Workbook()
+    book.active.append([label, value])
+    book.active["B1"].number_format = number_format
+    book.save(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "field", "value"),
+    [
+        ("a.xlsx", ("Subject", 12, '"M"000'), "subject_id", "M012"),
+        ("a.xlsx", ("Age", 60, r"\P0"), "age", "P60D"),
+        ("a.xlsx", ("Weight", 24.55, r'0.0\ "g"'), "weight", "24.55 g"),
+        (
+            "a.xlsx",
+            ("DOB", datetime(2024, 1, 9), "[$-F800]dddd, mmmm dd, yyyy"),
+            "date_of_birth",
+            "2024-01-09",
+        ),
+        ("a.csv", "Sex,F\nExperimenter,Curie, Marie", "experimenter", ["Curie, Marie"]),
+        ("a.csv", "Sex,F\nBrain area,CA1, CA3", "recording_location", "CA1, CA3"),
+        ("a.csv", "Sex,F\nStrain,CD-1,from the core", "strain", "CD-1"),
+        ("a.csv", 'Sex,F\nDescription,"Ran\nslept, ate"', "description", "Ran\nslept, ate"),
+        ("a.txt", "Start: 2024-03-05 2:30 (pm)", "session_start_time", "2024-03-05T14:30:00+00:00"),
+        ("a.txt", "Start: 2024-03-05 14:30 (+09:00)", "session_start_time", "2024-03-05T14:30:00+09:00"),
+        ("a.txt", "Lab: Núñez\n".encode() + b"5 \xb5l", "lab", "Núñez"),
+        ("a.txt", "Lab: José Müller".encode("mac_roman"), "lab", "José Müller"),
+        ("a.txt", "Lab: Łukasz Wałęsa".encode("cp1250"), "lab", "Łukasz Wałęsa"),
+        ("a.txt", "Lab: Søren\u2019s, São João".encode("cp1252"), "lab", "Søren\u2019s, São João"),
+    ],
+    ids=range(14),
+)
+def test_a_value_is_read_as_its_writer_saw_it(tmp_path, name, content, field, value):
+    content = formatted(*content) if name == "a.xlsx" else content
+    assert read(tmp_path, {f"rec/{name}": content}).metadata[field].value == value
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.xlsx", ("DOB", datetime(2024, 1, 1), "mmm-yy"), "January 2024"),
+        ("a.xlsx", ("DOB", datetime(2023, 12, 3), "d-mmm"), "3 December"),
+        ("a.xlsx", ("DOB", 45300, "General"), "not a date"),
+        ("a.xlsx", ("Subject", datetime(2024, 3, 12), "d-mmm"), "taken it for a date"),
+        ("a.xlsx", ("Subject", 9001234567890120, "0"), "rounded"),
+        ("a.xlsx", ("Weight (g)", 0.85, "0%"), "85%"),
+        ("a.xlsx", ("Genotype", False, "General"), "a yes or a no"),
+        ("a.csv", "Subject,9.00123E+14", "rounded"),
+        ("a.csv", "Strain,#REF!", "spreadsheet's error"),
+        ("a.csv", "Strain,ditto", "points to another value"),
+        ("a.txt", "Age: P21 (at weaning)", "another day"),
+        ("a.txt", "Weight: 28 g (baseline)", "another day"),
+        ("a.json", r'{"experimenter": "\u001b[32mMarie Curie\u001b[0m"}', "cannot be printed"),
+    ],
+    ids=range(13),
+)
+def test_what_only_looks_like_a_value_is_a_warning(tmp_path, name, content, cause):
+    result = read(tmp_path, {f"rec/{name}": formatted(*content) if name == "a.xlsx" else content})
+    assert not values(result) and cause in result.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("a.csv", "Sex;F\nWeight (g);24;25"), ("a.md", "| Sex | F | |\n|-|-|-|\n| Weight (g) | 24 | 25 |")],
+)
+def test_two_numbers_beside_a_label_are_not_one_decimal(tmp_path, name, content):
+    assert sorted(choices(read(tmp_path, {f"rec/{name}": content}), "weight")) == ["24 g", "25 g"]
+
+
+def test_a_row_of_another_day_is_not_used_however_its_date_is_written(tmp_path):
+    log = "Date,Weight (g)\n03/05/2024,20\n25/05/2024,21"
+    assert not values(read(tmp_path, {"rec/log.csv": log}))
+    assert values(read(tmp_path, {}, day="2024-05-03")) == {"weight": "20 g"}
+    log = "Subject,Date,Sex,Weight (g)\nm12,9 Feb,F,20\nm13,5 Mar,M,21"
+    assert values(read(tmp_path, {"log.csv": log}, "m12")) == {"subject_id": "m12", "sex": "F"}
+
+
 def test_cases_of_species_and_age(tmp_path):
     assert not values(read(tmp_path, {}, "calibration"))
     assert values(read(tmp_path, {"rec/a.yaml": "age: 5mo # roughly"})) == {"age": "P5M"}
@@ -235,8 +337,10 @@ def _bomb():
         ("a.xlsx", _bomb(), "unpacks"),
         ("a.xlsx", b"PK", "damaged"),
         ("a.json", b'{\n"sex": F}', "line 2"),
+        ("a.csv", b'Subject,Strain\nm12,"CD-1\nm13,BALB/c\n', "line 2 opens a quote"),
+        ("a.csv", b'Subject,Strain\nm11,CD-1\nm12,"\nm13,"\n', "line 3 opens a quote"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_refusals(tmp_path, name, content, cause):
     (tmp_path / name).write_bytes(content)

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from dataclasses import dataclass, field
 
-from nwbtui.metadata.dates import Order
+from nwbtui.metadata.dates import Order, is_time_of_day
 from nwbtui.metadata.labels import START
 from nwbtui.metadata.notes.statements import LIFELONG, TITLE_ID, Statement, evidence_of, label_in_context
 from nwbtui.metadata.weighing import id_key
@@ -19,20 +19,26 @@ class Block:
     statements: list[Statement] = field(default_factory=list)
     groups: list[list["Block"]] = field(default_factory=list)
     lines: range = range(0)
-    _said: dict[str, list[str]] = field(default_factory=dict)
+    _said: dict[tuple[str, Order | None], list[str]] = field(default_factory=dict)
 
     def said(self, name: str, order: Order | None = None) -> list[str]:
         """Every reading of one field in the block's own statements."""
-        if name not in self._said:
+        if (name, order) not in self._said:
             about = [each for each in self.statements if field_of(each) == name]
             claims = [claim for claim in evidence_of(about, "", order).claims if claim.field == name]
             claims = [claim for claim in claims if claim.confidence == "high"] or claims
             readings = (text for c in claims for text in ([c.text] if c.value else c.choices))
-            self._said[name] = list(dict.fromkeys(readings))
-        return self._said[name]
+            self._said[name, order] = list(dict.fromkeys(readings))
+        return self._said[name, order]
 
     def has(self, name: str) -> bool:
         return any(field_of(each) == name for each in self.statements)
+
+    @property
+    def dated(self) -> bool:
+        """Whether it gives a day, be it one that cannot be read, such as "5 Mar"."""
+        texts = (each.text for each in self.statements if field_of(each) == START)
+        return any(any(map(str.isdigit, text)) and not is_time_of_day(text) for text in texts)
 
 
 def field_of(statement: Statement) -> str | None:

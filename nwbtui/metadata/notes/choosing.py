@@ -191,7 +191,7 @@ class Choice:
             # 03/04/2024 and 04/03/2024 cannot both be the day.
             return dated if len({tuple(_days(row, source)) for row in dated}) == 1 else []
         lone = len(every) == 1 and not source.above
-        return [row for row in rows if lone or not (_days(row, source) or row.said("session_id"))]
+        return [row for row in rows if lone or not (row.dated or row.said("session_id"))]
 
 
 def _days(block: Block, source: Source) -> list[str]:

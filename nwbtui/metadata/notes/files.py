@@ -13,10 +13,10 @@ from nwbtui.metadata.notes.about import About
 from nwbtui.metadata.notes.blocks import OF_THE_ANIMAL, OF_THE_DAY, Block, field_of
 from nwbtui.metadata.notes.choosing import ID, Choice, Source
 from nwbtui.metadata.notes.finding import absolute, own_notes
-from nwbtui.metadata.notes.parsing import TEXT_SUFFIXES, notes_in
+from nwbtui.metadata.notes.parsing import TEXT_SUFFIXES, notes_in, running_text
 from nwbtui.metadata.notes.paths import near_names, path_evidence
 from nwbtui.metadata.notes.prose import LONGEST_PROSE, prose_claims
-from nwbtui.metadata.notes.statements import evidence_of, is_bystander, is_other_event
+from nwbtui.metadata.notes.statements import evidence_of, is_aside
 from nwbtui.metadata.weighing import id_key
 
 _NAMED_AS_NOTES = re.compile(
@@ -66,11 +66,25 @@ def _sources(files: list[Path], about: About, strict: bool, warnings: list[str])
             warnings.append(
                 f"{name} has over {LONGEST_PROSE:,} characters of prose; only its labelled values are read."
             )
-        if not notes.block.said(ID) and not any(row.has(ID) for row in source.rows()):
-            claims = _prose(source, notes.block, None)
-            source.named = [n for c in claims if c.field == ID for n in ([c.text] if c.value else c.choices)]
+        source.named = _named_in_prose(source)
         sources.append(source)
     return sources
+
+
+def animals_in(text: str) -> set[str]:
+    """The key of each id that running text gives an animal."""
+    source = Source(Path(), "", running_text(text), above=False)
+    labelled = [name for block in (source.notes.block, *source.rows()) for name in block.said(ID)]
+    return set(map(id_key, labelled or _named_in_prose(source)))
+
+
+def _has_labelled_id(source: Source) -> bool:
+    return bool(source.notes.block.said(ID)) or any(row.has(ID) for row in source.rows())
+
+
+def _named_in_prose(source: Source) -> list[str]:
+    claims = [] if _has_labelled_id(source) else _prose(source, source.notes.block, None)
+    return [name for c in claims if c.field == ID for name in ([c.text] if c.value else c.choices)]
 
 
 def _evidence(source: Source, choice: Choice) -> Evidence:
@@ -81,7 +95,7 @@ def _evidence(source: Source, choice: Choice) -> Evidence:
         found = evidence_of(block.statements, source.name, source.notes.order)
         claims = [claim for claim in found.claims if claim.field in fields]
         said = [claim for claim in _prose(source, block, subject) if claim.field in fields]
-        if said and (source.notes.block.said(ID) or any(row.has(ID) for row in source.rows())):
+        if said and _has_labelled_id(source):
             said = [claim for claim in said if claim.field != ID]
         if block is source.notes.block:
             if choice.subject and source.ids and list(fields) == [ID]:
@@ -115,7 +129,7 @@ def _prose(source: Source, block: Block, subject: str | None) -> list[Claim]:
     claims = prose_claims("\n".join(lines), source.name, notes.order, subject) if any(lines) else []
     for each in block.statements:
         context = " ".join(each.under)
-        remark = _REMARK.fullmatch(each.label) and not is_bystander(context) and not is_other_event(context)
+        remark = _REMARK.fullmatch(each.label) and not is_aside(context)
         if remark or field_of(each) == "subject_description":
             for claim in prose_claims(each.text, source.name, notes.order, subject):
                 if claim.field != ID:

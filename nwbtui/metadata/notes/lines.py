@@ -11,13 +11,16 @@ from nwbtui.metadata.notes.statements import (
     LIFELONG,
     TITLE_ID,
     Statement,
+    is_aside,
     is_bystander,
-    is_other_event,
 )
 from nwbtui.metadata.values import FREE_TEXT, unquoted
 
 _LONGEST_LINE = 5000
 _BULLET = re.compile(r"(?:(?:[-*+•>]|\d{1,2}[.)]|\[[ xX]\])\s+)+")
+_UNTICKED = re.compile(r"\s*(?:[-*+•]\s+|\d{1,2}[.)]\s+)?\[ \]")
+# The spare colon of reStructuredText's ":Sex: F" and of Org's "Sex :: F".
+_FIELD_LIST = re.compile(r"^:(?=[^:]{1,40}: )|(?<= ):(?=: )")
 _HEADING = re.compile(r"(#{1,6})\s+(.*?)[\s#]*")
 _EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3}|_{1,3}|`)(?=\S)(.{1,300}?)(?<=\S)\1(?![^\W_])")
 _PAIR = re.compile(r"([^:=\t]{1,40}?) *(?:[:=\uff1a]|;(?=[^\s;][^;:]*$)|\t| [-\u2013\u2014] )\s*(.*)")
@@ -31,7 +34,7 @@ _ANIMAL_TITLE = re.compile(r"(?i)([a-z]+) #?([\w-]*\d[\w-]*)((?: ?[,(].*)?)(?: \
 
 def _named_in_title(title: str) -> Iterator[tuple[str, str]]:
     """The animal or the day that a title such as "Mouse m12" or "2024-03-05" opens a section on."""
-    if is_bystander(title) or is_other_event(title):
+    if is_aside(title):
         return
     if day := _DAY_ALONE.fullmatch(title):
         yield "date", day[1]
@@ -49,11 +52,6 @@ def _named_in_title(title: str) -> Iterator[tuple[str, str]]:
             yield named[1], named[2] + re.sub(rf"(?i), ?{DATE_PATTERN}.*", "", named[3])
 
 
-def without_withdrawn(text: str) -> str:
-    # What is struck out or commented out is withdrawn. Its line breaks stay, to keep the numbering.
-    return re.sub(r"(?s)<!--.*?(?:-->|\Z)|~~[^~\n]+~~", lambda gone: "\n" * gone[0].count("\n"), text)
-
-
 def read_lines(text: str) -> Iterator[Statement]:
     quotes = text.split("\n")
     lines = [line if len(line) <= _LONGEST_LINE else "" for line in text.replace("\xa0", " ").split("\n")]
@@ -65,7 +63,10 @@ def read_lines(text: str) -> Iterator[Statement]:
             if not line.strip() and at and lines[at - 1].strip():
                 parents = {indent: name for indent, name in parents.items() if indent >= 0}
             continue
-        body = bare(line)
+        # An unticked box is a plan, or an option that was not taken.
+        if _UNTICKED.match(line):
+            continue
+        body = _FIELD_LIST.sub("", bare(line), count=1)
         indent = _indent(line)
         parents = {depth: name for depth, name in parents.items() if depth < indent}
         if heading := _HEADING.fullmatch(body):
@@ -101,6 +102,8 @@ def read_lines(text: str) -> Iterator[Statement]:
                 parents[indent] = pair[1]
         elif (born := _BIRTH.search(body)) and not is_bystander(body[: born.start()]):
             yield Statement(born[1], born[2], at + 1, quotes[at].strip(), under)
+        elif not heading and _BULLET.match(line.lstrip()) and is_aside(body):
+            parents[indent] = body
 
 
 def _indent(line: str) -> int:

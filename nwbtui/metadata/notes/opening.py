@@ -16,6 +16,8 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_STRAY = re.compile("[\udc80-\udcff]")
+_BETWEEN_WORDS = "\xa0\xad\xb4\xb7\xd7°±\u2018\u2019“”\u2013\u2014…•"
 _REMEDY = 'Put the facts in a text file, one to a line, as in "Species: mouse".'
 
 
@@ -56,10 +58,14 @@ def _decoded(raw: bytes) -> str:
     for half, encoding in ((raw[1::2], "utf-16-le"), (raw[::2], "utf-16-be")):
         if half.count(0) > len(raw) / 4:
             return raw.decode(encoding, "replace")
-    try:
-        return raw.decode("utf-8")
-    except UnicodeDecodeError:
-        pass
+    text = raw.decode("utf-8", "surrogateescape")
+    if len(_STRAY.findall(text)) <= len(re.findall(r"[^\0-\x7f\udc80-\udcff]", text)):
+        # UTF-8, to which another program may have added a line in its own encoding.
+        return _STRAY.sub(lambda byte: bytes([ord(byte[0]) - 0xDC00]).decode("cp1252", "replace"), text)
+    if not re.search(rb"[\x80-\xff]{4}", raw) and _is_garbled(raw.decode("cp1252", "replace")):
+        readings = (raw.decode(encoding, "replace") for encoding in ("mac_roman", "cp1250"))
+        if len(sound := [each for each in readings if not _is_garbled(each)]) == 1:
+            return sound[0]
     # Detection goes astray on a few accents among plain letters, and those are nearly always Windows-1252.
     if re.search(rb"[\x80-\xff]{4}|[\x81\x8d\x8f\x90\x9d]", raw):
         from charset_normalizer import from_bytes
@@ -67,3 +73,13 @@ def _decoded(raw: bytes) -> str:
         if best := from_bytes(raw).best():
             return str(best)
     return raw.decode("cp1252", "replace")
+
+
+def _is_garbled(text: str) -> bool:
+    """A wrong encoding puts capitals and signs within words, as in "JosŽ" and "Wa³êsa"."""
+    for before, odd, after in re.findall(r"(?<=([A-Za-z]))([^\0-\x7f])(?=(.?))", text):
+        if odd.isupper() and (before.islower() or after.islower()):
+            return True
+        if not odd.isalpha() and after.isalpha() and odd not in _BETWEEN_WORDS:
+            return True
+    return False

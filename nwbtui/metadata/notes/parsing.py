@@ -11,10 +11,11 @@ from nwbtui.core.text import printable
 from nwbtui.metadata.dates import Order, order_shown
 from nwbtui.metadata.labels import read_label
 from nwbtui.metadata.notes.blocks import Block, field_of, sectioned
-from nwbtui.metadata.notes.lines import bare, read_lines, without_withdrawn
+from nwbtui.metadata.notes.lines import bare, read_lines
+from nwbtui.metadata.notes.markup import WITHDRAWN, org_as_markdown, plain_titles, without
 from nwbtui.metadata.notes.opening import BadNotes, as_text, bytes_of
 from nwbtui.metadata.notes.sheets import delimited_rows, worksheets
-from nwbtui.metadata.notes.statements import MOST_STATEMENTS, is_bystander, label_in_context
+from nwbtui.metadata.notes.statements import MOST_STATEMENTS, is_aside, is_bystander, label_in_context
 from nwbtui.metadata.notes.tables import Row, fields_across, read_table
 from nwbtui.metadata.notes.trees import BadSyntax, json_entries, read_tree, toml_entries, yaml_entries
 
@@ -75,8 +76,8 @@ def _parsed(path: Path, *stamp: int) -> Notes | BadNotes:
                 # Typed YAML is often invalid for a colon or a tab, and its lines are still plain.
                 if _TREES[suffix] is not yaml_entries or re.search(r"(?m)^\s*- .*:|[{\[]", text):
                     raise
-                return _running_text(text)._replace(prose=())
-        return _running_text(text)
+                return running_text(re.sub(r"(?m)^[ \t]*#.*", "", text))._replace(prose=())
+        return running_text(org_as_markdown(text) if suffix == ".org" else text)
     except BadNotes as error:
         return error.with_traceback(None)
 
@@ -99,9 +100,9 @@ def _add(whole: Block, part: Block) -> None:
     whole.groups += part.groups
 
 
-def _running_text(text: str) -> Notes:
+def running_text(text: str) -> Notes:
     order = order_shown(text)
-    lines = without_withdrawn(text).split("\n")
+    lines = without(WITHDRAWN, text).split("\n")
     apart = Block()
     if front := _FRONT_MATTER.match(text):
         head = "\n" * text.count("\n", 0, front.start(2)) + front[2]
@@ -111,8 +112,10 @@ def _running_text(text: str) -> Notes:
             lines[:count] = [""] * count
         except BadSyntax:
             pass
-    tables = _take_tables(lines)
-    statements = [*apart.statements, *read_lines("\n".join(lines))]
+    asides = [tuple(filter(is_aside, titles)) for titles in plain_titles(lines)]
+    tables = _take_tables(lines, asides)
+    statements = [*apart.statements]
+    statements += [s._replace(under=s.under + asides[s.line - 1]) for s in read_lines("\n".join(lines))]
     statements += [each for _, table in tables for each in table.statements]
     labelled = sorted((each for each in statements if field_of(each)), key=lambda each: each.line)
     if len(labelled) > 10 * MOST_STATEMENTS:
@@ -131,7 +134,7 @@ def _running_text(text: str) -> Notes:
     return Notes(whole, order, tuple(lines))
 
 
-def _take_tables(lines: list[str]) -> list[tuple[int, Block]]:
+def _take_tables(lines: list[str], asides: list[tuple[str, ...]]) -> list[tuple[int, Block]]:
     """Each table with its first line. Its lines are emptied."""
     tables = []
     headings: dict[int, str] = {}
@@ -148,7 +151,7 @@ def _take_tables(lines: list[str]) -> list[tuple[int, Block]]:
         rows = [Row(at, _cells(line, mark)) for at, line in numbered if not re.fullmatch(r"[\s|:+=-]+", line)]
         ruled = mark == "|" and (len(rows) < len(numbered) or numbered[0][1].lstrip().startswith("|"))
         if rows and (ruled or (len(rows) > 1 and len(fields_across(rows[0].cells)) > 1)):
-            tables.append((rows[0].line, read_table(rows, tuple(headings.values()))))
+            tables.append((rows[0].line, read_table(rows, (*headings.values(), *asides[rows[0].line - 1]))))
             lines[numbered[0][0] - 1 : numbered[-1][0]] = [""] * len(numbered)
     return tables
 

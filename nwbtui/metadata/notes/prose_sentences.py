@@ -5,9 +5,11 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from nwbtui.metadata.notes.markup import WITHDRAWN, plain_titles, without
+
 # Nobody writes a longer one, and the limit keeps the work on any text linear.
 _LONGEST_SENTENCE = 700
-_WITHDRAWN = re.compile(r"(?s)<!--.*?(?:-->|\Z)|~~[^~\n]+~~|```.*?(?:```|\Z)")
+_NOT_PROSE = re.compile(rf"{WITHDRAWN.pattern}|```.*?(?:```|\Z)")
 _MARKER = re.compile(r"(?:(?:[-*+•>]|\d{1,2}[.)]|\[[ xX]\]|#{1,6}) )+")
 _UNFINISHED = re.compile(
     r"(?:[,(-]|\b(?:an?|the|of|in|on|at|by|from|with|and|or|to|was|is|were|not|born|old|left|right|male|female))$"
@@ -36,8 +38,8 @@ class Sentence(NamedTuple):
 
 
 def sentences(text: str) -> Iterator[Sentence]:
-    shown = _WITHDRAWN.sub(lambda gone: "\n" * gone[0].count("\n"), text)
-    lines = [" ".join(line.split()) for line in shown.split("\n")]
+    lines = [" ".join(line.split()) for line in without(_NOT_PROSE, text).split("\n")]
+    titles = list(plain_titles(lines))
     headings: dict[int, str] = {}
     at = 0
     while at < len(lines):
@@ -60,7 +62,9 @@ def sentences(text: str) -> Iterator[Sentence]:
             at += 1
         if level:
             headings = {depth: name for depth, name in headings.items() if depth < level}
-        whole = Sentence("", first + 1, (), tuple(headings.values()), not (first and lines[first - 1]))
+        whole = Sentence(
+            "", first + 1, (), (*headings.values(), *titles[first]), not (first and lines[first - 1])
+        )
         yield from _split(parts, whole)
         if level:
             headings[level] = parts[0][:100]

@@ -8,18 +8,50 @@ import zipfile
 from datetime import datetime, time
 
 from nwbtui.core.text import size_text
+from nwbtui.metadata.dates import MONTHS
 from nwbtui.metadata.notes.opening import BadNotes
-from nwbtui.metadata.notes.tables import Row, label_count
+from nwbtui.metadata.notes.tables import Row, fields_across, label_count
 
 MOST_ROWS = 5000
 MOST_COLUMNS = 200
 LARGEST_UNPACKED = 10_000_000
+_LITERAL = r'"[^"]*"|\\.| '
 
 
 def delimited_rows(text: str) -> list[Row]:
     head = "\n".join(text.split("\n", 200)[:200])
     delimiter = max("\t;,|", key=lambda mark: (label_count(_rows(head, mark)), head.count(mark) > 0))
-    return _rows(text, delimiter)
+    rows, lines = _rows(text, delimiter), text.split("\n")
+    for row, end in zip(rows, [*(row.line for row in rows[1:]), len(lines) + 1], strict=False):
+        _require_closed_quotes(lines[row.line - 1 : end - 1], row.line, delimiter)
+    if delimiter == "," and any(len(row.cells) == 2 and fields_across(row.cells[:1]) for row in rows):
+        return [_rejoined(row, lines[row.line - 1]) for row in rows]
+    return rows
+
+
+def _require_closed_quotes(lines: list[str], number: int, delimiter: str) -> None:
+    """A stray quote, or one that stands for "ditto", would take the rows below it into its cell."""
+    reader = csv.reader(
+        [f"{line}\n" for line in lines], delimiter=delimiter, skipinitialspace=True, strict=True
+    )
+    try:
+        cells = next(reader)
+        closed = reader.line_num == 1 or not any(
+            cell[:1] in ("\n", delimiter) and cell.endswith(delimiter) for cell in cells
+        )
+    except csv.Error as error:
+        # Text after a closing quote does no harm within one line.
+        closed = reader.line_num == 1 and "end of data" not in str(error)
+    if not closed:
+        raise BadNotes(f"line {number} opens a quote that it does not close")
+
+
+def _rejoined(row: Row, line: str) -> Row:
+    """Beside a label, the comma of 24,5 or of "Curie, Marie" belongs to the value."""
+    spilled = re.fullmatch(r'[^,"]+,( ?\d+,\d+ ?[a-z]*|[^ ,"][^,"]*(?:, [^,"]+)+)', line.strip())
+    if spilled and fields_across(row.cells[:1]) and len(fields_across(row.cells)) == 1:
+        return Row(row.line, [row.cells[0], spilled[1].strip()])
+    return row
 
 
 def _rows(text: str, delimiter: str) -> list[Row]:
@@ -77,11 +109,29 @@ def worksheets(raw: bytes) -> dict[str, list[Row]]:
 
 def _shown(value: object, number_format: str) -> str:
     if isinstance(value, datetime):
-        return value.date().isoformat() if value.time() == time() else value.isoformat(" ", "seconds")
+        return _date_shown(value, number_format)
     if isinstance(value, int | float) and not isinstance(value, bool):
-        digits = f"{value:.15g}"
-        if re.fullmatch("0+", number_format) and digits.isdigit():
-            return digits.zfill(len(number_format))
-        unit = re.fullmatch(r'[0#.]+\\? ?"( ?[a-z]+)"', number_format)
-        return digits + unit[1] if unit else digits
+        return _number_shown(value, number_format)
     return "" if value is None else str(value)
+
+
+def _date_shown(value: datetime, number_format: str) -> str:
+    """A spreadsheet fills in the day of "Jan 2024" and the year of "3 Dec". Only the format tells of that."""
+    parts = set(re.sub(rf"{_LITERAL}|\[.*?\]", "", number_format).lower())
+    if "y" in parts and "d" not in parts:
+        return f"{MONTHS[value.month - 1]} {value.year}"
+    if "d" in parts and "y" not in parts:
+        return f"{value.day} {MONTHS[value.month - 1]}"
+    return value.date().isoformat() if value.time() == time() else value.isoformat(" ", "seconds")
+
+
+def _number_shown(value: float, number_format: str) -> str:
+    """Unrounded, with the zeros, the prefix and the unit that its format adds."""
+    if number_format.endswith("%"):
+        return f"{value * 100:.15g}%"
+    digits = f"{value:.15g}"
+    if not (parts := re.fullmatch(rf"((?:{_LITERAL})*)([0#.,]+|General)((?:{_LITERAL})*)", number_format)):
+        return digits
+    if digits.isdigit() and not parts[2].strip("0"):
+        digits = digits.zfill(len(parts[2]))
+    return re.sub(r'["\\]', "", parts[1] + digits + parts[3]).strip()

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from nwbtui.core.evidence import Claim, Evidence
 from nwbtui.core.text import printable
 from nwbtui.metadata.ages import AGE_PATTERN
-from nwbtui.metadata.dates import DATE_PATTERN, Order, is_time_of_day
+from nwbtui.metadata.dates import DATE_PATTERN, MONTHS, Order, is_time_of_day
 from nwbtui.metadata.labels import START, Label, read_label
 from nwbtui.metadata.reading import Impossible, Reading, Unusable
 from nwbtui.metadata.species import SPECIES_PATTERN, STRAIN_PATTERN, latin_name
-from nwbtui.metadata.values import WEIGHT_PATTERN, claim_of, read_value, unquoted
+from nwbtui.metadata.values import FREE_TEXT, WEIGHT_PATTERN, claim_of, read_value, unquoted
 
 MOST_STATEMENTS = 500
 _EXACT = ("subject_id", "species", "sex", "age", "date_of_birth", "weight", START)
@@ -41,6 +41,16 @@ _FACTS = {
     "sex": r"(female|male|hermaphrodite|[♀♂]|^[mf]$)",
 }
 _DOUBT = re.compile(r"(?i)\?|\b(or|not?|maybe|unsure|check|surgery|injection|implant\w*)\b")
+_OTHER_DAY = re.compile(
+    r"(?i)\b(wean\w*|arriv\w+|baseline|(pre|post)[- ]?op|perfusion|craniotomy|training|yesterday|last|ago)\b"
+)
+_PART_OF_A_TIME = re.compile(r"[A-Z]{3,5}|(?i:(?:UTC|GMT).*|[ap]\.?m\.?|(?!local).* time)|[+-]\d.*|\w+/\w+")
+_MONTHS = "|".join(MONTHS)
+_NO_VALUE = {
+    r"#(?:REF!|NAME\?|VALUE!|DIV/0!|NUM!|NULL!|SPILL!)|Err:\d{3}": "it is a spreadsheet's error",
+    r"(?i)ditto|idem|same|(?:same as|see|as) (?:above|below|before)": "it only points to another value",
+    r"(?i)true|false": "it is only a yes or a no",
+}
 
 
 class Statement(NamedTuple):
@@ -110,6 +120,11 @@ def is_other_event(words: str) -> bool:
 
 def is_bystander(words: str) -> bool:
     return _BYSTANDER.search(words.lower()) is not None
+
+
+def is_aside(title: str) -> bool:
+    """Whether what stands under a title may be about another animal or another occasion."""
+    return is_bystander(title) or is_other_event(title)
 
 
 def _facts_in(statement: Statement) -> Iterator[Statement]:
@@ -210,8 +225,23 @@ def _order_in(label: str) -> Order | None:
     return None if not found else "day_first" if found[1].lower() == "dd" else "month_first"
 
 
+def _require_a_value(field: str, text: str) -> None:
+    for pattern, cause in _NO_VALUE.items():
+        if re.fullmatch(pattern, text):
+            raise Unusable(cause)
+    if field not in FREE_TEXT and re.fullmatch(r"[Yy]es|[Nn]o", text):
+        raise Unusable("it is only a yes or a no")
+    if field not in FREE_TEXT and re.search(r"[\0\x1b]", text):
+        raise Unusable("it holds a character that cannot be printed")
+    if field == "subject_id" and re.fullmatch(rf"\d+ (?:{_MONTHS})|(?:{_MONTHS}) \d{{4}}", text):
+        raise Unusable("a spreadsheet has taken it for a date")
+    if field.endswith("_id") and re.fullmatch(r"\d(?:[.,]\d+)?[Ee]\+\d+", text):
+        raise Unusable("a spreadsheet has rounded it to a power of ten")
+
+
 def _read(label: Label, text: str, order: Order | None) -> Reading:
     field = label.field
+    _require_a_value(field, text)
     if field == "session_id":
         text = text.removeprefix("ses-")
     if field not in _EXACT:
@@ -220,8 +250,10 @@ def _read(label: Label, text: str, order: Order | None) -> Reading:
     if aside := re.fullmatch(r"([^()]+?) ?\(([^()]*)\)\.?", text):
         if _DOUBT.search(aside[2]):
             raise Unusable("the remark in brackets puts it in doubt")
+        if field in ("age", "weight") and _OTHER_DAY.search(aside[2]):
+            raise Unusable("the remark in brackets puts it on another day")
         unit = re.fullmatch(r"[\d.,]+", aside[1]) and field != "subject_id"
-        zone = field == START and re.fullmatch(r"[A-Z]{2,4}T|UTC.*|GMT.*|\w+/\w+", aside[2])
+        zone = field == START and _PART_OF_A_TIME.fullmatch(aside[2])
         text = f"{aside[1]} {aside[2]}" if unit or zone else aside[1]
     if label.unit and re.fullmatch(r"[\d.,~ -]*\d", text):
         text = f"{text} {label.unit}"

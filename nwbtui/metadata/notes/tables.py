@@ -16,6 +16,7 @@ _DATA_COLUMN = re.compile(
     r"|trial|frame|sweep|cluster|channel|onset|stop[ _]time|likelihood|bodyparts|scorer|coords|[xy]|\w+[_.][xy]"
 )
 _UNIT = re.compile(r"(?i)[mk]?g|grams|days?|weeks?|months?|years?")
+_MEASURE = re.compile(r"[Pp]?\d[\d.,]* ?[a-z]*")
 _KEYS = ("subject_id", "session_id", START)
 
 
@@ -135,8 +136,9 @@ def _by_column(rows: list[Row], under: tuple[str, ...], sheet: str) -> Block:
             pairs.append((name, text.strip(), row.line))
         else:
             text, more = [*rest, ""][:2]
-            if re.fullmatch(r"\d+", text) and re.fullmatch(r"\d+ ?[a-z]*", more):
-                text = f"{text},{more}"
+            if _MEASURE.fullmatch(text) and _MEASURE.fullmatch(more):
+                # Nothing says which of the two holds, so they are weighed as rivals.
+                pairs.append((name, more, row.line))
             elif _UNIT.fullmatch(more) and re.fullmatch(r"[\d.,-]+", text):
                 text = f"{text} {more}"
             pairs.append((name, text, row.line))

@@ -1,0 +1,61 @@
+"""The layout of running text: what is withdrawn, and the titles that Markdown's `#` does not mark."""
+
+import re
+from collections.abc import Iterator
+
+# What is struck out or commented out.
+WITHDRAWN = re.compile(r"(?s)<!--.*?(?:-->|\Z)|~~[^~\n]+~~")
+_RULE = re.compile(r"([-=~^*_])\1{2,}")
+_NAME = r"([^\W\d_][^:=|\t*\[\]]{0,39}?)"
+_DECORATED = re.compile(rf"(?:\*\*|__|\[|[-=*]{{2,}}) ?{_NAME} ?(?:\*\*|__|\]|[-=*]{{2,}})")
+_WITH_COLON = re.compile(rf"[*_]*{_NAME}[*_]*:[*_]*")
+_NESTED = re.compile(r"\s|[-*+•] ")
+_DECORATED_RANK, _PARAGRAPH_RANK = 4, 5
+
+
+def without(pattern: re.Pattern[str], text: str) -> str:
+    """The line breaks stay, to keep the numbering."""
+    return pattern.sub(lambda gone: "\n" * gone[0].count("\n"), text)
+
+
+def org_as_markdown(text: str) -> str:
+    """In Org, stars begin a heading and `#` a comment."""
+    text = re.sub(r"(?m)^[ \t]*# .*", "", text)
+    return re.sub(r"(?m)^\*{1,6}(?= )", lambda stars: "#" * len(stars[0]), text)
+
+
+def plain_titles(lines: list[str]) -> Iterator[tuple[str, ...]]:
+    """For each line, the titles that it stands under, the nearest last.
+
+    One that is underlined, bold or in brackets holds until the next of its rank. A lone word, a line in
+    capitals or one that ends in a colon is a title only at the head of a paragraph, and holds for that one.
+    """
+    lines = ["", *(line.rstrip() for line in lines), ""]
+    titles: dict[int, str] = {}
+    begun = False
+    for above, line, below in zip(lines, lines[1:], lines[2:], strict=False):
+        rank, name = _title(above.strip(), line.strip(), below)
+        if not rank and not line and begun:
+            rank = _PARAGRAPH_RANK
+        elif re.match(r"#{1,6} ", line) or (_RULE.fullmatch(line) and not above):
+            rank = 1
+        if rank:
+            titles = {each: title for each, title in titles.items() if each < rank}
+        yield tuple(titles.values())
+        if name:
+            titles[rank] = name
+        begun = bool(line) and not name
+
+
+def _title(above: str, line: str, below: str) -> tuple[int, str]:
+    opens = not above or bool(_RULE.fullmatch(above))
+    named = re.fullmatch(f"{_NAME}:?", line)
+    if named and _RULE.fullmatch(below) and (opens or abs(len(below) - len(line)) <= 2):
+        return {"=": 1, "-": 2}.get(below[0], 3), named[1]
+    if decorated := _DECORATED.fullmatch(line):
+        return _DECORATED_RANK, decorated[1]
+    if _NESTED.match(below) and line.endswith(":"):
+        # Its indented lines show how far it reaches.
+        return 0, ""
+    plain = _WITH_COLON.fullmatch(line) or (named if line.isupper() or line.isalpha() else None)
+    return (_PARAGRAPH_RANK, plain[1]) if plain and opens else (0, "")
