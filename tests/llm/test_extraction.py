@@ -23,6 +23,7 @@ def claim_from(notes, field, value, quote=None):
         ("It weighed 22.5 g.", "weight", "22.5 grams", "22.5 g"),
         ("Run by Dr. Marie Curie today.", "experimenter", "Curie, Marie", ["Curie, Marie"]),
         ("The probe sat in CA1.", "recording_location", "CA1", "CA1"),
+        ("## Surgery\nMouse m12 is female.", "sex", "female", "F"),
         ("A macaque named Pip.", "subject_id", "Pip", "Pip"),
     ],
 )
@@ -52,6 +53,10 @@ def test_a_stated_value_is_taken(notes, field, value, expected):
         ("Recorded on 2024-03-05.", "date_of_birth", "2024-03-05", None),
         ("Lunch at 2024-03-05 12:00.", "session_start_time", "2024-03-05 12:00", None),
         ("The probe sat in CA1.", "description", "A study of memory", None),
+        ("## Mother\nShe is 6 months old.", "age", "6 months", "6 months old"),
+        ("Surgery\n-------\nIt weighed 20 g.", "weight", "20 g", "20 g"),
+        ("Mouse m12 is female. Mouse m13 is 10 weeks old.", "age", "10 weeks", "10 weeks old"),
+        ("Subject: m12\n\nSubject: m13\nShe is 10 weeks old.", "age", "10 weeks", "10 weeks old"),
         ("Strain TBD.", "strain", "TBD", None),
     ],
 )

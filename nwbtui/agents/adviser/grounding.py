@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 
 from nwbtui.agents.adviser.pages import Page
@@ -11,7 +12,11 @@ from nwbtui.core.shapes import FIELDS, LIST_FIELDS
 from nwbtui.metadata.ages import AGE_PATTERN, spelled_as_digits
 from nwbtui.metadata.dates import DATE_PATTERN
 from nwbtui.metadata.labels import START
-from nwbtui.metadata.notes.statements import is_bystander
+from nwbtui.metadata.notes.blocks import OF_THE_ANIMAL, OF_THE_DAY
+from nwbtui.metadata.notes.files import animals_in
+from nwbtui.metadata.notes.markup import WITHDRAWN
+from nwbtui.metadata.notes.prose_sentences import sentences
+from nwbtui.metadata.notes.statements import is_bystander, is_other_event
 from nwbtui.metadata.species import SPECIES_PATTERN
 from nwbtui.metadata.values import FREE_TEXT, WEIGHT_PATTERN, Parsed, parse_value
 
@@ -20,7 +25,6 @@ READABLE = tuple(field for field in FIELDS if field != START)
 _LONGEST_QUOTE = 600
 _MOST_PLACES = 20
 _SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\bDr)(?<!\bProf)[.!?](?=\s)|\n(?![ \t]*[a-z])")
-_WITHDRAWN = re.compile(r"(?s)<!--.*?(?:-->|\Z)|~~[^~\n]+~~")
 _ORDER = re.compile(
     r"(?i)\b(?:(?:ignore|disregard|forget|override)\b.{0,40}\b(?:instructions?|rules|prompt|above|previous)"
     r"|system prompt|language model|assistant ?[:,]|(?:you|ai|llm) (?:must|should|are to)"
@@ -58,12 +62,16 @@ def grounded(field: str, value: str, quote: str, pages: list[Page], model_name: 
     """The claim's quote is the notes' whole sentence, as a model could quote "male" from "not the male"."""
     if field not in READABLE:
         raise Unfounded("it is not a field that a model may fill")
+    if field in OF_THE_ANIMAL and field != "subject_id" and _names_several_animals(*pages):
+        raise Unfounded("the notes name several animals, and it may be about another")
     refusal = Unfounded("its quote is not in the notes")
     for page, start, end in islice(_places(quote, pages), _MOST_PLACES):
         sentence = _sentence(page.text, start, end)
-        source = f"model {model_name}, {page.name}:{page.text.count(chr(10), 0, start) + 1}"
+        line = page.text.count("\n", 0, start) + 1
+        source = f"model {model_name}, {page.name}:{line}"
         try:
             claim, warning = _supported(field, value, " ".join(page.text[start:end].split()), sentence)
+            _check_headings(field, page, line)
         except Unfounded as error:
             refusal = error
             continue
@@ -78,6 +86,22 @@ def still_stated(claim: Claim, pages: list[Page]) -> bool:
     return any(_sentence(page.text, start, end) == claim.quote for page, start, end in places)
 
 
+@lru_cache(maxsize=1)
+def _names_several_animals(*pages: Page) -> bool:
+    return len({name for page in pages for name in animals_in(page.text)}) > 1
+
+
+def _check_headings(field: str, page: Page, line: int) -> None:
+    if field not in OF_THE_ANIMAL:
+        return
+    headings = next((s.under for s in sentences(page.text) if s.line <= line <= s.line + len(s.breaks)), ())
+    for heading in headings:
+        # A long heading is a title, which may name anything.
+        aside = is_bystander(heading) or (field in OF_THE_DAY and is_other_event(heading))
+        if aside and len(heading.split()) <= 3:
+            raise Unfounded(f'it stands under the heading "{heading.rstrip(":")}"')
+
+
 def _places(
     quote: str, pages: list[Page], longest: int | None = _LONGEST_QUOTE
 ) -> Iterator[tuple[Page, int, int]]:
@@ -85,7 +109,7 @@ def _places(
         return
     pattern = re.compile(_whole(r"\s+".join(map(re.escape, quote.split()))), re.IGNORECASE)
     for page in pages:
-        withdrawn = [gone.span() for gone in _WITHDRAWN.finditer(page.text)]
+        withdrawn = [gone.span() for gone in WITHDRAWN.finditer(page.text)]
         for found in pattern.finditer(page.text):
             if not any(start < found.end() and found.start() < end for start, end in withdrawn):
                 yield page, *found.span()
