@@ -26,7 +26,7 @@ def from_assistant() -> Iterator[None]:
 @contextmanager
 def credited(store: Store, session: Session) -> Iterator[None]:
     """Around a change to a session. A value that an undo brings back keeps its source."""
-    earlier = [claim for answers in (session, *session.undo) for claim in answers.given.values()]
+    earlier = [*session.given.values(), *(claim for step in session.undo for claim in step.given.values())]
     yield
     if not _from_assistant.get():
         return
