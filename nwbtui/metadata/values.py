@@ -95,7 +95,8 @@ def read_value(field: str, text: str, order: Order | None = None) -> Reading:
     text = unquoted(text)
     if field == "sex" and (sex := _sex(text)):
         return Reading(sex)
-    if _PLACEHOLDER.fullmatch(text.lower()):
+    alleles = field == "genotype" and re.fullmatch(r"\(?[-+−] ?/ ?[-+−]\)?", text)
+    if _PLACEHOLDER.fullmatch(text.lower()) and not alleles:
         return Reading()
     if field in ("date_of_birth", START):
         return (read_start if field == START else read_birth)(text, order)

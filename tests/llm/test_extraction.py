@@ -3,7 +3,7 @@ import json
 import pytest
 
 from nwbtui.agents.adviser import converse, extract, extract_claims
-from nwbtui.agents.adviser.grounding import Unfounded, grounded
+from nwbtui.agents.adviser.grounding import READABLE, Unfounded, grounded
 from nwbtui.agents.adviser.pages import MOST_CHARACTERS, Page, pages_of
 from tests.llm.provider import Turn, facts
 
@@ -25,6 +25,8 @@ def claim_from(notes, field, value, quote=None):
         ("The probe sat in CA1.", "recording_location", "CA1", "CA1"),
         ("## Surgery\nMouse m12 is female.", "sex", "female", "F"),
         ("A macaque named Pip.", "subject_id", "Pip", "Pip"),
+        ("The probes came from IMEC.", "manufacturer", "IMEC", "IMEC"),
+        ("She is heterozygous, +/-.", "genotype", "+/-", "+/-"),
     ],
 )
 def test_a_stated_value_is_taken(notes, field, value, expected):
@@ -63,6 +65,12 @@ def test_a_stated_value_is_taken(notes, field, value, expected):
 def test_a_true_quote_that_does_not_support_the_value_is_refused(notes, field, value, quote):
     with pytest.raises(Unfounded):
         claim_from(notes, field, value, quote)
+
+
+@pytest.mark.parametrize("field", [f for f in READABLE if f != "subject_id" and "description" not in f])
+def test_a_name_from_the_notes_fills_no_other_field(field):
+    with pytest.raises(Unfounded):
+        claim_from("Today it was the turn of m44.", field, "m44")
 
 
 def test_a_model_cannot_settle_what_the_notes_leave_open():

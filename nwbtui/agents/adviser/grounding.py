@@ -52,6 +52,25 @@ _CUES = {
     "date_of_birth": r"born|birth|d\.?o\.?b",
     "age": r"\bold\b|\baged?\b|\bp(?:nd)? ?\d|postnatal|[dh]pf",
 }
+# Any words pass the checks for these fields, so the sentence must at least be on their topic.
+_RIG = r"probe|electrode|tetrode|array|amplifier|headstage|system|device|rig\b|board|scope|camera|pipette"
+_TOPICS = {
+    "experimenter": r"by\b|experiment(?:er|alist)|operator|ran\b|recorded|performed|signed",
+    "device_name": rf"{_RIG}|(?:recorded|acquired|imaged) (?:with|on|using)",
+    "manufacturer": rf"{_RIG}|manufactur|made by|vendor|bought|supplie",
+    "recording_location": rf"{_RIG}|record(?:ed|ing)s? (?:from|in|over)|region|area|site|target|shank|implant",
+    "strain": r"strain|background|line\b|bred|mouse|mice|rats?\b|animal",
+    "genotype": r"geno|transgenic|(?:hetero|homo|hemi)zygous|knock|wild.?type|wt\b|cre\b|mutant|cross|line\b",
+    "institution": r"univ|institut|college|cent(?:er|re)|school|hospital|campus|affiliat",
+    "lab": r"labs?\b|laborator|group",
+    "session_id": r"session|recording|run\b",
+    "keywords": r"key ?words?|tags?\b|topics?\b",
+    "protocol": r"protocol|iacuc|ethic|licen[cs]e|approv|permit",
+    "surgery": r"surg|cranio|durotom|implant|head.?(?:plate|post|bar)|window",
+    "virus": r"vir(?:us|al)|r?aav|lenti|rabies|vector",
+    "pharmacology": r"drug|an(?:a)?esthe|sedat|dose|inject|infus|applied|gave|given|under\b|[mµu]?g/kg|\d ?[mµun]m\b",
+    "stimulus_notes": r"stim|present|show|play|grating|tone|flash|odou?r|sound",
+}
 
 
 class Unfounded(ValueError):
@@ -134,6 +153,8 @@ def _supported(field: str, value: str, quote: str, sentence: str) -> Parsed:
     for words, parsed in _readings(field, value, quote, proposed):
         agrees = parsed.claim.text == proposed.claim.text and parsed.claim.choices == proposed.claim.choices
         if agrees or proposed.claim.text in parsed.claim.choices:
+            if field in _TOPICS and not re.search(rf"(?i)\b(?:{_TOPICS[field]})", sentence):
+                raise Unfounded("its sentence is about something else")
             if field not in FREE_TEXT:
                 _check_context(field, words, sentence)
             # The notes' own reading, which keeps 03/04/2024 a question whichever day the model chose.
