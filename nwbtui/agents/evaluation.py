@@ -1,5 +1,6 @@
 """The evaluation agent: NWB Inspector with DANDI's configuration, and the report beside each file."""
 
+import re
 from pathlib import Path
 
 from nwbtui.agents.adviser.wording import start_wording
@@ -12,6 +13,8 @@ from nwbtui.core.outputs import report_path_of
 from nwbtui.core.session import AgentName, SavedReport, Session
 from nwbtui.core.shapes import Report
 from nwbtui.store.store import Store
+
+MOST_NAMED = 3
 
 
 class EvaluationAgent:
@@ -42,9 +45,23 @@ class EvaluationAgent:
             for report in reports:
                 save_report(report, session)
             self._store.leases.release(session.id)
-            self._store.post(session.id, self.name, session.result().summary)
+            self._store.post(session.id, self.name, verdict(session, reports))
         start_wording(self._store, session, "evaluation")
         return session
+
+
+def verdict(session: Session, reports: list[Report]) -> str:
+    """The summary, with the worst issues named as Validation names them. The chat has told of each loss already."""
+    from nwbtui.agents.fixes.guides import check_named
+
+    summary = session.result().summary
+    counts = re.match(r".*\d+ warnings?, [\d,]+ suggestions?\.", summary)
+    issues = next((each.issues for each in reports if summary.endswith(each.summary)), [])
+    if not counts:
+        return summary
+    worst = (each for each in issues if each.severity == issues[0].severity != "info")
+    titles = list(dict.fromkeys(check_named(each.check_name).title for each in worst))
+    return " ".join([counts[0], *(f"{title}." for title in titles[:MOST_NAMED])])
 
 
 def validate_apart(path: Path, rules: Path | None = None) -> Report:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from nwbtui.agents.ages import in_words
 from nwbtui.core.session import Session
 from nwbtui.core.shapes import CORE_FIELDS, FIELDS, Value
 from nwbtui.core.text import clip_words, count
@@ -19,7 +20,9 @@ _ASKING = re.compile(
 
 
 def shown(field: str, value: Value) -> str:
-    return _SEXES.get(value.text, value.text) if field == "sex" else clip_words(value.text, 12)
+    return (
+        _SEXES.get(value.text, value.text) if field == "sex" else clip_words(in_words(field, value.text), 12)
+    )
 
 
 def listed(values: Mapping[str, Value]) -> str:
@@ -82,14 +85,14 @@ def draft(session: Session) -> str:
     for claim in session.draft:
         now = session.metadata.get(claim.field, Value())
         was = f" (now {shown(claim.field, now)})" if now.value else ""
-        text = shown("sex", claim) if claim.field == "sex" else claim.text
+        text = shown("sex", claim) if claim.field == "sex" else in_words(claim.field, claim.text)
         proposals.append(f"{label_of(claim.field)} {text or ' or '.join(claim.choices) or 'empty'}{was}")
     return f'Draft: {"; ".join(proposals)}. Type "accept" or "reject".' if proposals else ""
 
 
 def next_step(session: Session) -> str:
     if question := session.next_question:
-        choices = (f"  {number}. {choice}" for number, choice in enumerate(question.choices, 1))
+        choices = (f"  {n}. {in_words(question.field, each)}" for n, each in enumerate(question.choices, 1))
         return "\n".join([question.prompt, *choices])
     if session.questions:
         effect = "DANDI will ask for it" if session.can_write else "Nothing can be written without it"
@@ -115,7 +118,13 @@ def changes(
             new[field] = now
         elif field in said and field not in FIELDS and session.given[field].value:
             new[field] = session.given[field]
-    return " ".join([f"{lead}: {listed(new)}."] * bool(new) + sentences)
+    recalled = {field: value for field, value in new.items() if (value.source or "").startswith("library")}
+    recalled = {field: value for field, value in recalled.items() if field not in said}
+    groups = (
+        (lead, {field: new[field] for field in new if field not in recalled}),
+        ("From the library", recalled),
+    )
+    return " ".join([*(f"{words}: {listed(values)}." for words, values in groups if values), *sentences])
 
 
 def status(session: Session) -> str:

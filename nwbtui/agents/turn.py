@@ -26,6 +26,7 @@ from nwbtui.store.store import Store
 READER = "reader."
 MOST_UNDO_STEPS = 20
 _KEY = re.compile(r"\bsk-[\w-]{16,}|(?<=://)[^/\s@]+(?=@)")
+_TIME_OF_DAY = re.compile(r"(?i)\d{1,2}(?:(?::\d\d){1,2}(?: ?[ap]m)?| ?[ap]m)")
 _NO_ANSWER = 'Without a model I can answer "what is missing?" and "why female?". /help lists the rest.'
 
 
@@ -81,7 +82,9 @@ class Turn:
         question = session.next_question or next(iter(session.questions), None)
         for_reader = question if question in session.reader_questions else None
         if for_reader and (choice := _reader_choice(for_reader, text)):
-            return self._reread({str(for_reader.field): choice})
+            return self._tell_reader(for_reader, choice)
+        if question and (question.field or "").startswith(START):
+            text = self._with_its_day(text)
         understood = understand(text, None if for_reader else question)
         if understood.claims:
             self.take([Parsed(claim) for claim in understood.claims], understood.warnings)
@@ -91,12 +94,23 @@ class Turn:
             return self._to_model(_NO_ANSWER)
         elif for_reader:
             # The reader asks again if the text will not do.
-            return self._reread({str(for_reader.field): text})
+            return self._tell_reader(for_reader, text)
         elif understood.refused:
             self._post(str(understood.problem))
         else:
             return self._to_model(str(understood.problem))
         return Heard()
+
+    def _with_its_day(self, text: str) -> str:
+        """A time of day completes the date that was typed just before it, and refused for lack of one."""
+        earlier = self._store.chat(self._session.id)[-3:-1]
+        lacking = len(earlier) == 2 and earlier[0].speaker == "user" and "no time of day" in earlier[1].text
+        return f"{earlier[0].text} {text}" if lacking and _TIME_OF_DAY.fullmatch(text) else text
+
+    def _tell_reader(self, question: Question, answer: str) -> Heard:
+        # That takes seconds, in which the question would seem to have gone unheard.
+        self._post("Reading the recording again with that answer.")
+        return self._reread({str(question.field): answer})
 
     def _to_model(self, fallback: str) -> Heard:
         return Heard(then=Converse(session_id=self._session.id, text=self._text, fallback=fallback))

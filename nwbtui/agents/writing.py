@@ -211,7 +211,8 @@ class _Writing:
             session.outputs = [by_label[label] for label in labels]
             session.stage, session.overwrite = "evaluating", False
             session.written_fingerprint = self.session.fingerprint
-            news = [warning for warning in self.ledger.warnings if warning not in session.dataset.problems]
+            told = "\n".join(each.text for each in self.store.chat(session.id) if each.speaker != "user")
+            news = [warning for warning in self.ledger.warnings if f"\n{warning}\n" not in f"\n{told}\n"]
             self.store.post(session.id, "conversion", "\n".join([*news, session.receipt.statement]))
 
 

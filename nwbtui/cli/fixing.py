@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from nwbtui.agents.ages import with_words
 from nwbtui.cli import options, output
 from nwbtui.core.errors import NEEDS_A_PERSON, NwbtuiError
 from nwbtui.core.review import NAME, Change, Edit, Preview, Review
@@ -143,7 +144,8 @@ def _would(review: Review, shown: Preview) -> Edit:
 def _line(edit: Edit) -> str:
     if not (edit.before or edit.after):
         return f"{edit.label}: an empty text is removed"
-    return f"{edit.label}: {edit.before or '(none)'} -> {edit.after or '(none)'}"
+    before, after = (with_words(edit.target, text) or "(none)" for text in (edit.before, edit.after))
+    return f"{edit.label}: {before} -> {after}"
 
 
 def _show(review: Review, edits: list[Edit], wanted: Wanted) -> None:

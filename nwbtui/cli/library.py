@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from nwbtui.agents.ages import summary_in_words, with_words
 from nwbtui.cli import options, output
-from nwbtui.core.library import KIND_FIELDS, NOUNS, Entry, Kind, search, summary_of
+from nwbtui.core.library import KIND_FIELDS, NOUNS, Entry, Kind, search
 from nwbtui.core.text import count
 
 if TYPE_CHECKING:
@@ -70,7 +71,10 @@ def set_entry(kind: Kind, name: str, values: dict[str, str], as_json: bool, no_l
         return
     output.say(f"Saved the {NOUNS[kind]} {entry.name}.")
     if entry.values:
-        rows = ((field, value.text, value.source or "") for field, value in entry.values.items())
+        rows = (
+            (field, with_words(field, value.text), value.source or "")
+            for field, value in entry.values.items()
+        )
         output.show_table(("field", "value", "source"), rows)
 
 
@@ -157,7 +161,7 @@ def _show(entries: list[Entry], as_json: bool, otherwise: str) -> None:
         _report({"entries": [entry.model_dump() for entry in entries]}, otherwise, as_json)
         return
     summaries = (
-        s if len(s) <= WIDEST_SUMMARY else s[:WIDEST_SUMMARY] + "…" for s in map(summary_of, entries)
+        s if len(s) <= WIDEST_SUMMARY else s[:WIDEST_SUMMARY] + "…" for s in map(summary_in_words, entries)
     )
     rows = ((NOUNS[entry.kind], entry.name, text) for entry, text in zip(entries, summaries, strict=True))
     output.show_table(("kind", "name", "values"), rows)

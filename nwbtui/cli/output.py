@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from nwbtui.agents.ages import with_words
 from nwbtui.core.shapes import Dataset, Failure, Question, Report, Result, Value
 from nwbtui.core.text import count, duration_text, printable, rate_text, size_text
 
@@ -54,14 +55,16 @@ def show_datasets(datasets: list[Dataset]) -> None:
 
 def show_metadata(metadata: dict[str, Value]) -> None:
     rows = (
-        (field, value.text or "-", value.confidence, value.source or "") for field, value in metadata.items()
+        (field, with_words(field, value.text) or "-", value.confidence, value.source or "")
+        for field, value in metadata.items()
     )
     show_table(("field", "value", "confidence", "source"), rows)
 
 
 def show_questions(questions: list[Question]) -> None:
     def line(question: Question) -> str:
-        choices = f" One of: {' | '.join(question.choices)}." if question.choices else ""
+        offered = " | ".join(with_words(question.field, each) for each in question.choices)
+        choices = f" One of: {offered}." if offered else ""
         return f"{question.prompt}{choices}" + (f"  (--set {question.field}=…)" if question.field else "")
 
     show_list("Open questions", [line(question) for question in questions])

@@ -1,5 +1,17 @@
 from nwbtui.agents.messages import Open, Say
+from nwbtui.core.outputs import stamp_of
+from nwbtui.core.session import Output
 from nwbtui.sessions.sessions import Sessions
+
+
+def as_finished(session):
+    """As a worker leaves it, with an empty file for the output."""
+    path = session.output_path("")
+    path.parent.mkdir(exist_ok=True)
+    path.touch()
+    session.outputs = [Output(label="", path=str(path), verified=True, stamp=stamp_of(path), status="failed")]
+    session.stage, session.finished_revision = "completed", session.revision
+    session.written_fingerprint = session.fingerprint
 
 
 class Talk:

@@ -21,7 +21,7 @@ async def test_plain_answers_are_repeated_back_and_the_next_question_follows(tal
     assert session.next_question.prompt in reply
 
     session, reply = await talk("female, 8 weeks")
-    assert "P56D" in reply
+    assert "age 56 days" in reply
     assert (session.metadata["sex"].value, session.metadata["sex"].source) == ("F", "user")
     assert session.questions == []
 
@@ -62,11 +62,11 @@ async def test_the_opening_is_short(demo, out):
 
 async def test_corrections_say_what_changed_and_can_be_undone_one_by_one(talk):
     await talk("m12, female, 8 weeks")
-    assert "age from P56D to P70D" in (await talk("no, she was 10 weeks"))[1]
+    assert "age from 56 days to 70 days" in (await talk("no, she was 10 weeks"))[1]
     assert "species from Mus musculus (notes.md:1) to Rattus norvegicus" in (await talk("actually a rat"))[1]
     session, _ = await talk("undo")
     assert (session.metadata["species"].source, session.metadata["age"].value) == ("notes.md:1", "P70D")
-    assert "from P70D to P56D" in (await talk("/undo"))[1]
+    assert "from 70 days to 56 days" in (await talk("/undo"))[1]
     session, _ = await talk("undo")
     assert (session.given, session.next_question.field) == ({}, "subject_id")
     assert "nothing to undo" in (await talk("undo"))[1]

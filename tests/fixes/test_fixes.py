@@ -68,7 +68,7 @@ def test_guides_clear_every_issue_and_undo_brings_each_value_back(reviews, flawe
     texts = {t: next((ANSWERS[end] for end in ANSWERS if t.endswith(end)), "Some words") for t in targets}
     review = reviews.apply(flawed, review.stamp, changes(**texts))
     assert review.report.issues == []
-    assert any("keep their values" in note and "age stays P60D" in note for note in review.notes)
+    assert any("keep their values" in note and "age stays 60 days" in note for note in review.notes)
     with read_nwb(flawed) as nwb:
         assert nwb.timestamps_reference_time.isoformat() == "2024-03-05T14:30:00+00:00"
         assert nwb.electrode_groups["left"].device.name == "amp1"

@@ -4,6 +4,7 @@ import math
 import re
 from datetime import datetime
 
+from nwbtui.agents.ages import age_words
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.review import LOCATION, NAME, Preview, Review, Stored, text_of
 from nwbtui.core.shapes import FIELDS
@@ -139,7 +140,8 @@ def _start(review: Review, text: str, shown: Preview) -> str:
     if born and review.session_id:
         shown.note += "An age that was worked out from the birth date is worked out again."
     elif age:
-        shown.note += f"The age stays {age}{_misfit(age, (new.date() - born.date()).days) if born else ''}."
+        misfit = _misfit(age, (new.date() - born.date()).days) if born else ""
+        shown.note += f"The age stays {age_words(age)}{misfit}."
     shown.note = shown.note.strip()
     return new.isoformat()
 
