@@ -161,6 +161,7 @@ def _plan_document(plan: "Plan") -> dict[str, Any]:
                 "dataset_path": str(item.path),
                 "total_size_bytes": item.size_bytes,
                 "work": item.work,
+                "waits_for": item.waits_for or None,
                 "estimated_seconds": round(item.seconds, 1),
             }
             for item in plan.items
@@ -178,7 +179,7 @@ def _plan_document(plan: "Plan") -> dict[str, Any]:
 def _show_plan(plan: "Plan", folder: Path, output_dir: Path) -> None:
     rows = (
         (
-            item.work,
+            "needs you" if item.waits_for else item.work,
             size_text(item.size_bytes),
             duration_text(item.seconds) if item.seconds else "-",
             _name(item, folder),
@@ -226,7 +227,7 @@ def _show_troubles(items: list["Item"], folder: Path) -> None:
         elif result.questions:
             fields = ", ".join(question.field or question.prompt for question in result.questions)
             open_points.append(f"{name}: asks for {fields}")
-        elif item.state == "needs you":
+        elif item.state == "needs you" or (item.waits_for and not item.ended):
             open_points.append(f"{name}: {result.summary}")
         if result.receipt and not result.receipt.holds_all_data:
             losses.append(f"{name}: {result.receipt.statement}")

@@ -17,12 +17,14 @@ class Item:
     """`work` and `seconds` are the plan's. "skipped" means that it was already done.
 
     `failure` is a fault that no session holds, such as that of a recording that cannot be opened.
+    `waits_for` is the plan's too: what a person has to see to, where that is all that is left or can be done.
     """
 
     path: Path
     size_bytes: int = 0
     work: Work = "convert"
     seconds: float = 0
+    waits_for: str = ""
     state: State = "queued"
     session: Session | None = None
     progress: Progress | None = None

@@ -56,6 +56,8 @@ def make_plan(store: Store, items: list[Item], template: Open, jobs: int | None)
     for item in items:
         if not (item.session or item.ended):
             _size_up(store, item, output_dir, template)
+        elif item.session:
+            item.waits_for = _waits_for(item.session, item.work)
     speeds = list(islice(filter(None, (_speed(store, each) for each in store.sessions())), PAST_CONVERSIONS))
     limits = load_settings().limits
     small = statistics.median([item.size_bytes for item in items] or [0]) < SMALL_BYTES
@@ -77,6 +79,15 @@ def work_for(session: Session) -> Work:
     return "nothing" if session.finished_revision == session.revision and not session.error else "update"
 
 
+def _waits_for(session: Session, work: Work) -> str:
+    if work != "nothing" and (session.written or session.can_write):
+        return ""
+    if session.questions:
+        return session.questions[0].prompt
+    result = session.result()
+    return result.summary if result.exit_status else ""
+
+
 def _size_up(store: Store, item: Item, output_dir: Path, template: Open) -> None:
     known = known_session(store, item.path, output_dir, template)
     options = known.reader_options if known else {}
@@ -88,6 +99,7 @@ def _size_up(store: Store, item: Item, output_dir: Path, template: Open) -> None
         if known and not template.overwrite:
             known.fingerprint = known.ending + source_fingerprint(found, survey, known.dataset, options)
             item.work = work_for(known)
+            item.waits_for = _waits_for(known, item.work)
     except Exception:
         # Opening it gives the reason, in its turn. No one recording may stop the plan for the rest.
         item.work = "unusable"

@@ -105,6 +105,8 @@ class QueueScreen(ModalScreen[None]):
         return subject, Row((label, tone), name, size_text(item.size_bytes), short_paths(detail))
 
     def _words(self, item: "Item") -> tuple[str, str, str]:
+        if self._queue.plan and item.waits_for:
+            return State.NEEDS_YOU.label, State.NEEDS_YOU.tone, item.waits_for
         if self._queue.plan or item.state == "skipped":
             label, tone, meaning = WORK[item.work]
             return label, tone, meaning.format(time=duration_text(item.seconds))
@@ -183,6 +185,6 @@ def _progress_text(overall: "Overall") -> Content:
 def _summary_text(overall: "Overall") -> Content:
     parts = [_tally(overall), plain(f"{size_text(overall.done_bytes)} converted")]
     if overall.counts["needs you"] or overall.counts["failed"]:
-        way = f"{keys.first_key('queue.close')}, then {keys.first_key('inbox')}"
+        way = f"{keys.first_key('queue.close')}, then {keys.key_of('inbox')}"
         parts.append(plain(f"Questions and incidents are in the inbox ({way}).", WARNING))
     return lines(parts)
