@@ -25,6 +25,7 @@ def _open_app(folder: Path, output: Path | None, timezone: str | None, no_llm: b
     screen = NwbtuiApp(
         folder,
         settings.output_folder(output),
+        output_given=output is not None,
         timezone=timezone,
         use_model=not no_llm,
         theme=settings.theme,

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from rich.text import Text
+from textual import events
 from textual.app import App, SystemCommand
 from textual.filter import LineFilter, Monochrome
 from textual.screen import Screen
@@ -44,10 +45,12 @@ class NwbtuiApp(App[None]):
         folder: Path,
         output_dir: Path,
         *,
+        output_given: bool = False,
         timezone: str | None = None,
         use_model: bool = True,
         theme: str = "dark",
     ) -> None:
+        """With `output_given`, `output_dir` holds for this run, whatever the settings say or come to say."""
         super().__init__()
         self.desk = Desk(folder, output_dir, timezone, use_model)
         self.queue = Queue(self.desk)
@@ -58,7 +61,7 @@ class NwbtuiApp(App[None]):
         except NwbtuiError as error:
             settings = Settings()
             self.desk.notices.append(error.failure)
-        self._output_given = self.desk.output_dir != settings.output_folder()
+        self._output_given = output_given or self.desk.output_dir != settings.output_folder()
         # Textual takes an empty NO_COLOR as set, which the convention does not.
         self.no_color = bool(os.environ.get("NO_COLOR"))
         self._few_colours = FewColours(coloured=not self.no_color)
@@ -119,6 +122,14 @@ class NwbtuiApp(App[None]):
         # The keys are set before there is a screen.
         if self.screen_stack:
             super().refresh_bindings()
+
+    async def on_event(self, event: events.Event) -> None:
+        # Here, before it is passed on: a widget would get it too late for the keys that arrived with it.
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded and self.screen_stack:
+            screen = self.screen
+            if isinstance(screen, MainScreen):
+                screen.steer(event)
+        await super().on_event(event)
 
     def get_default_screen(self) -> MainScreen:
         return MainScreen(self.desk, self.queue, self._output_given)

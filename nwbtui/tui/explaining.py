@@ -7,6 +7,7 @@ from pathlib import Path
 
 from textual.content import Content
 
+from nwbtui.agents.ages import with_words
 from nwbtui.core.review import Edit, Guide, Outcome, Preview, Review
 from nwbtui.core.shapes import Issue
 from nwbtui.core.text import count
@@ -39,8 +40,11 @@ def full_text(guide: Guide, issue: Issue) -> Content:
 
 
 def change_text(change: Preview | Edit) -> Content:
+    if not (change.before or change.after):
+        return plain(f"{change.label}: ") + plain("an empty text is removed", GOOD)
+    before, after = (with_words(change.target, text) for text in (change.before, change.after))
     return Content.assemble(
-        plain(f"{change.label}: "), _value(change.before), plain(" → ", QUIET), _value(change.after, GOOD)
+        plain(f"{change.label}: "), _value(before), plain(" → ", QUIET), _value(after, GOOD)
     )
 
 

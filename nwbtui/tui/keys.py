@@ -1,6 +1,7 @@
 """Every key of the app, under an id. The footer, the help and the command palette are made from these.
 
-A letter is typed into the chat while its input has focus, so each action also has a key that is not.
+A letter is typed into the chat while its input has focus, or the list is on a recording with a question open,
+so each action also has a key that is not.
 """
 
 from textual.binding import Binding, BindingType
@@ -100,9 +101,9 @@ QUIT = Binding("ctrl+q", "app.quit", "Quit", priority=True)
 COMMANDS = [*ACTIONS, *MARKS, *PANES.values(), *MOVES, *REVIEW]
 
 MAIN: list[BindingType] = [*MOVES, *PANES.values(), *ACTIONS]
+STEPS = [_key("table.up", "up,k", "move(-1)", "Up"), _key("table.down", "down,j", "move(1)", "Down")]
 TABLE: list[BindingType] = [
-    _key("table.up", "up,k", "move(-1)", "Up"),
-    _key("table.down", "down,j", "move(1)", "Down"),
+    *STEPS,
     _key("table.page_up", "pageup", "page(-1)", "Page up"),
     _key("table.page_down", "pagedown", "page(1)", "Page down"),
     _key("table.first", "home", "first", "First"),

@@ -93,6 +93,21 @@ class Recording:
         return self.session is not None and self.session.running
 
     @property
+    def asking(self) -> bool:
+        return self.session is not None and bool(self.session.questions)
+
+    @property
+    def unreadable(self) -> bool:
+        """The scan got nothing from its headers but a problem, and converting would stop at the same place."""
+        dataset = self.dataset
+        facts = (dataset.channel_count, dataset.sampling_rate_hz, dataset.duration_seconds)
+        return not self.session and bool(dataset.problems) and all(fact is None for fact in facts)
+
+    @property
+    def lacks_samples(self) -> bool:
+        return not self.session and bool(self.dataset.problems) and self.dataset.duration_seconds == 0
+
+    @property
     def unfinished(self) -> bool:
         return self.sighting is not None and self.sighting.state in UNFINISHED
 

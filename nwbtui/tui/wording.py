@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
+from rich.cells import cell_len, chop_cells
 from textual.content import Content
 
 from nwbtui.core.shapes import Failure
@@ -28,6 +29,29 @@ def lines(parts: Iterable[Content]) -> Content:
     return Content("\n").join(parts)
 
 
+def hanging(text: Content, width: int, indent: int = 2, after: str = " /") -> Content:
+    """Wrapped with its later lines indented. Lines end `after` these signs, so a path breaks between its names."""
+    if text.cell_length <= width or width <= indent + 1:
+        return text
+    cuts, place, used = [], 0, 0
+    for word in re.findall(rf"[^{after}]*[{after}]+|[^{after}]+", text.plain):
+        fits = cell_len(word.rstrip(" ")) <= width - indent
+        for piece in [word] if fits else chop_cells(word, width - indent):
+            if used > indent and used + cell_len(piece.rstrip(" ")) > width:
+                cuts.append(place)
+                used = indent
+            place, used = place + len(piece), used + cell_len(piece)
+    return Content("\n" + " " * indent).join(line.rstrip() for line in text.divide(cuts))
+
+
+def broken_at_slashes(text: Content, width: int) -> Content:
+    """Textual would cut a path that is wider than the screen in the middle of a name."""
+    return lines(
+        hanging(line, width, indent=0) if any(cell_len(word) > width for word in line.plain.split()) else line
+        for line in text.split("\n", allow_blank=True)
+    )
+
+
 def short_paths(text: object) -> str:
     """With ~ for the home folder, as a narrow screen has little room for paths."""
     return _home_pattern(os.path.expanduser("~")).sub("~", str(text))  # noqa: PTH111  (Path.home can raise)
@@ -35,6 +59,7 @@ def short_paths(text: object) -> str:
 
 def in_app_terms(text: str) -> str:
     """An agent's words, with the key that only the app knows."""
+    text = text.replace("with --timezone", 'in the chat, as in "/timezone Europe/Berlin"')
     return short_paths(text).replace("the app's Settings", f"Settings ({keys.key_of('settings')})")
 
 

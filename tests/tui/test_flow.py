@@ -76,7 +76,7 @@ async def test_a_session_from_elsewhere_shows_up_and_its_values_can_be_edited(ri
         await rig.type(pilot, "purple")
         await rig.see(app, "✗ ", "Enter saves")
         await rig.type(pilot, "P60")
-        await rig.see(app, "P60D", "From user", gone=["Enter saves"])
+        await rig.see(app, "P60D (60 days)", "From user", gone=["Enter saves"])
     assert rig.store.get(session.id).metadata["age"].value == "P60D"
 
 

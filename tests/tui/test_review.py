@@ -53,6 +53,22 @@ async def test_a_fix_is_refused_on_a_changed_file_then_made_and_undone(rig):
     assert sex_in(path) == "[b]x"
 
 
+async def test_an_empty_age_is_asked_for_and_shown_in_words(rig):
+    path = rig.folder / "other.nwb"
+    subject = pynwb.file.Subject(subject_id="m1", species="Mus musculus", age="", sex="F", strain="")
+    with pynwb.NWBHDF5IO(path, "w") as io:
+        io.write(pynwb.NWBFile("A session", "one", datetime(2024, 3, 5, tzinfo=UTC), subject=subject))
+    app = NwbtuiApp(path, rig.output)
+    async with app.run_test(size=(80, 24)) as pilot:
+        await rig.see(app, "1 critical", "Blocks DANDI")
+        await pilot.press("s")
+        await rig.see(app, "strain: an empty text is removed")
+        await pilot.press("n", "enter", "enter")
+        await rig.see(app, "For example: P60", "Type the value first.")
+        app.focused.value = "8 weeks"
+        await rig.see(app, "(empty) → P56D (56 days)")
+
+
 async def test_a_brain_area_sent_to_many_files_replaces_no_other_location(rig):
     places = {"a": ["unknown", "unknown"], "b": ["CA1", "unknown"], "c": ["VISp", "deep"]}
     for name, locations in places.items():

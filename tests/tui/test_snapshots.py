@@ -51,7 +51,7 @@ def converting(rig):
     opened(rig, stage="converting", questions=[SEX])
     rig.store.post("one", "conversation", AGE.prompt)
     rig.store.post("one", "user", "8 weeks")
-    rig.store.post("one", "conversation", "Understood: age P8W.")
+    rig.store.post("one", "conversation", "Understood: age 56 days.")
     rig.store.post("one", "conversation", SEX.prompt)
 
 

@@ -7,6 +7,7 @@ from textual.containers import Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
+from nwbtui.agents.ages import in_words
 from nwbtui.core.shapes import LIST_FIELDS, Failure, Value
 from nwbtui.tui import keys
 from nwbtui.tui.widgets.metadata import origin_text, title_of
@@ -21,6 +22,7 @@ class ValueEditor(ModalScreen[None]):
     def __init__(self, field: str, value: Value, save: Callable[[str], None]) -> None:
         super().__init__()
         self._field, self._value, self._save = field, value, save
+        self._text = one_line(in_words(field, value.text))
 
     def compose(self) -> ComposeResult:
         hint = "Put ; between several." if self._field in LIST_FIELDS else "Type it as you would say it."
@@ -28,12 +30,12 @@ class ValueEditor(ModalScreen[None]):
             dialog.border_title = plain(title_of(self._field))
             dialog.border_subtitle = plain(f"Enter saves · {keys.hints(('editor.close', 'closes'))}")
             yield Static(origin_text(self._value))
-            yield Input(one_line(self._value.text), compact=True)
+            yield Input(self._text, compact=True)
             yield Static(plain(f"{hint} An empty line clears it.", QUIET), id="verdict")
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         # Saving an untouched value would put "user" in the place of its true source.
-        if event.value == one_line(self._value.text):
+        if event.value == self._text:
             self.dismiss()
         else:
             self._save(event.value)

@@ -9,6 +9,7 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
+from nwbtui.agents.ages import with_words
 from nwbtui.core.review import LOCATION, Preview, Remedy, Review
 from nwbtui.core.shapes import Failure
 from nwbtui.tui import keys
@@ -117,7 +118,7 @@ class FixForm(LineForm):
         self, heading: str, remedy: Remedy, review: Callable[[], Review], save: Save, reload: Reload
     ) -> None:
         self._remedy, self._review = remedy, review
-        examples = [plain(remedy.examples, QUIET)] if remedy.examples else []
+        examples = [plain(f"For example: {remedy.examples}", QUIET)] if remedy.examples else []
         super().__init__(heading, lines([plain(remedy.prompt), *examples]), save, reload, remedy.safe or "")
 
     def _preview(self, text: str) -> Preview:
@@ -127,7 +128,7 @@ class FixForm(LineForm):
         preview = self._preview(text)
         if text.strip() or self._remedy.safe == "":
             return preview_text(preview)
-        return plain(f"Now: {one_line(preview.before) or '(empty)'}", QUIET)
+        return plain(f"Now: {one_line(with_words(preview.target, preview.before)) or '(empty)'}", QUIET)
 
     def objection(self, text: str) -> str | None:
         # A stray Enter must not clear a value.

@@ -29,7 +29,7 @@ def help_text() -> Content:
     return lines(
         [
             *map(plain, STEPS),
-            _heading("Actions (in the chat, use the second key)"),
+            _heading("Actions (in the chat, or with a question open, use the second key)"),
             *_keys([*keys.ACTIONS, keys.PALETTE]),
             _heading("Panes"),
             *_keys([*keys.MOVES, *keys.PANES.values()]),

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
+from textual.events import Key, Paste
 from textual.screen import Screen
 from textual.widget import Widget
 from textual.widgets import Footer, Input
@@ -122,7 +123,8 @@ class MainScreen(Screen[None]):
         # The store may answer while the screen is being taken down, and a quick quit leaves it half built.
         if not self.app.is_running or not self._parts or not all(part.is_attached for part in self._parts):
             return
-        self.panes.browser.show(self.desk, [*changed, *self.queue.flag()])
+        active = self.panes.active
+        self.panes.browser.show(self.desk, [*changed, *self.queue.flag()], active == "recordings")
         self.query_one(Chat).output_dir = self.desk.output_dir
         for pane in self._parts:
             if isinstance(pane, SessionPane):
@@ -130,7 +132,8 @@ class MainScreen(Screen[None]):
         self.query_one(Chat).show_folder(self.desk)
         self.query_one(Chat).show_thinking(self.desk.is_thinking(self.shown))
         self.query_one(StatusLine).show(self.shown, self.desk)
-        self.query_one(TitleBar).show(self.desk, self.shown)
+        typing = active == "chat" or (active == "recordings" and self.panes.browser.table.asking)
+        self.query_one(TitleBar).show(self.desk, self.shown, typing)
         self.query_one(PaneTabs).show(self.panes.active, self.shown)
         if self._inbox:
             self._inbox.show(self.desk.inbox)
@@ -193,6 +196,13 @@ class MainScreen(Screen[None]):
                 self.panes.reveal("chat")
 
         self.run_worker(send(), group=REQUESTS)
+
+    def steer(self, event: Key | Paste) -> None:
+        """An answer that is begun in the list goes to the chat, from its first letter."""
+        table = self.panes.browser.table
+        if self.focused is table and table.begins_answer(event):
+            self._untouched = False
+            self.panes.open("chat")
 
     def on_key(self) -> None:
         self._untouched = False

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from textual.app import App
 
+from nwbtui.agents.replies import IDENTITY
 from nwbtui.core.review import LOCATION, Change, Remedy, Review
 from nwbtui.core.shapes import LIST_FIELDS, Failure, Issue, Value
 from nwbtui.core.text import count
@@ -52,7 +53,10 @@ class Reviewing:
         if not self.pane.findings:
             self.pane.issues.action_turn()
         elif (guide := self.pane.guide(self.pane.findings[0])).fix:
-            self._open_fix(guide.title, guide.fix, self.pane.findings[0].issue)
+            # To remove an empty age would leave the same issue, so the form wants a value.
+            needed = guide.blocks_dandi and guide.fix.target in IDENTITY and not guide.fix.safe
+            remedy = guide.fix.model_copy(update={"safe": None}) if needed else guide.fix
+            self._open_fix(guide.title, remedy, self.pane.findings[0].issue)
         else:
             self.pane.action_read()
 

@@ -6,9 +6,12 @@ from typing import NamedTuple
 from textual.app import ComposeResult
 from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
+from textual.geometry import Size
+from textual.widget import Widget
 from textual.widgets import Input, Static
 
 from nwbtui.agents import replies
+from nwbtui.agents.ages import in_words
 from nwbtui.core.session import ChatMessage, Session
 from nwbtui.core.text import count, duration_text, rate_text, size_text
 from nwbtui.tui import keys
@@ -16,7 +19,17 @@ from nwbtui.tui.desk import Desk
 from nwbtui.tui.recording import Recording
 from nwbtui.tui.widgets.composer import Composer, suggestions
 from nwbtui.tui.widgets.pane import Caption, SessionPane
-from nwbtui.tui.wording import BUSY, QUIET, WARNING, failure_text, in_app_terms, lines, plain, short_paths
+from nwbtui.tui.wording import (
+    BUSY,
+    QUIET,
+    WARNING,
+    broken_at_slashes,
+    failure_text,
+    in_app_terms,
+    lines,
+    plain,
+    short_paths,
+)
 
 
 class Said(NamedTuple):
@@ -26,10 +39,28 @@ class Said(NamedTuple):
     text: Content
 
 
+class Speech(Widget):
+    """One message."""
+
+    def __init__(self, said: Said) -> None:
+        super().__init__(classes=said.kind)
+        self._text = said.text
+
+    def update(self, text: Content) -> None:
+        self._text = text
+        self.refresh(layout=True)
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return broken_at_slashes(self._text, width).get_height(self.styles.get_rules(), width) if width else 0
+
+    def render(self) -> Content:
+        return broken_at_slashes(self._text, self.size.width)
+
+
 class Transcript(VerticalScroll, can_focus=False):
     def __init__(self) -> None:
         super().__init__()
-        self._shown: list[tuple[Said, Static]] = []
+        self._shown: list[tuple[Said, Speech]] = []
 
     def show(self, transcript: list[Said]) -> None:
         """Messages that are already there stay, so that a new one costs the same in a long chat."""
@@ -43,7 +74,7 @@ class Transcript(VerticalScroll, can_focus=False):
             kept += 1
         gone, added = (
             self._shown[kept:],
-            [(each, Static(each.text, classes=each.kind)) for each in transcript[kept:]],
+            [(each, Speech(each)) for each in transcript[kept:]],
         )
         if gone or added:
             self._shown[kept:] = added
@@ -55,6 +86,11 @@ class Transcript(VerticalScroll, can_focus=False):
 
     def on_resize(self) -> None:
         self.scroll_end(animate=False)
+
+    def watch_virtual_size(self, before: Size, now: Size) -> None:
+        """Messages may be laid out well after they were added, as when the inbox lay over them."""
+        if self.scroll_y >= before.height - self.container_size.height:
+            self.scroll_end(animate=False)
 
 
 class Chat(SessionPane):
@@ -161,18 +197,31 @@ def _outline(recording: Recording, output_dir: Path) -> list[Said]:
         f"{size_text(dataset.total_size_bytes)} in {count(dataset.file_count, 'file')}",
     ]
     notes = ", ".join(Path(note).name for note in dataset.metadata_files)
+    refusal = recording.failure.message if recording.failure else None
     outline = [
         plain(recording.name, "bold"),
         plain(", ".join(str(fact) for fact in facts if fact) + "."),
         plain(f"Notes: {notes}." if notes else "There are no notes beside it."),
-        *(plain(f"! {short_paths(problem)}", WARNING) for problem in dataset.problems),
+        *(plain(f"! {short_paths(problem)}", WARNING) for problem in dataset.problems if problem != refusal),
     ]
+    rescan = keys.first_key("rescan")
     if recording.opening:
         step = plain("Reading its headers and notes…", QUIET)
     elif (sighting := recording.sighting) and sighting.state == "failed":
         step = plain(f"✗ {short_paths(sighting.detail)}", WARNING)
     elif sighting:
         step = plain("This folder is watched, so it will be converted by itself once it is finished.")
+    elif recording.unreadable and refusal:
+        return [Said("conversation", lines(outline))]
+    elif recording.unreadable:
+        step = plain("It cannot be converted as it is.", f"bold {WARNING}") + plain(
+            f" Enter lists what to try, and {rescan} looks again."
+        )
+    elif recording.lacks_samples:
+        step = plain("It has no samples.", f"bold {WARNING}") + plain(
+            f" If it is a copy, copy it again, then press {rescan}.\n"
+            "Enter makes a file of only the events and spikes that are left."
+        )
     else:
         step = plain("Enter converts", f"bold {BUSY}") + plain(
             f" it. The recording itself is never changed.\nThe NWB file goes to {short_paths(output_dir)}. "
@@ -183,23 +232,26 @@ def _outline(recording: Recording, output_dir: Path) -> list[Said]:
 
 def _question_text(session: Session) -> Content:
     if question := session.next_question:
-        choices = (
-            plain(f"{n} ", f"bold {WARNING}") + plain(each) for n, each in enumerate(question.choices, 1)
-        )
+        offered = [in_words(question.field, each) for each in question.choices]
+        choices = (plain(f"{n} ", f"bold {WARNING}") + plain(each) for n, each in enumerate(offered, 1))
         prompt = plain(f"? {short_paths(question.prompt)}", "bold")
         if not question.choices:
             return prompt
-        brief = sum(len(choice) + 5 for choice in question.choices) <= 50
+        brief = sum(len(choice) + 5 for choice in offered) <= 50
         return lines([prompt, Content("   " if brief else "\n").join(choices)])
     skipped = replies.labels(each.field for each in session.questions)
     return plain(f"? Skipped, and still open: {skipped}" if skipped else "")
 
 
 def _placeholder(recording: Recording | None) -> str:
-    if recording is None:
+    if recording is None or (recording.opening and not recording.session):
         return ""
     if recording.is_nwb:
         return "Enter lists this file's issues"
+    if recording.unreadable:
+        return "Enter tries again" if recording.failure else "Enter lists what to try"
+    if recording.lacks_samples:
+        return "Enter keeps what is left of it"
     if (session := recording.session) is None:
         return "Enter converts this recording"
     if session.error:

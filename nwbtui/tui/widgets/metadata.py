@@ -6,6 +6,7 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.message import Message
 
+from nwbtui.agents.ages import in_words, with_words
 from nwbtui.core.shapes import CORE_FIELDS, FIELDS, Value
 from nwbtui.metadata.labels import label_of
 from nwbtui.tui import keys
@@ -59,8 +60,10 @@ class Metadata(SessionPane):
         self.on_table_moved()
 
     def on_table_moved(self) -> None:
-        if value := self._values.get(FIELDS[self.table.cursor]):
-            self._detail.show(lines([plain(value.text or "Enter sets it."), origin_text(value)]))
+        field = FIELDS[self.table.cursor]
+        if value := self._values.get(field):
+            text = with_words(field, value.text) or "Enter sets it."
+            self._detail.show(lines([plain(text), origin_text(value)]))
         else:
             self._detail.show(Content())
 
@@ -98,7 +101,7 @@ def _values(recording: Recording) -> dict[str, Value]:
 def _row(field: str, value: Value, needed: bool) -> Row:
     return Row(
         title_of(field),
-        value.text or (("? needed", WARNING) if needed else ("–", QUIET)),
+        in_words(field, value.text) or (("? needed", WARNING) if needed else ("–", QUIET)),
         (short_paths(value.source or ""), QUIET),
         (value.confidence if value.value else "", TONES.get(value.confidence, QUIET)),
     )

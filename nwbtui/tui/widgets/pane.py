@@ -70,6 +70,8 @@ def waiting_text(recording: Recording | None, what: str) -> str:
         step = "The conversion is under way."
     elif recording.session and recording.session.questions and not recording.session.error:
         step = f"Answer the question in the chat first ({keys.key_of('pane.chat')})."
+    elif recording.unreadable:
+        step = f"This recording cannot be converted as it is. The chat says why ({keys.key_of('pane.chat')})."
     else:
         step = f"Press {keys.first_key('convert')} to convert this recording."
     return f"{what}\n{step}"

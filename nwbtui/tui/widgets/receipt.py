@@ -8,18 +8,23 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 
 from nwbtui.core.session import Session
+from nwbtui.core.shapes import ReceiptEntry
 from nwbtui.core.text import count
 from nwbtui.tui.recording import Recording, State
 from nwbtui.tui.widgets.pane import Caption, SessionPane, waiting_text
-from nwbtui.tui.wording import BAD, GOOD, QUIET, WARNING, in_app_terms, lines, plain, short_paths
+from nwbtui.tui.wording import BAD, GOOD, QUIET, WARNING, hanging, in_app_terms, lines, plain, short_paths
 
 FATES = {"not_converted": "Not converted", "converted": "Converted", "metadata": "Read for metadata"}
+# The padding on both sides, and a scroll bar.
+MARGINS = 3
 
 
 class Receipt(SessionPane):
     def __init__(self) -> None:
         self._text = Caption()
         super().__init__("receipt", VerticalScroll(self._text))
+        self._recording: Recording | None = None
+        self._width = 75
 
     def compose(self) -> ComposeResult:
         yield self.target
@@ -27,14 +32,21 @@ class Receipt(SessionPane):
     def subject(self, recording: Recording) -> object:
         return recording.session, recording.state
 
+    def on_resize(self) -> None:
+        if self.size.width and self.size.width - MARGINS != self._width:
+            self._width = self.size.width - MARGINS
+            self.draw(self._recording)
+
     def draw(self, recording: Recording | None) -> None:
+        self._recording = recording
         session = recording.session if recording else None
         if recording and session and session.standing_receipt:
             stale = recording.state is State.CHANGED
             caution = (
                 "! This is the receipt of an earlier conversion. Convert again to bring it up to date.\n"
             )
-            self._text.show(lines([*([plain(caution, WARNING)] if stale else []), *_receipt_lines(session)]))
+            receipt = _receipt_lines(session, self._width)
+            self._text.show(lines([*([plain(caution, WARNING)] if stale else []), *receipt]))
             self.remark(count(len(session.standing_receipt.files), "source file"))
         else:
             self._text.show(
@@ -43,14 +55,14 @@ class Receipt(SessionPane):
             self.remark("")
 
 
-def _receipt_lines(session: Session) -> Iterator[Content]:
+def _receipt_lines(session: Session, width: int) -> Iterator[Content]:
     if not (receipt := session.standing_receipt):
         return
     symbol, tone = ("✓", GOOD) if receipt.holds_all_data else ("!", WARNING)
-    yield plain(f"{symbol} {short_paths(receipt.statement)}", f"bold {tone}")
+    yield hanging(plain(f"{symbol} {short_paths(receipt.statement)}", f"bold {tone}"), width)
     for output in session.outputs:
         verdict = plain("verified", GOOD) if output.verified else plain("not verified", BAD)
-        yield plain(f"{short_paths(output.path)}  ") + verdict
+        yield hanging(plain(f"{short_paths(output.path)}  ") + verdict, width)
     warnings = [warning for warning in session.result().warnings if warning not in receipt.losses]
     for heading, symbol, tone, texts in (
         ("Lost", "✗", BAD, receipt.losses),
@@ -58,23 +70,35 @@ def _receipt_lines(session: Session) -> Iterator[Content]:
     ):
         if texts:
             yield plain(f"\n{heading}", "bold")
-            yield from (plain(f"{symbol} ", tone) + plain(in_app_terms(text)) for text in texts)
+            yield from (
+                hanging(plain(f"{symbol} ", tone) + plain(in_app_terms(text)), width) for text in texts
+            )
     for fate, heading in FATES.items():
         if entries := [entry for entry in receipt.files if entry.fate == fate]:
             yield plain(f"\n{heading} ({len(entries):,})", "bold")
-        for entry in sorted(entries, key=lambda entry: not entry.left_behind):
+            yield from _file_lines(session, entries, width)
+
+
+def _file_lines(session: Session, entries: list[ReceiptEntry], width: int) -> Iterator[Content]:
+    """Each folder is named once, above its files. What was left behind comes first."""
+    folders: dict[str, list[tuple[str, ReceiptEntry]]] = {}
+    for entry in sorted(entries, key=lambda entry: not entry.left_behind):
+        folder, slash, name = _within(session, entry.path).rpartition("/")
+        folders.setdefault(folder + slash, []).append((name, entry))
+    for folder, files in folders.items():
+        if folder:
+            yield hanging(plain(folder, QUIET), width, indent=1, after="/")
+        lead = "  " if folder else ""
+        for name, entry in files:
             mark = (
                 ("! ", WARNING)
                 if entry.left_behind
                 else ("– ", QUIET)
-                if fate == "not_converted"
+                if entry.fate == "not_converted"
                 else ("✓ ", GOOD)
             )
-            yield (
-                plain(*mark)
-                + plain(_within(session, entry.path))
-                + plain(entry.reason and f": {entry.reason}", QUIET)
-            )
+            reason = plain(entry.reason and f": {entry.reason}", QUIET)
+            yield hanging(Content.assemble(lead, plain(*mark), plain(name), reason), width, len(lead) + 2)
 
 
 def _within(session: Session, path: str) -> str:

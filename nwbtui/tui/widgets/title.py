@@ -14,10 +14,11 @@ NAME, ARROW = "nwbtui  ", "  NWB files go to "
 
 
 class TitleBar(Widget):
-    _folder = _output = _model = _tokens = ""
+    _folder = _output = _model = _tokens = _key = ""
     _watched, _waiting = False, 0
 
-    def show(self, desk: Desk, recording: Recording | None) -> None:
+    def show(self, desk: Desk, recording: Recording | None, typing: bool) -> None:
+        """While the user is `typing`, a letter would not open the inbox."""
         session = recording.session if recording else None
         used = session.tokens.sent + session.tokens.received if session else 0
         before = self._shown()
@@ -25,18 +26,19 @@ class TitleBar(Widget):
         self._output = one_line(short_paths(session.output_dir if session else desk.output_dir))
         self._model, self._tokens = one_line(desk.model or ""), f" · {used:,} tokens" if used else ""
         self._watched, self._waiting = desk.roster.watched, len(desk.inbox)
+        self._key = (keys.key_of if typing else keys.first_key)("inbox").replace("Ctrl+", "^")
         if self._shown() != before:
             self.refresh()
 
     def _shown(self) -> object:
-        return self._folder, self._output, self._model, self._tokens, self._watched, self._waiting
+        return self._folder, self._output, self._model, self._tokens, self._watched, self._waiting, self._key
 
     def render(self) -> Content:
         width = self.size.width
         label = Column("").fit(self._model, max(8, width // 4)).rstrip()
         model = Content.assemble(
             plain("  ● watching" if self._watched else "", GOOD),
-            plain(f"  inbox {self._waiting:,} ({keys.first_key('inbox')})" if self._waiting else "", WARNING),
+            plain(f"  inbox {self._waiting:,} ({self._key})" if self._waiting else "", WARNING),
             plain(f"  model: {label}{self._tokens}" if self._model else "", QUIET),
         )
         least = min(cell_len(self._folder), 12) + min(cell_len(self._output), 16)
