@@ -211,7 +211,9 @@ class _Writing:
             session.outputs = [by_label[label] for label in labels]
             session.stage, session.overwrite = "evaluating", False
             session.written_fingerprint = self.session.fingerprint
-            told = "\n".join(each.text for each in self.store.chat(session.id) if each.speaker != "user")
+            # A cluster's worker has none of the earlier chat, which began with the recording's problems.
+            said = (each.text for each in self.store.chat(session.id) if each.speaker != "user")
+            told = "\n".join([*session.dataset.problems, *said])
             news = [warning for warning in self.ledger.warnings if f"\n{warning}\n" not in f"\n{told}\n"]
             self.store.post(session.id, "conversion", "\n".join([*news, session.receipt.statement]))
 
