@@ -71,7 +71,7 @@ class _Writing:
         self.ledger = Ledger(meter.reach)
         self.space = Space.of(Path(session.output_dir), session.watched)
         self.preset = session.compression or load_settings().compression
-        self.replacing: set[Path] = set()
+        self.replacing: dict[Path, Output] = {}
 
     def run(self) -> None:
         session, found = self.session, self.found
@@ -126,7 +126,7 @@ class _Writing:
                 ],
             )
         require_no_later_work(target)
-        self.replacing.add(target)
+        self.replacing[target] = known
         return draft
 
     def _plan(self, experiment: Experiment, target: Path, manifest: Manifest) -> Draft:
@@ -160,8 +160,9 @@ class _Writing:
         try:
             draft.write(datetime.fromisoformat(self.session.start_times[label]), self._advance, latest_values)
             self._check_source()
-            if draft.target in self.replacing:
-                require_no_later_work(draft.target, draft.partial)
+            if old := self.replacing.get(draft.target):
+                revised = {field for field, value in old.applied.items() if applied.get(field) != value}
+                require_no_later_work(draft.target, draft.partial, revised)
             self.meter.advance(0)
             # The lease cannot change hands while the store is held.
             with self.store.database.transaction():

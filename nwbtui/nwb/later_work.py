@@ -1,5 +1,6 @@
 """What people have put into an NWB file since it was written, which a new conversion would not bring back."""
 
+from collections.abc import Container
 from pathlib import Path
 from posixpath import dirname
 
@@ -7,30 +8,26 @@ import h5py
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.text import clip_words
+from nwbtui.metadata.labels import label_of
+from nwbtui.nwb.edit import DATASETS, read_values
 from nwbtui.nwb.fixing_record import record_for
 from nwbtui.nwb.manifest import read_manifest
 from nwbtui.nwb.opening import open_nwb
 
-# Where analyses go. The rest is metadata, which the session has.
-_DATA_GROUPS = (
-    "acquisition",
-    "analysis",
-    "events",
-    "intervals",
-    "processing",
-    "scratch",
-    "stimulus",
-    "units",
-)
+# These follow from the session's metadata, or from the version of NWB.
+_DERIVED = ("general/external_resources/", "specifications/")
 
 
-def require_no_later_work(path: Path, successor: Path | None = None) -> None:
-    """Fixes show at once. Data from another program shows only against `successor`, the file to take its place."""
+def require_no_later_work(path: Path, successor: Path | None = None, revised: Container[str] = ()) -> None:
+    """Fixes show at once. Another program's work shows only against `successor`, the file to take its place.
+
+    `revised` has the fields that the session itself has changed since.
+    """
     with open_nwb(path) as file:
         work = [f"a fix to the {label}" for label in record_for(path, file).own_fixes]
         if successor:
             with h5py.File(successor, "r") as new:
-                work += _added(file, new)
+                work += [*_added(file, new), *_reworded(file, new, revised)]
     if work:
         raise NwbtuiError(
             "output_edited",
@@ -50,9 +47,18 @@ def _added(old: h5py.File, new: h5py.File) -> list[str]:
     added: dict[str, None] = {}
 
     def visit(name: str, item: object) -> None:
-        is_data = isinstance(item, h5py.Dataset) and name.partition("/")[0] in _DATA_GROUPS
-        if is_data and dirname(name) not in own and name not in new:
-            added[f"/{dirname(name)}"] = None
+        derived = name in DATASETS.values() or name.startswith(_DERIVED)
+        if isinstance(item, h5py.Dataset) and not derived and dirname(name) not in own and name not in new:
+            added[f"/{name if name.startswith('general/') else dirname(name)}"] = None
 
     old.visititems(visit)
     return list(added)
+
+
+def _reworded(old: h5py.File, new: h5py.File, revised: Container[str]) -> list[str]:
+    values = read_values(new)
+    return [
+        f"a change to the {label_of(field)}"
+        for field, value in read_values(old).items()
+        if field not in revised and value != values.get(field)
+    ]

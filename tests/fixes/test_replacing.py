@@ -5,6 +5,7 @@ import os
 import shutil
 from pathlib import Path
 
+import h5py
 import pytest
 from pynwb import NWBHDF5IO, TimeSeries
 
@@ -51,6 +52,18 @@ def test_a_watched_update_keeps_a_file_with_an_analysis_in_it(demo, out):
     assert refused.error.code == "output_edited"
     assert "/processing/behavior/Speed" in refused.error.message
     assert (path.read_bytes(), list(out.glob(".*.partial"))) == (before, [])
+
+
+def test_a_watched_update_keeps_metadata_that_another_program_gave(demo, out):
+    path = Path(convert_here(demo, out, watched=True).nwb_file_path)
+    with h5py.File(path, "r+") as file:
+        file["general/subject/sex"][()] = "O"
+        file["general/virus"], file["general/notes"] = "AAV9", "The lamp was off."
+    before = path.read_bytes()
+    grow(demo)
+    refused = convert_here(demo, out, SUBJECT | {"age": "P61D"}, watched=True)
+    assert refused.error.message.endswith("/general/notes, a change to the sex, a change to the virus notes.")
+    assert path.read_bytes() == before
 
 
 def test_converting_to_a_moved_output_folder_undoes_no_fix(reviews, demo, out, tmp_path):
