@@ -99,7 +99,7 @@ async def test_a_session_started_over_rest_is_answered_in_the_app(server, monkey
         await screen.see(app, "m12")
         route = await asyncio.to_thread(server.begin, path)
         await screen.see(app, "inbox 1")
-        await pilot.press("i", "enter")
+        await pilot.press("ctrl+n", "enter")
         await screen.see(app, 'or "skip"', gone=["Inbox ("])
         await screen.type(pilot, "8 weeks")
         await screen.until(lambda: not server.get(f"{route}/status")["requires_clarification"])

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from nwbtui.agents.ages import with_words
 from nwbtui.agents.evaluation import validate_apart
 from nwbtui.core.outputs import report_path_of, stamp_of
 from nwbtui.core.session import Output, Plain, SavedReport
@@ -93,4 +94,5 @@ def _row(field: str, value: Plain, saved: SavedReport | None, output: Output | N
     held = str(value).partition("T00:00:00")[0] if field == "date_of_birth" else value
     as_written = saved and output and value and output.applied.get(field) == held
     origin = saved.metadata.get(field) if saved and as_written else None
-    return Row(label_of(field), Value(value=value).text, origin if origin and origin.source else None)
+    text = with_words(field, Value(value=value).text)
+    return Row(label_of(field), text, origin if origin and origin.source else None)
