@@ -100,6 +100,24 @@ def test_each_channel_has_its_own_contact_after_a_channel_map(real_data, tmp_pat
     assert set(positions) == {None} and "Channel Map" in warnings
 
 
+def test_contacts_follow_the_channels_that_gui_1_did_not_save(real_data, tmp_path):
+    source = real_data / "openephys-0.6-neuropixels/Record Node 104"
+    node = shutil.copytree(source, tmp_path / source.name, copy_function=shutil.copyfile)
+    plain = [each.position_um for each in read(node).first.series[0].electrodes]
+    tree = ElementTree.parse(node / "settings.xml")
+    tree.find(".//PROCESSOR[@nodeId='104']/STREAM[@name='ProbeA-AP']/PARAMETERS").set("channels", "1,3")
+    tree.write(node / "settings.xml")
+    for path in node.glob("*/*/structure.oebin"):
+        structure = json.loads(path.read_bytes())
+        stream = structure["continuous"][0]
+        samples = path.parent / "continuous" / stream["folder_name"] / "continuous.dat"
+        np.delete(np.fromfile(samples, "<i2").reshape(-1, 385), [0, 2], axis=1).tofile(samples)
+        del stream["channels"][:3:2]
+        stream["num_channels"] -= 2
+        path.write_text(json.dumps(structure))
+    assert [each.position_um for each in read(node).first.series[0].electrodes] == [plain[1], *plain[3:]]
+
+
 def test_samples_missing(real_data):
     result = read(real_data / "openephys-0.6-samples-missing")
     assert result.first.series == [] and len(result.first.spikes) == 8

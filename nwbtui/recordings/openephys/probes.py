@@ -98,9 +98,17 @@ def _passed_on(processor: Element, stream: str, columns: list[int]) -> list[int]
     own = processor.findall("CUSTOM_PARAMETERS/STREAM")
     if not _is(processor, _MAP):
         state = next((each.get("recording_state", "") for each in own if each.get("name") == stream), "")
-        if not re.fullmatch("[01]+", state):
-            return columns
-        return [column for column, saved in zip(columns, state, strict=False) if saved == "1"]
+        if re.fullmatch("[01]+", state):
+            return [column for column, saved in zip(columns, state, strict=False) if saved == "1"]
+        # From GUI 1.0, a parameter lists the channels that are not saved, counted from 1.
+        unsaved = [
+            number
+            for each in processor.findall("STREAM")
+            if each.get("name") == stream
+            for parameters in each.findall("PARAMETERS")
+            for number in parameters.get("channels", "").split(",")
+        ]
+        return [column for number, column in enumerate(columns, 1) if str(number) not in unsaved]
     for listed, order in zip(processor.findall("STREAM"), own, strict=False):
         if listed.get("name") == stream:
             if listed.find("PARAMETERS[@enable_stream='0']") is not None:
