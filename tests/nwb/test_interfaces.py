@@ -12,6 +12,7 @@ from nwbtui.nwb.validate import validate
 from nwbtui.nwb.verify import verify
 from nwbtui.recordings.demo import write_demo
 from tests.rigs import catalogue as rig
+from tests.rigs import ephys, optical
 from tests.running import SUBJECT, convert_here, gains_of, read_nwb, state_of, times_of
 
 START = {"session_start_time": "2021-05-06T10:00:00+00:00"}
@@ -172,6 +173,149 @@ def test_suite2p_has_every_plane(convert, tmp_path):
         for expected in (rig.FLUORESCENCE / scale + plane for scale in (1, 2, 3) for plane in (0, 1)):
             assert any(np.array_equal(expected, each) for each in found)
     assert kept(result) == {"ops.npy", "stat.npy", "iscell.npy"}
+
+
+def of_type(nwb, kind):
+    return sorted(
+        (each for each in nwb.objects.values() if type(each).__name__ == kind), key=lambda each: each.name
+    )
+
+
+def test_suite2p_masks_and_images_lie_on_the_same_axes(convert, tmp_path):
+    folder = rig.suite2p(tmp_path / "in", planes=1)
+    ops = np.load(folder / "plane0/ops.npy", allow_pickle=True).item()
+    np.save(
+        folder / "plane0/ops.npy", ops | {"Vcorr": np.ones((20, 28)), "yrange": [1, 21], "xrange": [2, 30]}
+    )
+    with read_nwb(convert(folder)[0]) as nwb:
+        correlation, mean = of_type(nwb, "GrayscaleImage")
+        assert np.array_equal(mean.data[:], ops["meanImg"].T)
+        assert np.argwhere(correlation.data[:])[[0, -1]].tolist() == [[2, 1], [29, 20]]
+        mask = of_type(nwb, "PlaneSegmentation")[0]["pixel_mask"][0]
+        assert (list(mask["x"]), list(mask["y"])) == ([5, 6], [0, 1])
+
+
+def test_caiman_has_no_made_up_verdict_or_mean_image(convert, tmp_path):
+    with read_nwb(convert(optical.caiman(tmp_path / "in"))[0]) as nwb:
+        (series,), (cells,) = of_type(nwb, "RoiResponseSeries"), of_type(nwb, "PlaneSegmentation")
+        assert np.array_equal(series.data[:], optical.TRACES.T) and series.rate == 7.5
+        assert cells["pixel_mask"][0].tolist() == [(30, 3, 0.5)]
+        assert "is_accepted" not in cells.colnames and not of_type(nwb, "GrayscaleImage")
+
+
+def test_scanimage_has_each_channel_and_no_size_made_from_angles(convert, tmp_path):
+    path, _ = convert(optical.scanimage(tmp_path / "in"), {}, timezone="UTC")
+    with read_nwb(path) as nwb:
+        assert len(nwb.acquisition) == 2
+        for channel, series in enumerate(nwb.acquisition.values()):
+            assert np.array_equal(series.data[:], optical.FRAMES[channel::2].transpose(0, 2, 1))
+            assert list(times_of(series)) == [0, 0.1, 0.5]
+            assert series.imaging_plane.grid_spacing is None
+        assert nwb.session_start_time.isoformat() == "2021-05-06T10:00:01.500000+00:00"
+
+
+def test_neuralynx_keeps_short_gaps_and_the_events_of_a_pause(convert, tmp_path):
+    records = (0, 512), (512, 500), (1062, 512), (32_000, 512)
+    folder = ephys.neuralynx(tmp_path / "in", records, [(0, 0), (500_000, 4), (1_010_000, 1)])
+    path, result = convert(folder, {}, timezone="UTC")
+    with read_nwb(path) as nwb:
+        first, second = nwb.acquisition.values()
+        assert np.array_equal(np.vstack([first.data[:], second.data[:]]), ephys.SAMPLES[:2036, :2])
+        np.testing.assert_allclose(times_of(first), np.r_[:1012, 1062:1574] / 32_000, rtol=0, atol=1e-6)
+        np.testing.assert_allclose(gains_of(first), -3e-8)
+        assert (second.starting_time, second.rate) == (1, 32_000)
+        events = nwb.events["Events"]
+        assert (list(events["timestamp"][:]), list(events["ttl"][:])) == ([0, 0.5, 1.01], [0, 4, 1])
+    assert any("jumps 1 time, first at 0.032 s" in each for each in result.warnings)
+
+
+def test_neuralynx_spikes_are_seconds_on_the_recordings_clock(convert, tmp_path):
+    folder = ephys.nse(ephys.neuralynx(tmp_path / "in", [(0, 512), (32_000, 512)]))
+    with read_nwb(convert(folder, {"reader.format": "neuralynx-sorting"}, timezone="UTC")[0]) as nwb:
+        assert [list(each) for each in nwb.units["spike_times"][:]] == [[0.01, 0.03], [0.02]]
+        assert list(nwb.units["cell_number"][:]) == [1, 2]
+
+
+def test_plexon_has_every_block_at_its_own_time_and_in_volts(convert, tmp_path):
+    path, result = convert(ephys.plexon(tmp_path / "in"), {"reader.format": "plexon"}, timezone="UTC")
+    with read_nwb(path) as nwb:
+        (series,) = nwb.acquisition.values()
+        assert np.array_equal(series.data[:], ephys.SAMPLES[:600, :2])
+        np.testing.assert_allclose(times_of(series), np.r_[400:800, 4000:4200] / 40_000)
+        np.testing.assert_allclose(gains_of(series), 5 / (2**15 * 2 * 500))
+        assert list(nwb.events["rat_Strobed"]["label"][:]) == ["77", "78"]
+    assert "the stream FP" in result.receipt.files[0].reason
+
+
+def test_plexon_units_keep_their_channel_and_their_last_spikes(convert, tmp_path):
+    path, _ = convert(ephys.plexon(tmp_path / "in"), {"reader.format": "plexon-sorting"}, timezone="UTC")
+    with read_nwb(path) as nwb:
+        assert list(nwb.units["unit_name"][:]) == ["SPK01 unit 1", "SPK01 unit 2"]
+        np.testing.assert_allclose(np.concatenate(nwb.units["spike_times"][:]), [0.02, 0.1025])
+
+
+def test_tdt_has_every_store_its_gap_and_its_epocs_value(convert, tmp_path):
+    answers = {"reader.format": "tdt", "reader.stream_name": "Wav1", "reader.gain": "1000000"}
+    with read_nwb(convert(ephys.tdt(tmp_path / "in"), answers, timezone="America/Chicago")[0]) as nwb:
+        other, electrodes = nwb.acquisition.values()
+        assert np.array_equal(np.hstack([electrodes.data[:], other.data[:]]), ephys.SAMPLES[:768, :3] / 2**20)
+        assert (electrodes.unit, list(gains_of(electrodes)), other.unit) == ("volts", [1, 1], "unknown")
+        np.testing.assert_allclose(times_of(electrodes), np.r_[:512, 768:1024] / 1000, rtol=0, atol=1e-6)
+        (tones,) = nwb.events.values()
+        assert (tones["timestamp"][0], tones["value"][0]) == (0.5, 8000)
+        assert nwb.session_start_time.isoformat() == "2021-05-06T05:00:00-05:00"
+
+
+def test_spikegadgets_keeps_the_time_of_dropped_packets(convert, tmp_path):
+    numbers = np.r_[9000:9050, 9080:9130]
+    path, result = convert(ephys.spikegadgets(tmp_path / "in", numbers))
+    with read_nwb(path) as nwb:
+        (series,) = nwb.acquisition.values()
+        assert np.array_equal(series.data[:], ephys.SAMPLES[:100, :4])
+        np.testing.assert_allclose(times_of(series), (numbers - 9000) / 30_000, atol=1e-12)
+        np.testing.assert_allclose(gains_of(series), 0.195e-6)
+    assert "dropped 30 samples" in result.receipt.losses[0]
+    assert "digital inputs" in result.receipt.files[0].reason
+
+
+@pytest.mark.parametrize("zero", [0, 32768])
+def test_mcs_raw_signed_or_not_and_its_digital_word(convert, tmp_path, zero):
+    with read_nwb(convert(ephys.mcsraw(tmp_path / "in", zero))[0]) as nwb:
+        digital, electrodes = nwb.acquisition.values()
+        np.testing.assert_allclose(electrodes.get_data_in_units(), ephys.SAMPLES[:, :2] * 1e-7, atol=1e-12)
+        assert (digital.unit, digital.conversion, digital.offset) == ("unknown", 1, 0)
+
+
+def test_axona_tetrodes_keep_their_numbers_and_gains(convert, tmp_path):
+    with read_nwb(convert(ephys.axona(tmp_path / "in"), {}, timezone="UTC")[0]) as nwb:
+        (series,) = nwb.acquisition.values()
+        assert np.array_equal(series.data[:], ephys.SAMPLES[:300])
+        assert list(nwb.electrodes["channel_name"][3:5]) == ["1d", "3a"]
+        np.testing.assert_allclose(gains_of(series), 1.5 / 32768 / np.repeat([1000, 3000], 4), rtol=1e-6)
+
+
+def test_an_axona_eeg_has_nothing_from_another_trial(convert, tmp_path):
+    ephys.axona_eeg(tmp_path / "in", "other", column=1)
+    with read_nwb(convert(ephys.axona_eeg(tmp_path / "in"))[0]) as nwb:
+        (series,) = nwb.acquisition.values()
+        assert np.array_equal(series.data[:, 0], ephys.SAMPLES[:250, 0] // 16) and series.rate == 250
+
+
+def test_edf_series_are_named_by_their_rates(convert, tmp_path):
+    path, result = convert(ephys.edf(tmp_path / "in"), {}, timezone="UTC")
+    with read_nwb(path) as nwb:
+        assert list(nwb.acquisition) == ["night_edf_100Hz", "night_edf_2Hz"]
+        degrees = nwb.acquisition["night_edf_2Hz"].get_data_in_units()[:, 0]
+        np.testing.assert_allclose(degrees, 35 + ephys.SAMPLES[:8, 2] / 400)
+    assert result.receipt.holds_all_data
+
+
+def test_kilosort(convert, tmp_path):
+    with read_nwb(
+        convert(rig.SAMPLES["kilosort"](tmp_path / "in"), START | {"reader.format": "kilosort"})[0]
+    ) as nwb:
+        assert_spikes(nwb.units)
+        assert list(nwb.units["KSLabel"][:]) == ["good", "mua", "", ""]
 
 
 def test_a_video_is_linked_and_so_neither_held_nor_verified(convert, tmp_path):

@@ -11,11 +11,16 @@ import pytest
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.nwb.interfaces import expand
+from nwbtui.nwb.interfaces.accounts import COMPLETE
+from nwbtui.nwb.interfaces.blocks import block_times
 from nwbtui.nwb.interfaces.examination import examine, start_of
 from nwbtui.nwb.interfaces.guard import reading
+from nwbtui.recordings.catalogue import tested
+from nwbtui.recordings.catalogue.table import entry_named
 from nwbtui.recordings.ledger import Ledger
-from nwbtui.recordings.model import Experiment, Part
+from nwbtui.recordings.model import Experiment, Part, Regular
 from tests.rigs import catalogue as rig
+from tests.rigs import ephys, optical
 
 
 def part(interface, path, **more):
@@ -144,6 +149,102 @@ def test_a_stack_with_one_axis_is_a_movie(tmp_path, axes):
     answers = {"sampling_frequency": "4", "microscope": "two-photon"}
     stack = part("TiffImagingInterface", path, answers=answers, arguments={"file_paths": [str(path)]})
     assert examine([stack]).duration_seconds == 3
+
+
+def test_a_stack_with_more_planes_than_its_reader_counts_is_refused(tmp_path):
+    import tifffile
+
+    path = tmp_path / "deep.tif"
+    tifffile.imwrite(path, np.zeros((2, 257, 5, 6), np.uint16), imagej=True, metadata={"axes": "TZYX"})
+    answers = {"sampling_frequency": "4", "microscope": "two-photon"}
+    with pytest.raises(NwbtuiError, match="more than 256 planes"):
+        examine([part("TiffImagingInterface", path, answers=answers, arguments={"file_paths": [str(path)]})])
+
+
+def test_only_a_tested_format_can_hold_everything():
+    assert all(tested.tested_with(entry_named(interface).name) for interface in COMPLETE)
+
+
+def test_lightning_pose_is_called_untested_and_its_training_date_is_no_start(tmp_path):
+    path = optical.poses(tmp_path / "2022-03-04" / "11-12-13", scorer="heatmap_tracker")
+    poses = part(
+        "LightningPoseDataInterface", path, answers={"original_video_file_path": str(rig.video(tmp_path))}
+    )
+    assert examine([poses]).start.moment is None
+    expand(Experiment(parts=[Part(**poses)]), ledger := Ledger())
+    assert "No test of nwbtui converts Lightning Pose" in ledger.warnings[0]
+    assert not ledger.receipt([path]).holds_all_data
+
+
+def test_poses_that_would_be_misread_are_refused(tmp_path):
+    for layout, reason in (
+        ({"coordinates": "xyz"}, "columns x, y, z"),
+        ({"animals": "ab"}, "several animals"),
+    ):
+        with pytest.raises(NwbtuiError, match=reason):
+            expanded(
+                "DeepLabCutInterface", optical.poses(tmp_path, **layout), answers={"sampling_frequency": "30"}
+            )
+
+
+def cut(path, length):
+    path.write_bytes(path.read_bytes()[:-length])
+    return path
+
+
+@pytest.mark.parametrize(
+    ("interface", "write"),
+    [
+        ("AxonaRecordingInterface", ephys.axona),
+        ("DeepLabCutInterface", optical.poses),
+        ("MCSRawRecordingInterface", ephys.mcsraw),
+        ("SpikeGadgetsRecordingInterface", ephys.spikegadgets),
+    ],
+)
+def test_a_cut_file_is_a_loss(tmp_path, interface, write):
+    path, answers = write(tmp_path), {"sampling_frequency": "30"}
+    assert not expanded(interface, path, answers=answers)[1].losses
+    assert "cut short" in expanded(interface, cut(path, 2), answers=answers)[1].losses[0]
+
+
+def test_files_that_would_give_made_up_samples_are_refused(tmp_path):
+    with pytest.raises(NwbtuiError, match="cut short within its last block"):
+        expanded("PlexonRecordingInterface", cut(ephys.plexon(tmp_path), 10))
+    with pytest.raises(NwbtuiError, match="not of the size"):
+        expanded("SpikeGadgetsRecordingInterface", ephys.spikegadgets(tmp_path, extra=bytes(8)))
+    block = ephys.tdt(tmp_path)
+    cut(next(block.glob("*.tev")), 8)
+    with pytest.raises(NwbtuiError, match="cut short within the store Lick"):
+        expanded("TdtRecordingInterface", block, answers={"stream_name": "Wav1", "gain": "1"})
+
+
+@pytest.mark.parametrize(
+    ("interface", "write"),
+    [
+        (
+            "NeuralynxRecordingInterface",
+            lambda folder: ephys.neuralynx(folder, [(0, 100), (100, 300), (400, 512)]),
+        ),
+        ("PlexonRecordingInterface", ephys.plexon),
+    ],
+)
+def test_any_stretch_of_unequal_blocks_is_read(tmp_path, interface, write):
+    experiment = Experiment(parts=[Part(**part(interface, write(tmp_path)))])
+    expand(experiment, Ledger())
+    for start, stop in ((0, 100), (99, 101), (100, 400), (150, 160), (50, 600)):
+        assert np.array_equal(experiment.series[0].samples.read(start, stop), ephys.SAMPLES[start:stop, :2])
+
+
+def test_edf_records_that_the_header_does_not_count_are_named(tmp_path):
+    (entry,) = expanded("EDFRecordingInterface", ephys.edf(tmp_path, stated_records=3))[1].files
+    assert entry.left_behind and "404 bytes after the records" in entry.reason
+
+
+@pytest.mark.parametrize("rate", [32_000, 32_000.4, 32_258])
+def test_blocks_without_a_gap_have_the_rate_of_their_own_clock(rate):
+    seconds = np.round(2 + np.arange(1000) * 512 / rate, 6)
+    times = block_times(seconds, np.full(1000, 512), 32_000, "rig", ledger := Ledger())
+    assert times == Regular(2, pytest.approx(rate, abs=0.04)) and not ledger.warnings
 
 
 def test_a_start_is_the_files_own_or_unknown(real_data, tmp_path):

@@ -111,7 +111,11 @@ def test_formats_are_told_by_content(tmp_path, files, expected):
 @pytest.mark.parametrize("name", SAMPLES)
 def test_each_sample_is_found_as_its_format(tmp_path, name):
     found = find_one(SAMPLES[name](tmp_path))
-    assert (found.format.name, found.survey({}).questions) == (name, [])
+    questions = found.survey({}).questions
+    if name in ("kilosort", "plexon", "plexon-sorting", "tdt"):
+        assert name in questions[0].choices
+    else:
+        assert (found.format.name, questions) == (name, [])
     assert found.format.name in listed(tmp_path).values()
 
 

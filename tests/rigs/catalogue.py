@@ -8,6 +8,8 @@ import wave
 
 import numpy as np
 
+from tests.rigs import ephys, optical
+
 RATE = 20_000
 UNIT_IDS = (0, 3, 4, 9)
 
@@ -204,6 +206,20 @@ def abf_with_two_channels(folder):
 SAMPLES = {
     each.__name__: each
     for each in (phy, neuroscope, whitematter, mda, tiff, suite2p, video, audio, trials, blackrock)
+} | {
+    "axona": ephys.axona,
+    "axona-lfp": ephys.axona_eeg,
+    "caiman": optical.caiman,
+    "kilosort": lambda folder: phy(folder, {"cluster_KSLabel.tsv": "cluster_id\tKSLabel\n0\tgood\n3\tmua\n"}),
+    "mcsraw": ephys.mcsraw,
+    "neuralynx": ephys.neuralynx,
+    "neuralynx-sorting": ephys.nse,
+    "neuroscope-lfp": lambda folder: neuroscope(folder, ".lfp"),
+    "plexon": ephys.plexon,
+    "plexon-sorting": ephys.plexon,
+    "scanimage": optical.scanimage,
+    "spikegadgets": ephys.spikegadgets,
+    "tdt": ephys.tdt,
 }
 ANSWERS = {
     "mda": {"reader.sampling_frequency": "20 kHz"},

@@ -4,13 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from nwbtui.core.text import count
-from nwbtui.nwb.interfaces import audio, axon, phy
+from nwbtui.nwb.interfaces import audio, axon, headers, phy
 from nwbtui.nwb.interfaces.guard import place_of
 from nwbtui.nwb.interfaces.signals import is_network_timed, whole_recording
 from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.model import Experiment, Part
 
-# These take everything from the files that their arguments name.
+# These take everything from the files that their arguments name, and a test converts each.
 COMPLETE = {
     axon.INTERFACE,
     "BlackrockRecordingInterface",
@@ -24,6 +24,12 @@ COMPLETE = {
 }
 # An argument that picks a share of the file leaves the rest behind.
 SELECTING = {"stream_name", "plane_name", "channel_name", "subject_name"}
+NEVER_TAKEN = {
+    "AxonaRecordingInterface": "the positions and digital inputs in its packets",
+    "MdaSortingInterface": "each spike's own peak channel, and any rows after the labels",
+    "PlexonSortingInterface": "its waveforms, events and continuous channels",
+    "SpikeGadgetsRecordingInterface": "its digital inputs and headstage sensors",
+}
 SETTINGS_SUFFIXES = {".xml", ".yaml", ".yml", ".json", ".py", ".prb", ".set", ".meta", ".ini"}
 MOST_SETTINGS_BYTES = 2**20
 SUITE2P_TRACES = {"F.npy", "Fneu.npy", "spks.npy", "F_chan2.npy", "Fneu_chan2.npy"}
@@ -51,7 +57,8 @@ def account_for(part: Part, interfaces: list[Any], experiment: Experiment, ledge
             else:
                 ledger.left_behind(path, SUITE2P_PARTLY.get(path.name, "NeuroConv does not take all of it"))
         elif lacking and path in named:
-            ledger.left_behind(path, f"converted but for {lacking}")
+            unsure = "" if part.interface in COMPLETE else ", and perhaps more"
+            ledger.left_behind(path, f"converted but for {lacking}{unsure}")
         elif whole and path in named and part.interface in COMPLETE:
             ledger.converted(path)
         else:
@@ -71,8 +78,8 @@ def _keep_text(path: Path, experiment: Experiment) -> bool:
 
 
 def _lacking(part: Part, interfaces: list[Any]) -> str:
-    if part.interface == "MdaSortingInterface":
-        return "each spike's own peak channel, and any rows after the labels"
+    if part.interface in NEVER_TAKEN and not hasattr(interfaces[0], "recording_extractor"):
+        return NEVER_TAKEN[part.interface]
     if part.interface == "TiffImagingInterface":
         return _spare_pages(part, interfaces)
     recordings = [whole_recording(each) for each in interfaces if hasattr(each, "recording_extractor")]
@@ -88,6 +95,10 @@ def _lacking(part: Part, interfaces: list[Any]) -> str:
     ]
     lacking += ["its detected spikes"] * bool(len(neo.header["spike_channels"]))
     lacking += ["its other blocks"] * (neo.block_count() > 1)
+    if part.interface in NEVER_TAKEN:
+        lacking.append(NEVER_TAKEN[part.interface])
+    if part.interface == "EDFRecordingInterface" and (spare := headers.edf_spare_bytes(place_of(part))):
+        lacking.append(f"{count(spare, 'byte')} after the records that its header counts")
     return ", ".join(lacking)
 
 

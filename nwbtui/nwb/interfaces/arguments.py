@@ -13,8 +13,11 @@ from neuroconv.datainterfaces import interface_list
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.shapes import Question
-from nwbtui.nwb.interfaces import axon, headers, trials
+from nwbtui.nwb.contents import unique
+from nwbtui.nwb.interfaces import axon, headers, scanimage, tdt, trials
 from nwbtui.nwb.interfaces.guard import missing_reader, place_of
+from nwbtui.nwb.interfaces.lazy import Opened
+from nwbtui.nwb.interfaces.mending import MENDS
 from nwbtui.nwb.interfaces.signals import whole_recording
 from nwbtui.recordings.catalogue import install_command
 from nwbtui.recordings.model import Part
@@ -27,11 +30,15 @@ _MICROSCOPE = {"microscope": {"enum": ["two-photon", "one-photon"]}}
 # NeuroConv calls these optional, but would guess or fail without them.
 ALSO_NEEDED: dict[str, dict[str, Schema]] = {
     "DeepLabCutInterface": _RATE,
+    "SLEAPInterface": {"frames_per_second": {"type": "number"}},
     "TiffImagingInterface": _MICROSCOPE,
     "Hdf5ImagingInterface": _MICROSCOPE,
 }
 PROMPTS = {
     "sampling_frequency": "How many samples or frames a second (Hz) was {name} recorded at?",
+    "frames_per_second": "How many frames a second (Hz) does the video of {name} have?",
+    "stream_name": "Which store of {name} holds the electrodes?",
+    "gain": "How many microvolts is a stored value of 1 on the electrodes of {name}? (1000000 for volts)",
     "num_channels": "How many channels does {name} hold?",
     "response_channel_name": "Which channel of {name} is the cell's response?",
     "mode": "Which clamp mode was {name} recorded in?",
@@ -50,6 +57,8 @@ SHARES = {
     "subject_name": "get_available_subjects",
     "track_name": "get_available_tracks",
 }
+# Neo's names for these streams are hard to read, and Neuralynx's may give another stream's rate.
+NAMED_BY_RATE = {"EDFRecordingInterface", "NeuralynxRecordingInterface"}
 
 
 @dataclass
@@ -76,6 +85,12 @@ def settle(part: Part) -> Settled:
         known, also = headers.neuroscope_lfp_rate(place), _RATE
     elif part.interface == "TiffImagingInterface":
         known = headers.tiff_layout(place)
+    elif part.interface == tdt.INTERFACE:
+        stores = tdt.stores(place)
+        known, also = (
+            {"stream_name": stores[0]} if len(stores) == 1 else {},
+            {"stream_name": {"enum": stores}},
+        )
     properties = schema.get("properties", {}) | also
     modes: dict[str, list[str]] = {}
     if part.interface == axon.INTERFACE:
@@ -154,6 +169,17 @@ def coerce(answer: str, schema: Schema) -> Any:
 def open_shares(part: Part, values: dict[str, Any]) -> list[tuple[str, Any]]:
     """An open interface for each stream, plane or animal of the part, with a name where there are several."""
     interface = interface_of(part)
+    if part.interface == tdt.INTERFACE:
+        return tdt.open_stores(place_of(part), values["stream_name"], values["gain"])
+    if part.interface == "AxonaLFPDataInterface":
+        return [("", _open_axona_eeg(place_of(part)))]
+    if part.interface == scanimage.INTERFACE:
+        with scanimage.channels_as_a_list():
+            return _open(interface, part, values)
+    return _open(interface, part, values)
+
+
+def _open(interface: Any, part: Part, values: dict[str, Any]) -> list[tuple[str, Any]]:
     parameters = inspect.signature(interface.__init__).parameters
     given = {key: value for key, value in values.items() if key != "microscope"}
     if "verbose" in parameters:
@@ -189,7 +215,26 @@ def open_shares(part: Part, values: dict[str, Any]) -> list[tuple[str, Any]]:
     ]
     if lfp_rate:
         whole_recording(opened[0][1])._sampling_frequency = lfp_rate
-    return opened
+    if mend := MENDS.get(part.interface):
+        for _, each in opened:
+            mend(each, place_of(part))
+    return _named_by_rate(opened) if part.interface in NAMED_BY_RATE and len(opened) > 1 else opened
+
+
+def _named_by_rate(opened: list[tuple[str, Any]]) -> list[tuple[str, Any]]:
+    named: dict[str, Any] = {}
+    for _, interface in opened:
+        named[unique(f"{whole_recording(interface).get_sampling_frequency():g}Hz", named)] = interface
+    return list(named.items())
+
+
+def _open_axona_eeg(path: Path) -> Opened:
+    """NeuroConv would take every .eeg file in the folder, other trials' too, for a channel of this one."""
+    from neuroconv.datainterfaces.ecephys.axona import axona_utils
+    from spikeinterface import NumpyRecording
+
+    samples = axona_utils.read_eeg_file_lfp_data(path).T
+    return Opened(NumpyRecording([samples], axona_utils.get_eeg_sampling_frequency(path)))
 
 
 def _alternative(schema: Schema) -> Schema:

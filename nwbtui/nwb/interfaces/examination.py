@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from nwbtui.core.evidence import Claim, Examination, Start
-from nwbtui.nwb.interfaces import audio, axon, phy
+from nwbtui.nwb.interfaces import audio, axon, neuralynx, phy
 from nwbtui.nwb.interfaces.arguments import interface_of, open_shares, settle
 from nwbtui.nwb.interfaces.guard import place_of, reading
 from nwbtui.nwb.interfaces.lazy import Reader
@@ -31,6 +31,11 @@ def _examine(part: Part, found: Examination) -> None:
         rate = phy.sample_rate(place_of(part))
         if not part.companion:
             found.sampling_rate_hz = found.sampling_rate_hz or rate
+        return
+    if part.interface == neuralynx.SORTING:
+        created = neuralynx.created(neuralynx.open_folder(place_of(part)))
+        if not part.companion and not found.start.moment:
+            found.start = start_of(created, part)
         return
     if part.interface == audio.INTERFACE:
         interface_of(part)
@@ -76,6 +81,8 @@ def start_of(stated: datetime | str | None, part: Part) -> Start:
 
 def _stated_start(interface: Any, metadata: dict[str, Any]) -> datetime | str | None:
     stated = metadata["NWBFile"].get("session_start_time") or None
+    if type(interface).__name__.startswith("LightningPose"):
+        return None  # it is taken from the folder's name, which is when the model was trained
     neo = getattr(getattr(interface, "recording_extractor", None), "neo_reader", None)
     if stated and (edf := getattr(neo, "edf_reader", None)):
         # The fraction is in units of 100 ns, which pyedflib divides by ten times too much.

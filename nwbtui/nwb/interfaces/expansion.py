@@ -8,7 +8,7 @@ from pynwb import NWBFile
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.nwb.contents import Added, legal_name, unique
 from nwbtui.nwb.edit import SYSTEM_NAME
-from nwbtui.nwb.interfaces import audio, axon, phy, trials
+from nwbtui.nwb.interfaces import audio, axon, neuralynx, phy, poses, scanimage, trials
 from nwbtui.nwb.interfaces.accounts import account_for
 from nwbtui.nwb.interfaces.arguments import interface_of, open_shares, settle
 from nwbtui.nwb.interfaces.arrays import list_arrays
@@ -16,6 +16,8 @@ from nwbtui.nwb.interfaces.guard import reading
 from nwbtui.nwb.interfaces.lazy import Reader
 from nwbtui.nwb.interfaces.signals import add_events, add_signals, whole_recording
 from nwbtui.nwb.structure import empty_file
+from nwbtui.recordings.catalogue.table import entry_named
+from nwbtui.recordings.catalogue.tested import tested_with
 from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.model import Experiment
 
@@ -34,6 +36,11 @@ def expand_parts(experiment: Experiment, ledger: Ledger) -> None:
         for each in nwbfile.all_children():
             readers.setdefault(each.object_id, reader)
         experiment.sources.update(part.files)
+        if (entry := entry_named(part.interface)) and not tested_with(entry.name):
+            ledger.warn(
+                f"No test of nwbtui converts {entry.title}. The file is checked against what NeuroConv read, "
+                "so compare its values, units and times with the original."
+            )
         if part.companion:
             ledger.warn(
                 f"The times in {reader.place.name} are taken to be on the recording's clock, counted from the "
@@ -48,9 +55,12 @@ def expand_parts(experiment: Experiment, ledger: Ledger) -> None:
 
 def _add_part(reader: Reader, nwbfile: NWBFile, experiment: Experiment, ledger: Ledger) -> list[Any]:
     part = reader.part
-    if part.interface in phy.INTERFACES:
+    if part.interface in (*phy.INTERFACES, neuralynx.SORTING):
         name = _units_name(nwbfile, reader)
-        units = phy.read_units(reader.place, name, ledger)
+        if part.interface == neuralynx.SORTING:
+            units = neuralynx.read_units(reader.place, name)
+        else:
+            units = phy.read_units(reader.place, name, ledger)
         if name == "units":
             nwbfile.units = units
         else:
@@ -81,7 +91,8 @@ def _add_part(reader: Reader, nwbfile: NWBFile, experiment: Experiment, ledger: 
         if "microscope" in settled.values:
             options["photon_series_type"] = PHOTON_SERIES[settled.values["microscope"]]
         interface.add_to_nwbfile(nwbfile=nwbfile, metadata=metadata, **options)
-    return [interface for _, interface in shares]
+    reader.interfaces = [interface for _, interface in shares]
+    return reader.interfaces
 
 
 def _prepare(
@@ -93,6 +104,10 @@ def _prepare(
         name = _units_name(nwbfile, reader)
         place = {} if name == "units" else {"parent_container": "processing", "units_name": name}
         return place | {"units_description": f"The sorted units of {stem}."}
+    if "Pose" in metadata and (loss := poses.cut_row(reader.place)):
+        ledger.lost(loss)
+    if reader.part.interface == scanimage.INTERFACE:
+        scanimage.drop_angles(metadata)
     if "TimeIntervals" in metadata:
         trials.prepare(interface.dataframe, reader.place.name, ledger)
         name = "trials" if nwbfile.trials is None else unique(stem, nwbfile.intervals)
@@ -104,7 +119,7 @@ def _prepare(
         for series in metadata["Ophys"].get("MicroscopySeries", {}).values():
             if series["name"] in nwbfile.acquisition or (share and series["name"] == "MicroscopySeries"):
                 series["name"] = unique(legal_name(f"{series['name']}_{share or stem}"), nwbfile.acquisition)
-    elif reader.part.interface == "DeepLabCutInterface":
+    elif reader.part.interface == poses.DEEPLABCUT:
         taken = {each.name for each in nwbfile.all_children()}
         for kind in ("PoseEstimations", "Skeletons"):
             for entry in metadata["Pose"][kind].values():

@@ -45,3 +45,14 @@ def tiff_layout(path: Path) -> dict[str, Any]:
         "num_channels": sizes.get("C", 1),
         "num_planes": sizes.get("Z", 1),
     }
+
+
+def edf_spare_bytes(path: Path) -> int:
+    """A recorder that stops abruptly leaves more records than its header counts, and pyedflib ignores them."""
+    with path.open("rb") as file:
+        head = file.read(256)
+        signals = int(head[252:])
+        file.seek(256 + 216 * signals)
+        samples = sum(int(file.read(8)) for _ in range(signals))
+    width = 3 if head.startswith(b"\xff") else 2
+    return path.stat().st_size - 256 * (signals + 1) - int(head[236:244]) * samples * width

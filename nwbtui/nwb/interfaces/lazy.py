@@ -2,6 +2,8 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -29,11 +31,24 @@ class Deferred(GenericDataChunkIterator):
         return self.rows.dtype
 
 
+@dataclass
+class Opened:
+    """A recording that NeuroConv's interface cannot open as it is, in that interface's place."""
+
+    recording_extractor: Any
+    start: datetime | None = None
+
+    def get_metadata(self) -> dict[str, Any]:
+        return {"NWBFile": {"session_start_time": self.start}}
+
+
 class Reader:
     """One part's way to its files. These readers seek in shared handles, so one thread reads at a time."""
 
     def __init__(self, part: Part) -> None:
         self.part, self.place = part, place_of(part)
+        # Some readers close their files when they are collected, while their arrays are still to be read.
+        self.interfaces: list[Any] = []
         self._lock = threading.Lock()
 
     def rows(self, shape: Sequence[int], dtype: Any, read: Callable[[int, int], Any]) -> Rows:

@@ -7,6 +7,7 @@ import numpy as np
 
 from nwbtui.core.errors import malformed
 from nwbtui.core.text import count
+from nwbtui.nwb.interfaces import neuralynx, plexon, spikegadgets, tdt
 from nwbtui.nwb.interfaces.lazy import Reader
 from nwbtui.recordings.clock import Clock, Runs
 from nwbtui.recordings.ledger import Ledger
@@ -22,6 +23,11 @@ HEADER_BYTES = {
     "NeuroScopeRecordingInterface": 0,
     "NeuroScopeLFPInterface": 0,
 }
+AXONA_PACKET_BYTES = 432
+# By Neo's reader: what gives the samples and their times, the times alone, or the events, in its place.
+OWN_SAMPLES = {"NeuralynxRawIO": neuralynx.timed, "PlexonRawIO": plexon.timed}
+OWN_TIMES = {"SpikeGadgetsRawIO": spikegadgets.packet_clock, "TdtRawIO": tdt.block_clock}
+OWN_EVENTS = {"NeuralynxRawIO": neuralynx.events, "TdtRawIO": tdt.events}
 
 
 @dataclass(frozen=True)
@@ -51,13 +57,27 @@ def whole_recording(interface: Any) -> Any:
 
 
 def cut_short(interface: Any, reader: Reader) -> str | None:
+    recording = whole_recording(interface)
+    if spare := _unfinished_packet(recording, reader):
+        return f"{reader.place} ends {count(spare, 'byte')} into a packet of samples: it is cut short."
     if reader.part.interface not in HEADER_BYTES:
         return None
-    recording = whole_recording(interface)
     frame = recording.get_num_channels() * recording.get_dtype().itemsize
     spare = (reader.place.stat().st_size - HEADER_BYTES[reader.part.interface]) % frame
     cause = f"it is cut short, or does not have {count(recording.get_num_channels(), 'channel')}"
     return f"{reader.place} ends {count(spare, 'byte')} into a frame of samples: {cause}." if spare else None
+
+
+def _unfinished_packet(recording: Any, reader: Reader) -> int:
+    if reader.part.interface == "SpikeGadgetsRecordingInterface":
+        packets = recording.neo_reader._raw_memmap
+        return reader.place.stat().st_size - packets.offset - packets.size
+    if reader.part.interface == "AxonaRecordingInterface":
+        return reader.place.stat().st_size % AXONA_PACKET_BYTES
+    if reader.part.interface == "MCSRawRecordingInterface":
+        header = recording.neo_reader._info["header_size"]
+        return (reader.place.stat().st_size - header) % (2 * recording.get_num_channels())
+    return 0
 
 
 def add_signals(interface: Any, share: str, reader: Reader, experiment: Experiment, ledger: Ledger) -> None:
@@ -77,13 +97,7 @@ def add_signals(interface: Any, share: str, reader: Reader, experiment: Experime
     for segment in range(segments):
         if not recording.get_num_samples(segment):
             continue
-        samples, times = _samples(recording, segment, reader), _times(recording, segment)
-        if is_network_timed(recording):
-            times = _network_times(recording, segment, reader)
-            ledger.warn(
-                f"{reader.place.name} is timed by a network clock (PTP). Its first sample is taken to be at "
-                "the time origin in its header."
-            )
+        samples, times = _timed(recording, segment, reader, ledger)
         for indices in groups.values():
             chosen = [channels[index] for index in indices]
             first = chosen[0]
@@ -105,6 +119,9 @@ def add_signals(interface: Any, share: str, reader: Reader, experiment: Experime
 
 def add_events(neo: Any, reader: Reader, experiment: Experiment) -> None:
     """The marks that Neo finds beside the samples, which NeuroConv leaves out."""
+    if own := OWN_EVENTS.get(type(neo).__name__):
+        experiment.events += own(neo, reader)
+        return
     stem = reader.place.stem
     found: list[tuple[str, Any, Any, Any]]
     if hasattr(neo, "_edf_annotations"):
@@ -129,6 +146,22 @@ def add_events(neo: Any, reader: Reader, experiment: Experiment) -> None:
             experiment.events.append(
                 Events(f"{stem}_{name}", f"{name} of {reader.place.name}.", times, columns)
             )
+
+
+def _timed(recording: Any, segment: int, reader: Reader, ledger: Ledger) -> tuple[Rows, Regular | Rows]:
+    kind = type(getattr(recording, "neo_reader", None)).__name__
+    if kind in OWN_SAMPLES:
+        return OWN_SAMPLES[kind](recording, segment, reader, ledger)
+    samples = _samples(recording, segment, reader)
+    if kind in OWN_TIMES:
+        return samples, OWN_TIMES[kind](recording, segment, reader, ledger)
+    if is_network_timed(recording):
+        ledger.warn(
+            f"{reader.place.name} is timed by a network clock (PTP). Its first sample is taken to be at "
+            "the time origin in its header."
+        )
+        return samples, _network_times(recording, segment, reader)
+    return samples, _times(recording, segment)
 
 
 def _samples(recording: Any, segment: int, reader: Reader) -> Rows:

@@ -5,7 +5,8 @@ from typing import Literal
 _REAL = ("openephys-binary", "openephys-legacy", "abf", "edf", "deeplabcut")
 _GENERATED = (
     "spikeglx", "intan", "audio", "blackrock", "mda", "neuroscope", "phy", "suite2p", "tiff", "trials",
-    "video", "whitematter",
+    "video", "whitematter", "axona", "axona-lfp", "caiman", "kilosort", "mcsraw", "neuralynx",
+    "neuralynx-sorting", "neuroscope-lfp", "plexon", "plexon-sorting", "scanimage", "spikegadgets", "tdt",
 )  # fmt: skip
 
 
