@@ -1,15 +1,18 @@
 """People's names in DANDI's form, "Last, First", where the order is clear."""
 
 import re
+from html.entities import html5
 
 from nwbtui.metadata.reading import Reading, Unusable
 
 _DANDI_FORM = re.compile(r"[\w\s\-.']+,\s+[\w\s\-.']+")
 _PARTICLES = {"van", "von", "de", "der", "den", "del", "della", "di", "da", "du", "dos", "la", "le", "ter"}
-_EXTRAS = re.compile(r"\([^()]*\)|<[^<>]*>|\b(?:Dr|Prof|Mr|Mrs|Ms)\b\.? |,? \b(?:PhD|Ph\.D\.)")
+_EXTRAS = re.compile(r"\*|\([^()]*\)|<[^<>]*>|\b(?:Dr|Prof|Mr|Mrs|Ms)\b\.? |,? \b(?:PhD|Ph\.D\.)")
 
 
 def read_people(text: str) -> Reading:
+    # Whole entities only, as html.unescape would find "&reg" in "anna&regina".
+    text = re.sub(r"&(\w+;)", lambda entity: html5.get(entity[1], entity[0]), text)
     text = _EXTRAS.sub("", text.replace("\u2019", "'"))
     groups = re.split(r";|,? and |&|/|\+", text)
     names = list(dict.fromkeys(name for group in groups for name in _names(group)))

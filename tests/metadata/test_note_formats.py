@@ -181,6 +181,23 @@ def test_two_numbers_beside_a_label_are_not_one_decimal(tmp_path, name, content)
     assert sorted(choices(read(tmp_path, {f"rec/{name}": content}), "weight")) == ["24 g", "25 g"]
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Value,Field\nm12,Subject ID\nF,Sex\n24.5,Weight (g)\n",
+        "Rig 2\nNo,Parameter,Value,Unit\n1,Subject ID,m12\n2,Sex,F,\n3,Weight,24.5,g\n",
+    ],
+)
+def test_field_and_value_columns_are_found_by_their_heads(tmp_path, content):
+    assert values(read(tmp_path, {"rec/notes.csv": content})) == M12
+
+
+@pytest.mark.parametrize("name", ["<b>Marie Curie</b>&nbsp;", "**Marie Curie**"])
+def test_markup_is_no_part_of_a_name(tmp_path, name):
+    result = read(tmp_path, {"rec/notes.json": f'{{"experimenter": ["{name}"]}}'})
+    assert values(result) == {"experimenter": ["Curie, Marie"]}
+
+
 def test_a_row_of_another_day_is_not_used_however_its_date_is_written(tmp_path):
     log = "Date,Weight (g)\n03/05/2024,20\n25/05/2024,21"
     assert not values(read(tmp_path, {"rec/log.csv": log}))

@@ -17,6 +17,7 @@ _DATA_COLUMN = re.compile(
 )
 _UNIT = re.compile(r"(?i)[mk]?g|grams|days?|weeks?|months?|years?")
 _MEASURE = re.compile(r"[Pp]?\d[\d.,]* ?[a-z]*")
+_LABEL_HEADS = ("field", "key", "parameter", "property", "attribute", "variable", "item")
 _KEYS = ("subject_id", "session_id", START)
 
 
@@ -37,7 +38,9 @@ def fields_across(cells: list[str]) -> set[str]:
 
 def label_count(rows: list[Row]) -> int:
     """How many fields the grid names, in its better orientation."""
-    return max(len(_down(rows)), *(len(fields_across(row.cells)) for row in rows[:_HEADER_WITHIN]), 0)
+    return max(
+        len(_down(_labels_first(rows))), *(len(fields_across(row.cells)) for row in rows[:_HEADER_WITHIN]), 0
+    )
 
 
 def _down(rows: list[Row]) -> set[str]:
@@ -45,9 +48,29 @@ def _down(rows: list[Row]) -> set[str]:
     return {label.field for cells in filled if len(cells) > 1 and (label := read_label(cells[0]))}
 
 
+def _labels_first(rows: list[Row]) -> list[Row]:
+    """Columns headed "Field" and "Value" are read in that order, wherever they stand."""
+    for top, header in enumerate(rows[:_HEADER_WITHIN]):
+        heads = [cell.strip().lower() for cell in header.cells]
+        name = next((at for at, head in enumerate(heads) if head in _LABEL_HEADS), None)
+        if name is not None and heads.count("value") == 1 and len(fields_across(header.cells)) < 2:
+            value = heads.index("value")
+            order = [name, value, *(at for at in range(value + 1, len(heads)) if at != name)]
+            if (name, value) == (0, 1):
+                break
+            return rows[:top] + [
+                Row(
+                    row.line, [row.cells[at] for at in order if at < len(row.cells)] + row.cells[len(heads) :]
+                )
+                for row in rows[top:]
+                if len(row.cells) > max(name, value) and row.cells[name]
+            ]
+    return rows
+
+
 def read_table(rows: list[Row], under: tuple[str, ...] = (), sheet: str = "") -> Block:
     rows = [Row(row.line, [cell.strip() for cell in row.cells]) for row in rows]
-    rows = [row for row in rows if any(row.cells)]
+    rows = _labels_first([row for row in rows if any(row.cells)])
     widths = [len(fields_across(row.cells)) for row in rows[:_HEADER_WITHIN]]
     top = next((at for at, width in enumerate(widths) if width >= 2 and width * 2 > max(widths)), None)
     if (
