@@ -301,12 +301,14 @@ def test_an_axona_eeg_has_nothing_from_another_trial(convert, tmp_path):
         assert np.array_equal(series.data[:, 0], ephys.SAMPLES[:250, 0] // 16) and series.rate == 250
 
 
-def test_edf_series_are_named_by_their_rates(convert, tmp_path):
+def test_edf_series_are_named_by_rate_and_keep_their_filters(convert, tmp_path):
     path, result = convert(ephys.edf(tmp_path / "in"), {}, timezone="UTC")
     with read_nwb(path) as nwb:
         assert list(nwb.acquisition) == ["night_edf_100Hz", "night_edf_2Hz"]
         degrees = nwb.acquisition["night_edf_2Hz"].get_data_in_units()[:, 0]
         np.testing.assert_allclose(degrees, 35 + ephys.SAMPLES[:8, 2] / 400)
+        notes = nwb.scratch["night.edf_signals.tsv"].data.splitlines()
+        assert notes[1:] == ["Fz\tAgCl cup\tHP:0.1Hz", "Cz\tAgCl cup\tHP:0.1Hz", "Temp\tthermistor\t"]
     assert result.receipt.holds_all_data
 
 

@@ -44,6 +44,12 @@ def account_for(part: Part, interfaces: list[Any], experiment: Experiment, ledge
     named = {Path(each) for each in part.arguments.get("file_paths", [])} | {place_of(part)}
     whole = not SELECTING & {*part.arguments, *part.answers}
     lacking = _lacking(part, interfaces)
+    if part.interface == "EDFRecordingInterface":
+        place = place_of(part)
+        experiment.settings[f"{place.name} signals.tsv"] = headers.edf_signal_notes(place)
+        ledger.warn(
+            f"The header lines of {place.name} that may name the patient and the staff are not copied."
+        )
     for path in part.files:
         if path.suffix.lower() in SETTINGS_SUFFIXES and path not in named and _keep_text(path, experiment):
             ledger.converted(path)

@@ -56,3 +56,16 @@ def edf_spare_bytes(path: Path) -> int:
         samples = sum(int(file.read(8)) for _ in range(signals))
     width = 3 if head.startswith(b"\xff") else 2
     return path.stat().st_size - 256 * (signals + 1) - int(head[236:244]) * samples * width
+
+
+def edf_signal_notes(path: Path) -> str:
+    """Each signal's label, transducer and prefiltering, as a table with tabs."""
+    with path.open("rb") as file:
+        signals = int(file.read(256)[252:])
+        head = file.read(216 * signals).decode("latin-1")
+    columns = [
+        [head[offset * signals + width * number :][:width].strip() for number in range(signals)]
+        for offset, width in ((0, 16), (16, 80), (136, 80))
+    ]
+    rows = [("label", "transducer", "prefiltering"), *zip(*columns, strict=True)]
+    return "".join("\t".join(row) + "\n" for row in rows)
