@@ -56,6 +56,12 @@ def test_dry_run_then_batch_then_rerun(archive, tmp_path, out, home):
         with read_nwb(result["nwb_file_path"]) as nwb:
             assert (nwb.subject.subject_id, nwb.subject.sex, nwb.subject.age) == subject
 
+    # A worker closes the store a moment after it has given its result.
+    wait_for(
+        lambda: (
+            not any(str(home) in (each.info["cmdline"] or ()) for each in psutil.process_iter(["cmdline"]))
+        )
+    )
     store = Store()
     store.post(first["session_id"], "user", "This stays in the write-ahead log.")
     files, stored = state_of(out), stored_in(home)
