@@ -150,7 +150,7 @@ def _write_rows(store: ChunkStore, path: str, layout: Layout, start: int, rows: 
     for offset, source in _slabs(layout.chunk, start, rows):
         inside = tuple(map(slice, source.shape))
         if source.shape == layout.chunk:
-            chunk = source = np.ascontiguousarray(source)
+            chunk = source = _gathered(source)
         else:
             chunk = np.zeros(layout.chunk, rows.dtype)
             chunk[inside] = source
@@ -162,6 +162,13 @@ def _write_rows(store: ChunkStore, path: str, layout: Layout, start: int, rows: 
         bits = f"u{rows.itemsize}"
         if back is None or not np.array_equal(back.view(bits), source.view(bits)):
             raise DifferenceError(f"{path} differs from the source at row {start:,}")
+
+
+def _gathered(slab: np.ndarray) -> np.ndarray:
+    """A contiguous copy. It takes half the time with each row as one element."""
+    if slab.ndim != 2 or slab.strides[1] != slab.itemsize:
+        return np.ascontiguousarray(slab)
+    return np.ascontiguousarray(slab.view(f"V{slab.shape[1] * slab.itemsize}")).view(slab.dtype)
 
 
 def _slabs(
