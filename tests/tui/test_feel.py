@@ -182,3 +182,14 @@ def test_the_command_lists_keys_and_problems(home, capsys):
     found = {row["id"]: row["keys"] for row in listing["keys"]}
     assert found["convert"] == "f19" and {"library.add", "table.up", "palette"} <= found.keys()
     assert [each["code"] for each in listing["problems"]] == ["bad_key"]
+
+
+async def test_a_click_on_the_footer_presses_that_key(rig):
+    rig.record("m1")
+    app = rig.app()
+    async with app.run_test(size=(80, 24)) as pilot:
+        footer = (await rig.see(app, "m1", "Help")).splitlines()[-1]
+        main = app.screen
+        await pilot.click(offset=(footer.index("Help"), 23))
+        await rig.until(lambda: app.screen is not main)
+        assert "Help" in rig.text(app).rsplit("\n", 1)[0]

@@ -11,7 +11,7 @@ from textual.app import ComposeResult
 from textual.events import Key, Paste
 from textual.screen import Screen
 from textual.widget import Widget
-from textual.widgets import Footer, Input
+from textual.widgets import Input
 from textual.worker import get_current_worker
 
 from nwbtui.core.shapes import Failure, Value
@@ -25,6 +25,7 @@ from nwbtui.tui.screens.inbox import InboxScreen
 from nwbtui.tui.screens.reader import Reader
 from nwbtui.tui.widgets.browser import problems_text
 from nwbtui.tui.widgets.chat import Chat
+from nwbtui.tui.widgets.keyline import KeyLine
 from nwbtui.tui.widgets.metadata import Metadata
 from nwbtui.tui.widgets.pane import SessionPane
 from nwbtui.tui.widgets.panes import Panes
@@ -67,7 +68,7 @@ class MainScreen(Screen[None]):
         yield PaneTabs()
         yield self.panes
         yield StatusLine()
-        yield Footer()
+        yield KeyLine()
 
     def on_mount(self) -> None:
         # Found once, as a query takes milliseconds and `draw` runs several times a second.

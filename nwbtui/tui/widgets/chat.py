@@ -44,44 +44,46 @@ class Speech(Widget):
 
     def __init__(self, said: Said) -> None:
         super().__init__(classes=said.kind)
-        self._text = said.text
+        self.said = said
 
-    def update(self, text: Content) -> None:
-        self._text = text
+    def update(self, said: Said) -> None:
+        if said.kind != self.said.kind:
+            self.set_classes(said.kind)
+        self.said = said
         self.refresh(layout=True)
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return broken_at_slashes(self._text, width).get_height(self.styles.get_rules(), width) if width else 0
+        return (
+            broken_at_slashes(self.said.text, width).get_height(self.styles.get_rules(), width)
+            if width
+            else 0
+        )
 
     def render(self) -> Content:
-        return broken_at_slashes(self._text, self.size.width)
+        return broken_at_slashes(self.said.text, self.size.width)
 
 
 class Transcript(VerticalScroll, can_focus=False):
     def __init__(self) -> None:
         super().__init__()
-        self._shown: list[tuple[Said, Speech]] = []
+        self._shown: list[Speech] = []
 
-    def show(self, transcript: list[Said]) -> None:
-        """Messages that are already there stay, so that a new one costs the same in a long chat."""
-        kept, grown = 0, False
-        for (old, widget), new in zip(self._shown, transcript, strict=False):
-            if old.kind != new.kind:
-                break
-            if old != new:
-                widget.update(new.text)
-                self._shown[kept], grown = (new, widget), True
-            kept += 1
-        gone, added = (
-            self._shown[kept:],
-            [(each, Speech(each)) for each in transcript[kept:]],
-        )
-        if gone or added:
-            self._shown[kept:] = added
-            self.remove_children([widget for _, widget in gone])
-            self.mount_all(widget for _, widget in added)
+    def show(self, transcript: list[Said], afresh: bool = False) -> None:
+        """Widgets are used again, as making one costs milliseconds. `afresh` is for another recording's chat."""
+        grown = False
+        for widget, said in zip(self._shown, transcript, strict=False):
+            if widget.said != said:
+                widget.update(said)
+                grown = True
+        gone = self._shown[len(transcript) :]
+        added = [Speech(each) for each in transcript[len(self._shown) :]]
+        self._shown[len(transcript) :] = added
+        if gone:
+            self.remove_children(gone)
+        if added:
+            self.mount_all(added)
         # A reply that grows does not pull back someone who has scrolled up.
-        if gone or added or (grown and self.is_vertical_scroll_end):
+        if afresh or gone or added or (grown and self.is_vertical_scroll_end):
             self.scroll_end(animate=False)
 
     def on_resize(self) -> None:
@@ -121,11 +123,10 @@ class Chat(SessionPane):
         )
 
     def draw(self, recording: Recording | None) -> None:
-        if recording is not self._recording:
+        if afresh := recording is not self._recording:
             # Half an answer about one animal must not be sent about the next.
             self._recording = recording
             self.input.clear()
-            self._transcript.show([])
         session = recording.session if recording else None
         self._question.show(_question_text(session) if session else Content())
         self._draft.show(plain(replies.draft(session) if session else ""))
@@ -141,7 +142,7 @@ class Chat(SessionPane):
             )
             said += [Said(each.speaker, plain(each.text)) for each in recording.asides]
             failures = [Said("failure", failure_text(recording.failure))] if recording.failure else []
-            self._transcript.show([*said, *failures])
+            self._transcript.show([*said, *failures], afresh)
 
     def show_thinking(self, thinking: bool) -> None:
         self._thinking.show(plain("▶ Thinking… You can keep answering." if thinking else "", QUIET))
