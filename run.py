@@ -31,6 +31,8 @@ def install(development: bool) -> None:
     except (OSError, subprocess.CalledProcessError, SystemExit):
         sys.exit(f"Cannot make {VENV}. On Debian or Ubuntu, install python3-venv, then run this again.")
     pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    if not sys.dont_write_bytecode:
+        pip.append("--no-compile")  # Half of pip's time, mostly for modules that are never imported.
     if subprocess.call([*pip, "--editable", ".[dev]" if development else "."], cwd=ROOT, stdout=sys.stderr):
         sys.exit("The installation failed; pip's reason is above. Check the network, then run this again.")
     # pip leaves an editable package uncompiled, and a Python that writes no bytecode would compile it at each start.
