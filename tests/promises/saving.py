@@ -93,7 +93,8 @@ rules:
 def restore(release, root):
     """Lay a release's lab out under `root`."""
     with tarfile.open(release / "files.tar.xz") as archive:
-        archive.extractall(root, filter="data")
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # new in Python 3.11.4
+        archive.extractall(root)
     (root / "home").mkdir()
     for name, place in TEXTS.items():
         (root / place).write_text(_moved((release / name).read_text("utf-8"), ROOT, root), "utf-8")
