@@ -1,23 +1,18 @@
 """NumPy files as acquisition software leaves them: the payload is trusted over the header's count."""
 
-import ast
 import math
 import os
-import threading
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from nwbtui.core.errors import malformed, unreadable
+from nwbtui.core.literals import read_literal
 from nwbtui.recordings.rows import FileRows
 
 MOST_HEADER_BYTES = 10_000
 MOST_ROW_BYTES = 1 << 24
-
-_PARSING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -41,15 +36,6 @@ class Npy(FileRows):
         return self.length > self.declared
 
 
-def _literal(text: str) -> Any:
-    """Some releases of Python 3.11 raise SystemError when two threads parse at once. Ours take turns, and a
-    clash with a library's thread is tried again."""
-    with _PARSING:
-        with suppress(SystemError):
-            return ast.literal_eval(text)
-        return ast.literal_eval(text)
-
-
 def open_npy(path: Path) -> Npy:
     """Reads the header alone. Arrays of Python objects are refused, since loading one runs code."""
     try:
@@ -66,7 +52,7 @@ def open_npy(path: Path) -> Npy:
     except OSError as error:
         raise unreadable(path, error) from None
     try:
-        header = _literal(text.decode("utf-8", "replace").strip())
+        header = read_literal(text.decode("utf-8", "replace").strip())
         stored = np.lib.format.descr_to_dtype(header["descr"])
         declared, *row = shape = header["shape"]
         sound = len(text) == header_bytes and all(type(side) is int and side >= 0 for side in shape)

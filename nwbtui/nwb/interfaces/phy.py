@@ -4,7 +4,6 @@ SpikeInterface's reader runs params.py, drops every unit that one of the tables 
 "unsorted" where there are no tables. So the folder is read here.
 """
 
-import ast
 import contextlib
 import csv
 import math
@@ -16,6 +15,7 @@ from hdmf.common import VectorData, VectorIndex
 from pynwb.misc import Units
 
 from nwbtui.core.errors import malformed
+from nwbtui.core.literals import read_literal
 from nwbtui.nwb.contents import legal_name, unique
 from nwbtui.recordings.ledger import Ledger
 
@@ -46,7 +46,7 @@ def sample_rate(folder: Path) -> float:
         if key.strip().lower() == "sample_rate":
             rate = None
             with contextlib.suppress(ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
-                rate = ast.literal_eval(value.strip())
+                rate = read_literal(value.strip())
     if not isinstance(rate, int | float) or not 0 < rate < math.inf:
         raise malformed(path, "it does not give sample_rate as a plain number above zero")
     return float(rate)
