@@ -111,7 +111,7 @@ def inbox(rig):
     # The question holds up the writing, so that tending starts no worker.
     session_of(rig, rig.record("m12"), questions=[SEX], reader_questions=[SEX])
     session_of(rig, rig.record("m14"), stage="failed", error=FULL)
-    return "Inbox (2)"
+    return ["Inbox (2)"]
 
 
 def watching(rig):
@@ -120,17 +120,17 @@ def watching(rig):
     sight(rig, rig.record("m3"), "queued")
     at_work(rig, rig.record("m4"), Progress(phase="paused"))
     session_of(rig, rig.record("m5"), stage="failed", error=FULL, retry_at=time.time() + 600)
-    return "! retrying"
+    return ["! retrying", "■ paused"]  # a row may get its progress one poll after its session
 
 
 @pytest.mark.parametrize("size", [(80, 24), (120, 36)], ids=["80x24", "120x36"])
 @pytest.mark.parametrize("prepare", [inbox, watching])
 def test_screen(snap_compare, rig, prepare, size):
-    sign = prepare(rig)
+    signs = prepare(rig)
 
     async def settle(pilot):
         await rig.until(lambda: not pilot.app.desk.scanning)
-        await rig.see(pilot.app, sign)
+        await rig.see(pilot.app, *signs)
         await pilot.pause(0.1)
 
     assert snap_compare(rig.app(), terminal_size=size, run_before=settle)
