@@ -10,9 +10,10 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from nwbtui.agents.meter import Meter
+from nwbtui.agents.receipt import receipt_for
 from nwbtui.agents.survey import source_fingerprint
 from nwbtui.core.errors import FAILED, NwbtuiError, unwritable
-from nwbtui.core.outputs import PREVIEW_NOTICE, PREVIEW_SECONDS, stamp_of
+from nwbtui.core.outputs import PREVIEW_SECONDS, stamp_of
 from nwbtui.core.session import Output, Plain, Session
 from nwbtui.core.settings import load_settings
 from nwbtui.core.text import size_text
@@ -195,18 +196,7 @@ class _Writing:
 
     def _finish(self, labels: list[str]) -> None:
         with self.store.edit(self.session.id) as session:
-            sources = [claim.source or "" for claim in session.evidence.claims]
-            notes = map(Path, session.dataset.metadata_files)
-            self.ledger.read_notes(
-                *(note for note in notes if any(note.name in source for source in sources))
-            )
-            session.receipt = self.ledger.receipt(self.found.files(self.survey))
-            if session.preview:
-                session.receipt.holds_all_data = False
-                session.receipt.statement = f"{PREVIEW_NOTICE} Keep the original."
-                for entry in session.receipt.files:
-                    if entry.fate == "converted":
-                        entry.reason = "only as far as the preview goes"
+            session.receipt = receipt_for(session, self.ledger, self.found, self.survey)
             session.data_warnings = self.ledger.warnings
             by_label = {output.label: output for output in session.outputs}
             session.outputs = [by_label[label] for label in labels]
