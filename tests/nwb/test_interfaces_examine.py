@@ -11,12 +11,10 @@ import pytest
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.nwb.interfaces import expand
-from nwbtui.nwb.interfaces.accounts import COMPLETE
 from nwbtui.nwb.interfaces.blocks import block_times
 from nwbtui.nwb.interfaces.examination import examine, start_of
 from nwbtui.nwb.interfaces.guard import reading
 from nwbtui.recordings.catalogue import tested
-from nwbtui.recordings.catalogue.table import entry_named
 from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.model import Experiment, Part, Regular
 from tests.rigs import catalogue as rig
@@ -162,7 +160,7 @@ def test_a_stack_with_more_planes_than_its_reader_counts_is_refused(tmp_path):
 
 
 def test_only_a_tested_format_can_hold_everything():
-    assert all(tested.tested_with(entry_named(interface).name) for interface in COMPLETE)
+    assert all(map(tested.tested_with, tested.HELD_IN_FULL))
 
 
 def test_lightning_pose_is_called_untested_and_its_training_date_is_no_start(tmp_path):

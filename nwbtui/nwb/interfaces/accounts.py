@@ -4,24 +4,14 @@ from pathlib import Path
 from typing import Any
 
 from nwbtui.core.text import count
-from nwbtui.nwb.interfaces import audio, axon, headers, phy
+from nwbtui.nwb.interfaces import audio, headers, phy
 from nwbtui.nwb.interfaces.guard import place_of
 from nwbtui.nwb.interfaces.signals import is_network_timed, whole_recording
+from nwbtui.recordings.catalogue.table import entry_named
+from nwbtui.recordings.catalogue.tested import UNPROVEN, held_in_full
 from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.model import Experiment, Part
 
-# These take everything from the files that their arguments name, and a test converts each.
-COMPLETE = {
-    axon.INTERFACE,
-    "BlackrockRecordingInterface",
-    "CsvTimeIntervalsInterface",
-    "DeepLabCutInterface",
-    "EDFRecordingInterface",
-    "NeuroScopeLFPInterface",
-    "NeuroScopeRecordingInterface",
-    "TiffImagingInterface",
-    "WhiteMatterRecordingInterface",
-}
 # An argument that picks a share of the file leaves the rest behind.
 SELECTING = {"stream_name", "plane_name", "channel_name", "subject_name"}
 NEVER_TAKEN = {
@@ -44,6 +34,8 @@ def account_for(part: Part, interfaces: list[Any], experiment: Experiment, ledge
     named = {Path(each) for each in part.arguments.get("file_paths", [])} | {place_of(part)}
     whole = not SELECTING & {*part.arguments, *part.answers}
     lacking = _lacking(part, interfaces)
+    entry = entry_named(part.interface)
+    earned = entry is not None and held_in_full(entry.name)
     if part.interface == "EDFRecordingInterface":
         place = place_of(part)
         experiment.settings[f"{place.name} signals.tsv"] = headers.edf_signal_notes(place)
@@ -63,10 +55,12 @@ def account_for(part: Part, interfaces: list[Any], experiment: Experiment, ledge
             else:
                 ledger.left_behind(path, SUITE2P_PARTLY.get(path.name, "NeuroConv does not take all of it"))
         elif lacking and path in named:
-            unsure = "" if part.interface in COMPLETE else ", and perhaps more"
+            unsure = "" if earned else ", and perhaps more"
             ledger.left_behind(path, f"converted but for {lacking}{unsure}")
-        elif whole and path in named and part.interface in COMPLETE:
+        elif whole and path in named and earned:
             ledger.converted(path)
+        elif whole and path in named:
+            ledger.left_behind(path, UNPROVEN)
         else:
             ledger.left_behind(path, f"{part.interface} may not take all that this file holds")
 

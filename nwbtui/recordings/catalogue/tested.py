@@ -8,7 +8,17 @@ _GENERATED = (
     "video", "whitematter", "axona", "axona-lfp", "caiman", "kilosort", "mcsraw", "neuralynx",
     "neuralynx-sorting", "neuroscope-lfp", "plexon", "plexon-sorting", "scanimage", "spikegadgets", "tdt",
 )  # fmt: skip
+HELD_IN_FULL = (
+    "openephys-binary", "openephys-legacy", "spikeglx", "intan", "abf", "blackrock", "deeplabcut", "edf",
+    "neuroscope", "neuroscope-lfp", "tiff", "trials", "whitematter",
+)  # fmt: skip
+UNPROVEN = "converted, but no test on a real file shows that nwbtui takes all that this format holds"
 
 
 def tested_with(name: str) -> Literal["real", "generated"] | None:
     return "real" if name in _REAL else "generated" if name in _GENERATED else None
+
+
+def held_in_full(format_name: str) -> bool:
+    """Whether a receipt may say that the output holds all that a file of this format does."""
+    return format_name in HELD_IN_FULL
