@@ -52,10 +52,10 @@ def _waive(path: Path, issues: list[Any]) -> Shape:
     return Shape()
 
 
-def _examine(path: Path, parts: list[dict[str, Any]]) -> Shape:
+def _examine(path: Path, parts: list[dict[str, Any]], seconds: float | None = None) -> Shape:
     from nwbtui.nwb.interfaces.examination import examine
 
-    return examine(parts)
+    return examine(parts, seconds)
 
 
 ERRANDS: dict[str, Callable[..., Shape]] = {

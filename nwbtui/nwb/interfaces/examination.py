@@ -17,8 +17,9 @@ from nwbtui.recordings.model import Part
 FIRST_REAL_YEAR = 1986
 
 
-def examine(parts: list[dict[str, Any]]) -> Examination:
-    found = Examination()
+def examine(parts: list[dict[str, Any]], seconds: float | None = None) -> Examination:
+    """`seconds` is the recording's length, where a reader of nwbtui's own has found it."""
+    found = Examination(duration_seconds=seconds)
     for given in parts:
         fields: dict[str, Any] = given | {"files": tuple(map(Path, given["files"]))}
         with reading(part := Part(**fields)):
