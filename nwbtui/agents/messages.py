@@ -21,10 +21,18 @@ class SessionRequest(Request[Reply], Generic[Reply]):
 
 
 class Open(Request[Session]):
-    """Look at a recording and its notes, and make or refresh its session. `values` are as people type them."""
+    """Look at a recording and its notes, and make or refresh its session. `values` are as people type them.
+
+    The receipt covers `path`, if that is a folder. For a recording that a scan found, `scanned` is the folder
+    that was searched. A session that is taken up again gives the `folder` that it covered.
+    """
 
     path: Path
     output_dir: Path
+    scanned: Path | None = None
+    folder: Path | None = None
+    # A retry or a resume, and not a new request.
+    resumed: bool = False
     values: dict[str, str] = {}
     timezone: str | None = None
     overwrite: bool = False

@@ -1,24 +1,135 @@
-"""The receipt of a finished conversion."""
+"""The receipt of a finished conversion. Every file in the folder that it covers starts as left behind."""
 
+import os
+from collections.abc import Iterable
 from pathlib import Path
 
-from nwbtui.core.outputs import PREVIEW_NOTICE
+from nwbtui.agents.messages import Open
+from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.folder import files_in, is_litter
+from nwbtui.core.outputs import PREVIEW_NOTICE, stamp_of
+from nwbtui.core.receipt import KEEP, LITTER, VERSION, linked_to, stated, unread
 from nwbtui.core.session import Session
-from nwbtui.core.shapes import Receipt
-from nwbtui.recordings.ledger import Ledger
+from nwbtui.core.shapes import Receipt, ReceiptEntry
+from nwbtui.metadata.notes.remainder import claims_from, holds_only_notes
+from nwbtui.recordings.catalogue.tested import UNPROVEN, held_in_full
+from nwbtui.recordings.ledger import UNREAD, Ledger
+from nwbtui.recordings.listing import natural
 from nwbtui.recordings.model import Survey
-from nwbtui.recordings.scan import Found
+from nwbtui.recordings.scan import Found, find_recordings
+
+NOTES = "notes: their values are in the file, their text is not"
+MORE_THAN_NOTES = "read for metadata, and left behind: it holds more than the values that were taken"
+BESIDE = "lies beside the recording, and is not in the NWB file"
+EARLIER = "converted by an earlier release, which may not have taken all of it; convert with --overwrite"
+
+
+def folder_to_cover(found: Found, survey: Survey, request: Open, output_dir: Path) -> Path | None:
+    """The folder that was given, or else the recording's own. A file that was given has none."""
+    own = found.path if found.path.is_dir() else None
+    given = (request.folder or request.path).expanduser().resolve()
+    if given.is_dir() and not given.is_relative_to(found.path):
+        return given
+    if request.scanned:
+        return _sole_folder(found, survey, request.scanned.expanduser().resolve(), output_dir) or own
+    return own
+
+
+def _sole_folder(found: Found, survey: Survey, scanned: Path, output_dir: Path) -> Path | None:
+    """The widest folder of a scan that has more in it than this recording, but no other recording."""
+    widest, inner = None, found.path
+    own = set(found.files(survey))
+    for folder in found.path.parents:
+        if not folder.is_relative_to(scanned):
+            break
+        try:
+            if any(each.path != found.path and not each.is_companion for each in find_recordings(folder)):
+                break
+            others = [each for each in folder.iterdir() if each not in (inner, output_dir)]
+        except (NwbtuiError, OSError):
+            break
+        if any(each not in own and not is_litter(each.name) for each in others):
+            widest = folder
+        inner = folder
+    return widest
 
 
 def receipt_for(session: Session, ledger: Ledger, found: Found, survey: Survey) -> Receipt:
-    sources = [claim.source or "" for claim in session.evidence.claims]
-    notes = map(Path, session.dataset.metadata_files)
-    ledger.read_notes(*(note for note in notes if any(note.name in source for source in sources)))
-    receipt = ledger.receipt(found.files(survey))
+    """In the worker, once the files are written."""
+    entries = ledger.entries()
+    if not found.entries and not held_in_full(found.format.name):
+        _doubt(entries, UNPROVEN)
+    files = files_in(Path(session.folder)) if session.folder else ()
+    return _receipt(session, entries, ledger.losses, found.files(survey), files)
+
+
+def renewed(
+    session: Session, found: Found, survey: Survey, files: list[Path], was_at: Path
+) -> Receipt | None:
+    """The readers' word stands, as the recording has not changed. All other `files` are judged afresh."""
+    if not (receipt := session.receipt):
+        return None
+    entries = [entry.model_copy() for entry in receipt.files]
+    if receipt.format_version < VERSION:
+        for entry in entries:
+            entry.from_reader = entry.reason not in (NOTES, LITTER, UNREAD, "empty")
+        if survey.parts:
+            _doubt(entries, EARLIER)
+        elif not held_in_full(found.format.name):
+            _doubt(entries, UNPROVEN)
+    entries = [entry for entry in entries if entry.from_reader]
+    for entry in entries:
+        if was_at != found.path:
+            entry.path = os.path.normpath(found.path / os.path.relpath(entry.path, was_at))
+        entry.stamp = stamp_of(Path(entry.path))
+    entries = [entry for entry in entries if os.path.lexists(entry.path)]
+    return _receipt(session, entries, receipt.losses, found.files(survey), files)
+
+
+def _doubt(entries: list[ReceiptEntry], reason: str) -> None:
+    for entry in entries:
+        if entry.fate == "converted":
+            entry.fate, entry.reason, entry.left_behind = "not_converted", reason, True
+
+
+def _receipt(
+    session: Session, read: list[ReceiptEntry], losses: list[str], own: list[Path], files: Iterable[Path]
+) -> Receipt:
+    entries = {str(path): unread(path, UNREAD) for path in own}
+    for entry in read:
+        # Whatever a reader says of a sorter's working file that it did not store, it is no recorded data.
+        derived = entry.left_behind and unread(Path(entry.path), "")
+        entries[entry.path] = derived if derived and derived.derived else entry
+    is_output, is_link = session.output_test(), linked_to(entries)
+    for path in files:
+        if str(path) not in entries and not is_output(path) and not is_link(path):
+            entries[str(path)] = unread(path, BESIDE)
+    _enter_notes(session, entries)
+    receipt = stated(sorted(entries.values(), key=lambda entry: natural(entry.path)), losses, session.folder)
     if session.preview:
         receipt.holds_all_data = False
-        receipt.statement = f"{PREVIEW_NOTICE} Keep the original."
+        receipt.statement = f"{PREVIEW_NOTICE} {KEEP}"
         for entry in receipt.files:
             if entry.fate == "converted":
                 entry.reason = "only as far as the preview goes"
+    elif (
+        receipt.holds_all_data and session.folder and Path(session.output_dir).is_relative_to(session.folder)
+    ):
+        receipt.statement += (
+            " The NWB output lies in that folder too: move it out before you delete the folder."
+        )
     return receipt
+
+
+def _enter_notes(session: Session, entries: dict[str, ReceiptEntry]) -> None:
+    """Notes from outside the covered files are listed too, but the receipt does not speak for them."""
+    claims = session.evidence.claims
+    for name in dict.fromkeys([*session.dataset.metadata_files, *filter(None, [session.sheet])]):
+        entry = entries.get(name)
+        if (entry and entry.from_reader) or not claims_from(Path(name), claims):
+            continue
+        if entry is None:
+            entries[name] = ReceiptEntry(path=name, fate="metadata", reason=NOTES)
+        else:
+            entry.fate, entry.left_behind = "metadata", not holds_only_notes(Path(name), claims)
+            entry.reason = MORE_THAN_NOTES if entry.left_behind else NOTES

@@ -9,8 +9,10 @@ from pathlib import Path
 
 from nwbtui.agents.children import run_errand
 from nwbtui.agents.messages import Open
+from nwbtui.agents.receipt import folder_to_cover, renewed
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim, Evidence, Examination
+from nwbtui.core.folder import files_in
 from nwbtui.core.outputs import ending_of, report_path_of
 from nwbtui.core.session import Output, SavedReport, Session
 from nwbtui.core.shapes import Dataset
@@ -53,8 +55,26 @@ class Look:
         if survey.parts and not survey.questions:
             self._examine()
         self.headers = Evidence(claims=[*survey.claims, *self._defaults()], starts=survey.starts)
+        self.folder: Path | None = None
+        self._files: list[Path] = []
+        self._was_at = found.path
+
+    def cover(self, request: Open, output_dir: Path) -> None:
+        """Choose the folder that the receipt covers, and list it."""
+        self.folder = folder_to_cover(self.found, self.survey, request, output_dir)
+        self._files = list(files_in(self.folder)) if self.folder else []
+
+    def account(self, session: Session) -> None:
+        """Bring a finished session's receipt up to date with the folder. No sample is read or written."""
+        session.folder = str(self.folder) if self.folder else None
+        if session.receipt and session.written:
+            receipt = renewed(session, self.found, self.survey, self._files, self._was_at)
+            if receipt != session.receipt:
+                # The report beside the file has to follow.
+                session.receipt, session.revision = receipt, session.revision + 1
 
     def onto(self, session: Session) -> None:
+        self._was_at = Path(session.dataset.dataset_path)
         session.dataset, session.headers = self.dataset, self.headers
         # With its ending in front, a watcher or a batch never takes a preview for the conversion that it wants.
         session.fingerprint = session.ending + self.fingerprint
@@ -66,7 +86,9 @@ class Look:
         survey, dataset = self.survey, self.dataset
         if self.examination is None:
             parts = [asdict(part) for part in survey.parts]
-            self.examination = Examination.model_validate(run_errand("examine", self.found.path, parts=parts))
+            self.examination = Examination.model_validate(
+                run_errand("examine", self.found.path, parts=parts, seconds=survey.duration_seconds)
+            )
         examined = self.examination
         survey.questions += examined.questions
         dataset.problems += examined.problems

@@ -68,6 +68,7 @@ def batch(
         check_sheet(sheet, paths)
     template = Open(
         path=folder,
+        scanned=folder,
         output_dir=output_dir,
         values=values,
         timezone=timezone,

@@ -103,7 +103,11 @@ def show_result(result: Result) -> None:
         say(f"Report: {result.validation_report_path}")
     say(result.summary, *([result.receipt.statement] if result.receipt else []))
     show_list("Warnings", result.warnings)
-    show_list("Not converted", [f"{each.path}: {each.reason}" for each in result.not_converted])
+    entries = result.receipt.files if result.receipt else []
+    show_list("Not converted", [f"{each.path}: {each.reason}" for each in entries if each.rank == 0])
+    show_list("Derived files that a sorter can make again", [each.path for each in entries if each.derived])
+    spare = [each for each in entries if each.fate == "not_converted" and not each.left_behind]
+    show_list("Files that hold nothing more", [f"{each.path}: {each.reason}" for each in spare])
     offers = [offer for offer in result.offers if not offer.included]
     show_list("Could join the same file", [f"{offer.title}  (--include {offer.path})" for offer in offers])
     show_questions(result.questions)

@@ -1,10 +1,21 @@
 """A session: one recording's way to one output folder. The store keeps these."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, Self
 
+from pydantic import Field
+
 from nwbtui.core.evidence import Claim, Evidence, Examination
-from nwbtui.core.outputs import PREVIEW_NOTICE, ending_of, report_path_of, stamp_of
+from nwbtui.core.outputs import (
+    PREVIEW_ENDING,
+    PREVIEW_NOTICE,
+    ZARR_ENDING,
+    ending_of,
+    report_path_of,
+    stamp_of,
+)
+from nwbtui.core.receipt import as_it_stands
 from nwbtui.core.settings import Preset
 from nwbtui.core.shapes import (
     Dataset,
@@ -74,6 +85,8 @@ class Output(Shape):
     applied: dict[str, Plain] = {}
     status: Status | None = None
     summary: str = ""
+    # Set only in a checked session, for a file that is gone or has changed.
+    lapsed: bool = Field(default=False, exclude=True)
 
     @property
     def report_path(self) -> Path:
@@ -117,6 +130,7 @@ class Session(Shape):
     """`revision` rises with each change that the files must follow; `finished_revision` is the one they show.
 
     In the same way `fingerprint` is that of the source, and `written_fingerprint` that of what was written.
+    `folder` is the one that the receipt is to cover, if any.
     A `watched` session replaces its own files when the recording has grown.
     `evidence` is `headers` with what notes, a model and the library add. `draft` is a model's proposal,
     which counts for nothing until the user accepts it.
@@ -134,6 +148,7 @@ class Session(Shape):
     fingerprint: str = ""
     written_fingerprint: str | None = None
 
+    folder: str | None = None
     timezone: str | None = None
     overwrite: bool = False
     watched: bool = False
@@ -218,9 +233,45 @@ class Session(Shape):
 
     @property
     def standing_receipt(self) -> Receipt | None:
-        """A receipt may say that the original can go, so it lapses once the source or a file is not as it was."""
+        """By what the store knows. A front shows that of a `checked` session, which has seen the disk too."""
         harmed = self.error and not all(output.verified for output in self.outputs)
         return self.receipt if self.written and not harmed else None
+
+    def checked(self) -> Self:
+        """A copy to show, never to save, without the claims that the disk no longer bears out.
+
+        A receipt may say that the original can go, so it lapses once an output is not as it was left.
+        """
+        outputs = [
+            output.model_copy(update={"verified": False, "lapsed": True})
+            if not output.stamp or output.has_changed()
+            else output
+            for output in self.outputs
+        ]
+        receipt = None if any(output.lapsed for output in outputs) else self.standing_receipt
+        receipt = receipt and as_it_stands(receipt, self.output_test())
+        return self.model_copy(update={"outputs": outputs, "receipt": receipt})
+
+    def output_test(self) -> Callable[[Path], bool]:
+        """Tells what nwbtui made of this recording, which a receipt leaves out if it lies in the covered folder."""
+        folder, stem = Path(self.output_dir), self.name.removesuffix(self.ending)
+        names = set()
+        for ending in ("", PREVIEW_ENDING, ZARR_ENDING):
+            names.add(f".{stem}{ending}.lock")
+            for label in self.evidence.starts:
+                file = Path(f"{stem}{'_' if label else ''}{label}{ending or '.nwb'}")
+                names |= {file.name, report_path_of(file).name, file.with_suffix(".report.html").name}
+        working = tuple(f".{name}." for name in names)
+
+        def is_output(path: Path) -> bool:
+            parts = path.relative_to(folder).parts if path.is_relative_to(folder) else ()
+            return bool(parts) and (parts[0] in names or parts[0].startswith((*working, ".nwbtui-batch-")))
+
+        return is_output
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(dict.fromkeys([*(self.data_warnings or self.dataset.problems), *self.metadata_warnings]))
 
     @property
     def can_write(self) -> bool:
@@ -261,6 +312,10 @@ class Session(Shape):
         }
 
     def result(self, progress: Progress | None = None) -> Result:
+        """Looks at the disk, so that it claims only what still holds."""
+        return self.checked()._result(progress)
+
+    def _result(self, progress: Progress | None) -> Result:
         first = self.outputs[0] if self.outputs else None
         statuses = {output.status for output in self.outputs}
         ranked: tuple[Status, ...] = ("failed", "passed_with_warnings", "passed")
@@ -270,7 +325,7 @@ class Session(Shape):
             self.stage, progress.percent * 0.95 if progress else 0
         )
         receipt = self.standing_receipt
-        entries = receipt.files if receipt else []
+        entries = sorted(receipt.files, key=lambda entry: entry.rank) if receipt else []
         return Result(
             session_id=self.id,
             dataset_path=self.dataset.dataset_path,
@@ -285,13 +340,11 @@ class Session(Shape):
             metadata=self.metadata,
             questions=self.questions,
             requires_clarification=bool(self.questions),
-            warnings=list(
-                dict.fromkeys([*(self.data_warnings or self.dataset.problems), *self.metadata_warnings])
-            ),
+            warnings=self.warnings,
             not_converted=[
                 NotConverted(path=entry.path, reason=entry.reason)
                 for entry in entries
-                if entry.fate == "not_converted"
+                if entry.fate == "not_converted" or entry.left_behind
             ],
             receipt=receipt,
             offers=self.offers,
@@ -303,6 +356,11 @@ class Session(Shape):
         if self.error:
             return self.error.message
         if self.stage == "completed":
+            if lapsed := next((output for output in self.outputs if output.lapsed), None):
+                return (
+                    f"{lapsed.path} was changed, moved or deleted after it was verified. Keep the original, "
+                    "and convert it again."
+                )
             lead = f"{len(self.outputs)} files were written. " if len(self.outputs) > 1 else ""
             return lead + next(output.summary for output in self.outputs if output.status == worst)
         if self.running:

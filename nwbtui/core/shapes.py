@@ -108,21 +108,38 @@ class NotConverted(Shape):
 
 
 class ReceiptEntry(Shape):
-    """What became of one source file. `left_behind` is true if the NWB file lacks data that it holds."""
+    """What became of one source file. `left_behind` is true if the NWB file lacks data that it holds.
+
+    A `derived` file is left behind too, but a sorter can make it again. `from_reader` is whether a reader of
+    the recording gave the fate, and `stamp` is the file's size and time at the look.
+    """
 
     path: str
     fate: Literal["converted", "metadata", "not_converted"]
     reason: str = ""
     left_behind: bool = False
+    derived: bool = False
+    from_reader: bool = False
+    stamp: str = ""
+
+    @property
+    def rank(self) -> int:
+        """Real losses come first in a list, then derived files."""
+        return self.derived if self.left_behind else 2
 
 
 class Receipt(Shape):
-    """Accounts for every source file. `losses` names data that was recorded and is no longer on disk."""
+    """Accounts for every source file. `losses` names data that was recorded and is no longer on disk.
+
+    It covers all that is in `folder`; with none, only the `files`. Version 1 covered what a reader had seen.
+    """
 
     holds_all_data: bool
     statement: str
+    folder: str | None = None
     losses: list[str] = []
     files: list[ReceiptEntry] = []
+    format_version: int = 1
 
 
 class Waiver(Shape):

@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from nwbtui.core.outputs import stamp_of
+from nwbtui.core.receipt import stated, unread
 from nwbtui.core.shapes import Receipt, ReceiptEntry
-from nwbtui.core.text import count
-from nwbtui.recordings.listing import is_litter, natural
+from nwbtui.recordings.listing import natural
 
-_NOTES = "notes: their values are in the file, their text is not"
+UNREAD = "not a part of the recording that nwbtui can read"
 
 
 @dataclass
@@ -37,11 +38,6 @@ class Ledger:
     def read_for_metadata(self, *paths: Path) -> None:
         for path in paths:
             self._enter(ReceiptEntry(path=str(path), fate="metadata"))
-
-    def read_notes(self, *paths: Path) -> None:
-        """The lab's notes give their values, but their text may be private and stays out of the file."""
-        for path in paths:
-            self._enter(ReceiptEntry(path=str(path), fate="metadata", reason=_NOTES))
 
     def not_needed(self, path: Path, reason: str) -> None:
         """A file that holds nothing the NWB file lacks: it is empty, or repeats another."""
@@ -73,39 +69,18 @@ class Ledger:
         if earlier is None or _weight(entry) > _weight(earlier):
             self._entries[Path(entry.path)] = entry
 
+    def entries(self) -> list[ReceiptEntry]:
+        """Of the files that a reader mentioned."""
+        return [
+            entry.model_copy(update={"from_reader": True, "stamp": stamp_of(path)})
+            for path, entry in self._entries.items()
+        ]
+
     def receipt(self, files: Iterable[Path]) -> Receipt:
         """Account for `files`, and for any other that a reader mentioned."""
-        for path in files:
-            if path in self._entries:
-                continue
-            if any(is_litter(part) for part in path.parts):
-                self.not_needed(path, "made by the operating system; holds no data")
-            elif _is_empty(path):
-                self.not_needed(path, "empty")
-            else:
-                self.left_behind(path, "not a part of the recording that nwbtui can read")
-        entries = sorted(self._entries.values(), key=lambda entry: natural(entry.path))
-        behind = sum(entry.left_behind for entry in entries)
-        whole = not behind and not self.losses
-        if whole:
-            statement = f"The NWB output holds all of the data in {count(len(entries), 'source file')}."
-            if any(entry.reason == _NOTES for entry in entries):
-                statement += " Keep the notes: their text is not copied."
-        else:
-            reasons = ["some recorded data is missing or damaged at the source"] if self.losses else []
-            reasons += [f"{count(behind, 'file')} could not be converted in full"] if behind else []
-            statement = (
-                f"The NWB output does not hold all of the data: {', and '.join(reasons)}. Keep the original."
-            )
-        return Receipt(holds_all_data=whole, statement=statement, losses=self.losses, files=entries)
+        others = (unread(path, UNREAD) for path in set(files) - self._entries.keys())
+        return stated(sorted([*self.entries(), *others], key=lambda entry: natural(entry.path)), self.losses)
 
 
 def _weight(entry: ReceiptEntry) -> int:
     return 3 if entry.left_behind else ("not_converted", "metadata", "converted").index(entry.fate)
-
-
-def _is_empty(path: Path) -> bool:
-    try:
-        return path.is_file() and path.stat().st_size == 0
-    except OSError:
-        return False

@@ -9,12 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nwbtui.core.errors import unreadable
-
-_LITTER = {".ds_store", "thumbs.db", "desktop.ini", "__macosx"}
-
-
-def is_litter(name: str) -> bool:
-    return name.startswith("._") or name.lower() in _LITTER
+from nwbtui.core.folder import is_litter as is_litter
 
 
 def natural(name: str) -> list[tuple[int, int | str]]:

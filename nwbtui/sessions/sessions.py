@@ -66,6 +66,8 @@ def _opening(session: Session, overwrite: bool, values: Mapping[str, str]) -> Op
     return Open(
         path=Path(session.dataset.dataset_path),
         output_dir=Path(session.output_dir),
+        folder=Path(session.folder) if session.folder else None,
+        resumed=True,
         values=dict(values),
         overwrite=overwrite or session.overwrite,
         watched=session.watched,
@@ -235,8 +237,12 @@ class Sessions:
         return setting.label if setting else None
 
     def reports(self, session: Session) -> list[SavedReport]:
-        """The saved report of each of the session's files that has one."""
-        return [report for output in session.outputs if (report := SavedReport.read(output.report_path))]
+        """The saved report of each of the session's files that has one, with the receipt as it stands."""
+        reports = [report for output in session.outputs if (report := SavedReport.read(output.report_path))]
+        for report in reports:
+            report.session = report.session and report.session.checked()
+            report.receipt = report.session.receipt if report.session else None
+        return reports
 
     def _incident(self, incident_id: str) -> Incident:
         if incident := next((each for each in self.incidents() if each.id == incident_id), None):

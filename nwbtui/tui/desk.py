@@ -141,7 +141,7 @@ class Desk:
                 if self._model_stale:
                     self._model_stale = False
                     self.model = await asyncio.to_thread(self._read_model, sessions)
-                if await self.roster.take_store(sessions, changed) or self._inbox_stale:
+                if await self.roster.take_store(sessions, changed, shown) or self._inbox_stale:
                     self._inbox_stale = False
                     self.inbox = await asyncio.to_thread(read_inbox, sessions, self._board)
                 if shown and shown.session:
@@ -161,6 +161,7 @@ class Desk:
 
         return Open(
             path=path,
+            scanned=self.folder,
             output_dir=Path(session.output_dir) if session else self.output_dir,
             timezone=None if session and session.timezone else self.timezone,
             use_model=self.use_model,

@@ -31,7 +31,7 @@ class State(Enum):
     NEEDS_YOU = ("? needs you", WARNING, "A question is open in the chat")
     CRITICAL = ("✗ critical", BAD, "DANDI would refuse the file: see Validation")
     PARTIAL = ("! partial", WARNING, "The file does not hold all of the data: see Receipt")
-    CHANGED = ("! changed", WARNING, "The recording or a value has changed: convert it again")
+    CHANGED = ("! changed", WARNING, "The recording, a value or the file changed: convert again")
     DONE = ("✓ done", GOOD, "Written and verified, with no critical issue")
     CANCELLED = ("■ cancelled", QUIET, "Stopped before it was finished")
     FAILED = ("✗ failed", BAD, "The chat says why, and what to do")
@@ -178,7 +178,8 @@ class Recording:
         if session.stage != "completed":
             return State.NEW
         resized = session.dataset.total_size_bytes != self.dataset.total_size_bytes
-        if resized or not session.written or session.revision != session.finished_revision:
+        lapsed = any(output.lapsed for output in session.outputs)
+        if resized or lapsed or not session.written or session.revision != session.finished_revision:
             return State.CHANGED
         if session.standing_receipt and not session.standing_receipt.holds_all_data:
             return State.PARTIAL

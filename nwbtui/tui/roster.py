@@ -1,6 +1,7 @@
 """Which recordings are listed, and how each stands: the scan, the sessions and any watcher, brought together."""
 
 import asyncio
+import time
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +13,9 @@ from nwbtui.tui.scan import Scan, row_of, survey
 if TYPE_CHECKING:
     from nwbtui.sessions.sessions import Sessions
     from nwbtui.store.sightings import Sighting
+
+CHECK_SECONDS = 2
+CHECKS_AT_ONCE = 20
 
 
 class Roster:
@@ -31,6 +35,8 @@ class Roster:
         self._mark = self._sightings_mark = 0
         self._to_survey: set[str] = set()
         self._to_list: set[str] = set()
+        self._to_check: list[str] = []
+        self._check_at = 0.0
 
     def new_scan(self) -> Scan:
         self.scan, self.scanning = Scan(self.folder), True
@@ -49,10 +55,12 @@ class Roster:
                 each.reviews.clear()
                 each.unread.clear()
 
-    async def take_store(self, sessions: "Sessions", changed: set[Recording]) -> bool:
+    async def take_store(
+        self, sessions: "Sessions", changed: set[Recording], shown: Recording | None = None
+    ) -> bool:
         """Adds to `changed` as it goes, as the store may fail half way. True if any session was saved."""
         changed |= self._take_sightings(*await asyncio.to_thread(self._read_sightings, sessions))
-        saved, news = await asyncio.to_thread(self._read_sessions, sessions)
+        saved, news = await asyncio.to_thread(self._read_sessions, sessions, shown)
         for session, progress in news:
             changed.update(self._take_session(session, progress))
         if not self.scanning:
@@ -65,13 +73,20 @@ class Roster:
         row = await asyncio.to_thread(row_of, snapshot.session.dataset, self.folder)
         recording = self.recordings.setdefault(row.path, row)
         self.scan.seen.add(row.path)
-        self._take_session(snapshot.session, snapshot.progress)
+        self._take_session(await asyncio.to_thread(snapshot.session.checked), snapshot.progress)
         return recording
 
-    def _read_sessions(self, sessions: "Sessions") -> tuple[bool, list[tuple[Session, Progress | None]]]:
-        """Whether any was saved since last time; and those that were, with those whose worker may have died."""
+    def _read_sessions(
+        self, sessions: "Sessions", shown: Recording | None
+    ) -> tuple[bool, list[tuple[Session, Progress | None]]]:
+        """Whether any was saved since last time; and those that were, with those whose worker may have died.
+
+        Each is checked against the disk. So, now and then, are the one on show and a few others in turn.
+        """
         saved, mark = sessions.store.changed_since(self._mark)
         wanted = {path: session for path, session in self._known.items() if session.running}
+        for session in self._due_for_check(shown):
+            wanted.setdefault(session.dataset.dataset_path, sessions.store.get(session.id))
         for session in saved:
             path = session.dataset.dataset_path
             rival = wanted.get(path) or self._known.get(path)
@@ -82,9 +97,20 @@ class Roster:
         news: list[tuple[Session, Progress | None]] = []
         for session in wanted.values():
             snapshot = sessions.snapshot(session.id) if session.running else None
-            news.append((snapshot.session, snapshot.progress) if snapshot else (session, None))
+            news.append(
+                (snapshot.session.checked(), snapshot.progress) if snapshot else (session.checked(), None)
+            )
         self._mark = mark
         return bool(saved), news
+
+    def _due_for_check(self, shown: Recording | None) -> list[Session]:
+        if time.monotonic() < self._check_at:
+            return []
+        self._check_at = time.monotonic() + CHECK_SECONDS
+        self._to_check = self._to_check or list(self._known)
+        paths = [*self._to_check[:CHECKS_AT_ONCE], *([shown.path] if shown else [])]
+        del self._to_check[:CHECKS_AT_ONCE]
+        return [session for path in paths if (session := self._known.get(path)) and session.outputs]
 
     def _claim(self, session: Session) -> tuple[bool, ...]:
         """A recording may have a session for each output folder. The one with the best claim is shown."""

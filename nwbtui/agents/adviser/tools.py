@@ -31,9 +31,9 @@ def _dataset(session: Session) -> object:
 
 
 def _receipt(session: Session) -> object:
-    if not (receipt := session.standing_receipt):
+    if not (receipt := session.checked().receipt):
         return "There is no receipt until the recording is converted."
-    files = sorted(receipt.files, key=lambda entry: (not entry.left_behind, entry.fate == "converted"))
+    files = sorted(receipt.files, key=lambda entry: (entry.rank, entry.fate == "converted"))
     return receipt.model_dump(exclude={"files"}) | {
         "file_counts": Counter(entry.fate for entry in files),
         "first_files": [entry.model_dump() for entry in files[:_MOST_ENTRIES]],

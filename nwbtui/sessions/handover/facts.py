@@ -65,11 +65,16 @@ def facts_of(path: Path) -> Facts:
         verified=bool(manifest and not manifest.unverified),
         changed_since=bool(saved) and not unchanged,
         source=saved.session.dataset.dataset_path if saved and saved.session else "",
-        receipt=saved.receipt if saved else None,
+        receipt=_receipt(saved) if saved and unchanged else None,
         losses=manifest.losses if manifest else [],
         warnings=saved.warnings if saved else [],
         timezone=saved.timezone if saved else None,
     )
+
+
+def _receipt(saved: SavedReport) -> Receipt | None:
+    """It speaks for all of the session's files, so the others must be as they were left too."""
+    return saved.session.checked().receipt if saved.session else None
 
 
 def _saved(path: Path, manifest: Manifest | None) -> tuple[SavedReport, Output] | tuple[None, None]:

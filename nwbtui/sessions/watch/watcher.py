@@ -154,6 +154,7 @@ class Watcher:
             request = Open(
                 path=path,
                 output_dir=self.output_dir,
+                scanned=self.folder,
                 values={field: text for field, text in self._values.items() if field not in said},
                 timezone=None if known and (known.timezone or known.outputs) else self._timezone,
                 watched=True,

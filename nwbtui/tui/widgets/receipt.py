@@ -14,7 +14,8 @@ from nwbtui.tui.recording import Recording, State
 from nwbtui.tui.widgets.pane import Caption, SessionPane, waiting_text
 from nwbtui.tui.wording import BAD, GOOD, QUIET, WARNING, hanging, in_app_terms, lines, plain, short_paths
 
-FATES = {"not_converted": "Not converted", "converted": "Converted", "metadata": "Read for metadata"}
+FATES = {"not_converted": "Holds nothing more", "converted": "Converted", "metadata": "Read for metadata"}
+LEFT_BEHIND, DERIVED = "Not converted", "Derived, and not converted"
 # The padding on both sides, and a scroll bar.
 MARGINS = 3
 
@@ -48,6 +49,14 @@ class Receipt(SessionPane):
             receipt = _receipt_lines(session, self._width)
             self._text.show(lines([*([plain(caution, WARNING)] if stale else []), *receipt]))
             self.remark(count(len(session.standing_receipt.files), "source file"))
+        elif (
+            session
+            and not session.running
+            and (lapsed := [output.path for output in session.outputs if output.lapsed])
+        ):
+            caution = f"! {short_paths(lapsed[0])} was changed, moved or deleted. Keep the original, and convert again."
+            self._text.show(hanging(plain(caution, WARNING), self._width))
+            self.remark("")
         else:
             self._text.show(
                 plain(waiting_text(recording, "What became of each source file will be here."), QUIET)
@@ -63,7 +72,7 @@ def _receipt_lines(session: Session, width: int) -> Iterator[Content]:
     for output in session.outputs:
         verdict = plain("verified", GOOD) if output.verified else plain("not verified", BAD)
         yield hanging(plain(f"{short_paths(output.path)}  ") + verdict, width)
-    warnings = [warning for warning in session.result().warnings if warning not in receipt.losses]
+    warnings = [warning for warning in session.warnings if warning not in receipt.losses]
     for heading, symbol, tone, texts in (
         ("Lost", "✗", BAD, receipt.losses),
         ("Warnings", "!", WARNING, warnings),
@@ -73,16 +82,20 @@ def _receipt_lines(session: Session, width: int) -> Iterator[Content]:
             yield from (
                 hanging(plain(f"{symbol} ", tone) + plain(in_app_terms(text)), width) for text in texts
             )
-    for fate, heading in FATES.items():
-        if entries := [entry for entry in receipt.files if entry.fate == fate]:
+    for heading in (LEFT_BEHIND, DERIVED, *FATES.values()):
+        if entries := [entry for entry in receipt.files if _heading(entry) == heading]:
             yield plain(f"\n{heading} ({len(entries):,})", "bold")
             yield from _file_lines(session, entries, width)
 
 
+def _heading(entry: ReceiptEntry) -> str:
+    return DERIVED if entry.derived else LEFT_BEHIND if entry.left_behind else FATES[entry.fate]
+
+
 def _file_lines(session: Session, entries: list[ReceiptEntry], width: int) -> Iterator[Content]:
-    """Each folder is named once, above its files. What was left behind comes first."""
+    """Each folder is named once, above its files."""
     folders: dict[str, list[tuple[str, ReceiptEntry]]] = {}
-    for entry in sorted(entries, key=lambda entry: not entry.left_behind):
+    for entry in entries:
         folder, slash, name = _within(session, entry.path).rpartition("/")
         folders.setdefault(folder + slash, []).append((name, entry))
     for folder, files in folders.items():
@@ -92,7 +105,7 @@ def _file_lines(session: Session, entries: list[ReceiptEntry], width: int) -> It
         for name, entry in files:
             mark = (
                 ("! ", WARNING)
-                if entry.left_behind
+                if entry.left_behind and not entry.derived
                 else ("– ", QUIET)
                 if entry.fate == "not_converted"
                 else ("✓ ", GOOD)
@@ -102,6 +115,6 @@ def _file_lines(session: Session, entries: list[ReceiptEntry], width: int) -> It
 
 
 def _within(session: Session, path: str) -> str:
-    """A file's path from the recording's folder, where it lies in that folder."""
-    folder, file = Path(session.dataset.dataset_path), Path(path)
+    """A file's path from the folder that the receipt covers, where it lies in that folder."""
+    folder, file = Path(session.folder or session.dataset.dataset_path), Path(path)
     return file.relative_to(folder).as_posix() if folder in file.parents else short_paths(path)

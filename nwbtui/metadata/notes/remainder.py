@@ -1,0 +1,54 @@
+"""Whether a file that gave metadata holds anything more than notes."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.evidence import Claim
+from nwbtui.core.text import printable
+from nwbtui.metadata.notes.blocks import Block, field_of
+from nwbtui.metadata.notes.parsing import TEXT_SUFFIXES, notes_in, text_of
+from nwbtui.metadata.notes.statements import Statement
+
+MOST_PROSE_WORDS = 500
+_WORD = re.compile(r"[^\W_]+")
+
+
+def claims_from(path: Path, claims: Iterable[Claim]) -> dict[int, Claim]:
+    """A claim for each line of this very file that gave one."""
+    names = "|".join(re.escape(printable(name)) for name in (path.name, f"{path.parent.name}/{path.name}"))
+    source = re.compile(rf"(?:{names})(?:\[.*\])?:(\d+)")
+    return {int(found[1]): claim for claim in claims if (found := source.fullmatch(claim.source or ""))}
+
+
+def holds_only_notes(path: Path, claims: list[Claim]) -> bool:
+    """Once the values that it gave are set aside, a table or tree has nothing left, and text a few sentences.
+
+    A number that is left may be a measurement, so it counts as data.
+    """
+    try:
+        text, block = text_of(path), notes_in(path).block
+    except NwbtuiError:
+        return False
+    lines = claims_from(path, claims)
+    if not lines:
+        return False
+    taken = [each for each in _statements(block) if each.line in lines and field_of(each)]
+    said = [" ".join([*each.under, each.label, each.text]) for each in taken]
+    is_text = path.suffix.lower() in (*TEXT_SUFFIXES, "")
+    if is_text:
+        labelled = {each.line for each in taken}
+        said += [claim.quote or "" for line, claim in lines.items() if line not in labelled]
+    left = Counter(_WORD.findall(text.casefold())) - Counter(_WORD.findall(" ".join(said).casefold()))
+    if not is_text:
+        return not left
+    return left.total() <= MOST_PROSE_WORDS and not any(word[0].isdigit() for word in left)
+
+
+def _statements(block: Block) -> Iterator[Statement]:
+    yield from block.statements
+    for group in block.groups:
+        for inner in group:
+            yield from _statements(inner)
