@@ -38,12 +38,14 @@ class ConversationAgent:
         typed = typed_metadata(request.values)
         output_dir = request.output_dir.expanduser().resolve()
         look = self._look(request, output_dir)
+        look.cover(request, output_dir)
         with self._store.database.transaction():
             session = known_session(self._store, look.found.path, output_dir, request) or new_session(
                 self._store, look, output_dir, request
             )
             asked = session.next_question
             self._refresh(session, look, request, typed)
+            look.account(session)
             self._store.save(session)
             if is_new := not self._store.chat(session.id):
                 self._store.post(session.id, self.name, introduction(look.outline(), session))
