@@ -10,6 +10,7 @@ import pytest
 from nwbtui.nwb.errands import ERRANDS
 from nwbtui.nwb.validate import validate
 from nwbtui.nwb.verify import verify
+from nwbtui.recordings.catalogue.tested import UNPROVEN
 from nwbtui.recordings.demo import write_demo
 from tests.rigs import catalogue as rig
 from tests.rigs import ephys, optical
@@ -44,6 +45,10 @@ def convert(tmp_path, monkeypatch):
 
 def kept(result):
     return {Path(entry.path).name for entry in result.receipt.files if entry.left_behind}
+
+
+def reasons(result):
+    return {entry.reason for entry in result.receipt.files if entry.left_behind}
 
 
 def critical(path):
@@ -95,7 +100,7 @@ def test_neuroscope_keeps_the_channel_that_is_in_no_spike_group(convert, tmp_pat
         assert np.array_equal(np.hstack([electrodes.data[:], other.data[:]]), rig.TRACES)
         assert len(nwb.electrodes) == 3 and electrodes.rate == rig.RATE
         np.testing.assert_allclose([*gains_of(electrodes), *gains_of(other)], 20 / 2**16 / 1000)
-    assert result.receipt.holds_all_data
+    assert reasons(result) == {UNPROVEN}
 
 
 def test_neuroscope_lfp_has_its_own_rate(convert, tmp_path):
@@ -110,7 +115,7 @@ def test_whitematter(convert, tmp_path):
         (series,) = nwb.acquisition.values()
         assert series.data.dtype == np.int16 and np.array_equal(series.data[:], rig.TRACES)
         np.testing.assert_allclose(gains_of(series), 6.25e-3 / 32768)
-    assert result.receipt.holds_all_data
+    assert reasons(result) == {UNPROVEN}
 
 
 def test_blackrock_keeps_its_pause_and_each_channels_gain(convert, tmp_path):
@@ -121,14 +126,14 @@ def test_blackrock_keeps_its_pause_and_each_channels_gain(convert, tmp_path):
         assert (first.starting_time, second.starting_time) == (0, 2)
         np.testing.assert_allclose(gains_of(first), [0.25e-6] * 3 + [5 / 32764])
         assert nwb.session_start_time.isoformat() == "2019-03-05T08:15:16.250000-06:00"
-    assert result.receipt.holds_all_data
+    assert reasons(result) == {UNPROVEN}
 
 
 def test_blackrock_times_by_the_network_clock_count_from_the_first_sample(convert, tmp_path):
     seconds = np.arange(len(rig.TRACES)) / 29_990
     nanoseconds = 1_551_795_316_250_000_000 + np.rint(seconds * 1e9).astype(np.int64)
     path, result = convert(rig.blackrock(tmp_path / "in", nanoseconds), {})
-    assert result.receipt.holds_all_data
+    assert reasons(result) == {UNPROVEN}
     with read_nwb(path) as nwb:
         (series,) = nwb.acquisition.values()
         assert np.array_equal(series.data[:], rig.TRACES)

@@ -4,9 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from nwbtui.core.text import count
-from nwbtui.nwb.interfaces import audio, headers, phy
+from nwbtui.nwb.interfaces import audio, blackrock, edf, phy, poses, tiff, widths
 from nwbtui.nwb.interfaces.guard import place_of
-from nwbtui.nwb.interfaces.signals import is_network_timed, whole_recording
+from nwbtui.nwb.interfaces.signals import whole_recording
+from nwbtui.recordings.catalogue.frame_times import SUFFIXES
 from nwbtui.recordings.catalogue.table import entry_named
 from nwbtui.recordings.catalogue.tested import UNPROVEN, held_in_full
 from nwbtui.recordings.ledger import Ledger
@@ -31,14 +32,16 @@ SUITE2P_PARTLY = {
 
 
 def account_for(part: Part, interfaces: list[Any], experiment: Experiment, ledger: Ledger) -> None:
+    if interfaces and hasattr(interfaces[0], "imaging_extractor"):
+        widths.check_frames(part, interfaces[0])
     named = {Path(each) for each in part.arguments.get("file_paths", [])} | {place_of(part)}
     whole = not SELECTING & {*part.arguments, *part.answers}
     lacking = _lacking(part, interfaces)
     entry = entry_named(part.interface)
     earned = entry is not None and held_in_full(entry.name)
-    if part.interface == "EDFRecordingInterface":
+    if part.interface == edf.INTERFACE:
         place = place_of(part)
-        experiment.settings[f"{place.name} signals.tsv"] = headers.edf_signal_notes(place)
+        experiment.settings[f"{place.name} signals.tsv"] = edf.signal_notes(place)
         ledger.warn(
             f"The header lines of {place.name} that may name the patient and the staff are not copied."
         )
@@ -46,7 +49,11 @@ def account_for(part: Part, interfaces: list[Any], experiment: Experiment, ledge
         if path.suffix.lower() in SETTINGS_SUFFIXES and path not in named and _keep_text(path, experiment):
             ledger.converted(path)
         elif part.interface in (*phy.INTERFACES, audio.INTERFACE):
-            continue
+            # These readers tell the ledger what they took.
+            if not earned:
+                ledger.left_behind(path, UNPROVEN)
+        elif part.interface == poses.DEEPLABCUT and path not in named and path.suffix.lower() in SUFFIXES:
+            continue  # so does the reader of frame times
         elif part.interface == "ExternalVideoInterface":
             ledger.left_behind(path, "the NWB file links to this video and does not hold it: keep it")
         elif part.interface == "Suite2pSegmentationInterface":
@@ -80,15 +87,15 @@ def _keep_text(path: Path, experiment: Experiment) -> bool:
 def _lacking(part: Part, interfaces: list[Any]) -> str:
     if part.interface in NEVER_TAKEN and not hasattr(interfaces[0], "recording_extractor"):
         return NEVER_TAKEN[part.interface]
-    if part.interface == "TiffImagingInterface":
-        return _spare_pages(part, interfaces)
+    if part.interface == tiff.INTERFACE:
+        return tiff.spare_pages(part, interfaces)
     recordings = [whole_recording(each) for each in interfaces if hasattr(each, "recording_extractor")]
     neo = getattr(recordings[0], "neo_reader", None) if recordings else None
     if neo is None:
         return ""
     # Each of Blackrock's streams, and its spikes, lie in files of their own.
-    if part.interface == "BlackrockRecordingInterface":
-        return _spare_packets(place_of(part), recordings[0], neo)
+    if part.interface == blackrock.INTERFACE:
+        return blackrock.spare_packets(place_of(part), recordings[0], neo)
     taken = {each.stream_id for each in recordings}
     lacking = [
         f"the stream {each['name']}" for each in neo.header["signal_streams"] if each["id"] not in taken
@@ -97,35 +104,6 @@ def _lacking(part: Part, interfaces: list[Any]) -> str:
     lacking += ["its other blocks"] * (neo.block_count() > 1)
     if part.interface in NEVER_TAKEN:
         lacking.append(NEVER_TAKEN[part.interface])
-    if part.interface == "EDFRecordingInterface" and (spare := headers.edf_spare_bytes(place_of(part))):
+    if part.interface == edf.INTERFACE and (spare := edf.spare_bytes(place_of(part))):
         lacking.append(f"{count(spare, 'byte')} after the records that its header counts")
     return ", ".join(lacking)
-
-
-def _spare_packets(path: Path, recording: Any, neo: Any) -> str:
-    """Neo skips a block of one sample, a last packet that is cut, and the last sample of a version 2.1 file."""
-    number, channels = int(recording.stream_id), recording.get_num_channels()
-    version, samples = neo._nsx_spec[number], recording.get_total_samples()
-    if version == "2.1":
-        framing = 32 + 4 * channels
-    else:
-        packets = samples if is_network_timed(recording) else recording.get_num_segments()
-        framing = int(neo._nsx_basic_header[number]["bytes_in_headers"]) + packets * (
-            13 if version >= "3" else 9
-        )
-    spare = path.stat().st_size - framing - 2 * channels * samples
-    return f"{count(spare, 'byte')} of single or unfinished samples" if spare else ""
-
-
-def _spare_pages(part: Part, interfaces: list[Any]) -> str:
-    from tifffile import TiffFile
-
-    stacks = [each.imaging_extractor for each in interfaces]
-    spare = -sum(
-        each.get_num_samples() * (each.get_num_planes() if each.is_volumetric else 1) for each in stacks
-    )
-    for path in part.arguments.get("file_paths") or [place_of(part)]:
-        with TiffFile(path) as tiff:
-            # ImageJ gives a stack of over 4 GB one page only, and the rest follow it unlisted.
-            spare += max(len(tiff.pages), (tiff.imagej_metadata or {}).get("images", 0))
-    return "the pages that are not frames of the series" if spare else ""

@@ -14,9 +14,8 @@ from neuroconv.datainterfaces import interface_list
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.shapes import Question
 from nwbtui.nwb.contents import unique
-from nwbtui.nwb.interfaces import axon, headers, scanimage, tdt, trials
+from nwbtui.nwb.interfaces import axon, axona, neuroscope, scanimage, tdt, tiff, trials
 from nwbtui.nwb.interfaces.guard import missing_reader, place_of
-from nwbtui.nwb.interfaces.lazy import Opened
 from nwbtui.nwb.interfaces.mending import MENDS
 from nwbtui.nwb.interfaces.signals import whole_recording
 from nwbtui.recordings.catalogue import install_command
@@ -31,7 +30,7 @@ _MICROSCOPE = {"microscope": {"enum": ["two-photon", "one-photon"]}}
 ALSO_NEEDED: dict[str, dict[str, Schema]] = {
     "DeepLabCutInterface": _RATE,
     "SLEAPInterface": {"frames_per_second": {"type": "number"}},
-    "TiffImagingInterface": _MICROSCOPE,
+    tiff.INTERFACE: _MICROSCOPE,
     "Hdf5ImagingInterface": _MICROSCOPE,
 }
 PROMPTS = {
@@ -81,10 +80,10 @@ def settle(part: Part) -> Settled:
     schema = interface.get_source_schema()
     place, also = place_of(part), ALSO_NEEDED.get(part.interface, {})
     known: dict[str, Any] = {}
-    if headers.is_neuroscope_lfp(part.interface, place):
-        known, also = headers.neuroscope_lfp_rate(place), _RATE
-    elif part.interface == "TiffImagingInterface":
-        known = headers.tiff_layout(place)
+    if neuroscope.is_lfp(part.interface, place):
+        known, also = neuroscope.lfp_rate(place), _RATE
+    elif part.interface == tiff.INTERFACE:
+        known = tiff.layout(place)
     elif part.interface == tdt.INTERFACE:
         stores = tdt.stores(place)
         known, also = (
@@ -171,8 +170,8 @@ def open_shares(part: Part, values: dict[str, Any]) -> list[tuple[str, Any]]:
     interface = interface_of(part)
     if part.interface == tdt.INTERFACE:
         return tdt.open_stores(place_of(part), values["stream_name"], values["gain"])
-    if part.interface == "AxonaLFPDataInterface":
-        return [("", _open_axona_eeg(place_of(part)))]
+    if part.interface == axona.LFP:
+        return [("", axona.open_lfp(place_of(part)))]
     if part.interface == scanimage.INTERFACE:
         with scanimage.channels_as_a_list():
             return _open(interface, part, values)
@@ -186,12 +185,12 @@ def _open(interface: Any, part: Part, values: dict[str, Any]) -> list[tuple[str,
         given["verbose"] = False
     if part.interface == trials.CSV_INTERFACE:
         given["read_kwargs"] = trials.read_options(place_of(part), given.get("read_kwargs", {}))
-    lfp_rate = (
-        given.pop("sampling_frequency") if headers.is_neuroscope_lfp(part.interface, place_of(part)) else None
-    )
+    lfp_rate = given.pop("sampling_frequency") if neuroscope.is_lfp(part.interface, place_of(part)) else None
     if "xml_file_path" in parameters and (xml := place_of(part).with_suffix(".xml")).is_file():
         # NeuroConv would look for one that is named after the folder.
         given.setdefault("xml_file_path", str(xml))
+        if part.interface in neuroscope.INTERFACES:
+            neuroscope.check_bits(place_of(part))
     choices = {
         key: found
         for key, method in SHARES.items()
@@ -199,11 +198,7 @@ def _open(interface: Any, part: Part, values: dict[str, Any]) -> list[tuple[str,
         if len(found := list(getattr(interface, method)(place_of(part)))) > 1
         or (found and key == "subject_name")
     }
-    if (
-        part.interface == "TiffImagingInterface"
-        and "channel_name" not in given
-        and given.get("num_channels", 1) > 1
-    ):
+    if part.interface == tiff.INTERFACE and "channel_name" not in given and given.get("num_channels", 1) > 1:
         choices["channel_name"] = [str(number) for number in range(given["num_channels"])]
     shares = list(itertools.product(*choices.values()))
     opened = [
@@ -226,15 +221,6 @@ def _named_by_rate(opened: list[tuple[str, Any]]) -> list[tuple[str, Any]]:
     for _, interface in opened:
         named[unique(f"{whole_recording(interface).get_sampling_frequency():g}Hz", named)] = interface
     return list(named.items())
-
-
-def _open_axona_eeg(path: Path) -> Opened:
-    """NeuroConv would take every .eeg file in the folder, other trials' too, for a channel of this one."""
-    from neuroconv.datainterfaces.ecephys.axona import axona_utils
-    from spikeinterface import NumpyRecording
-
-    samples = axona_utils.read_eeg_file_lfp_data(path).T
-    return Opened(NumpyRecording([samples], axona_utils.get_eeg_sampling_frequency(path)))
 
 
 def _alternative(schema: Schema) -> Schema:

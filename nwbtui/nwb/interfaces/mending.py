@@ -6,10 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nwbtui.core.errors import NwbtuiError
-from nwbtui.nwb.interfaces import plexon, poses, scanimage
-
-MOST_TIFF_PLANES = 2**8
+from nwbtui.nwb.interfaces import axona, plexon, poses, scanimage, tiff
 
 
 def _mcs(interface: Any, path: Path) -> None:
@@ -26,14 +23,6 @@ def _mcs(interface: Any, path: Path) -> None:
         ("offset_to_physical_unit", 0),
     ):
         recording.set_property(key, np.where(electrode, recording.get_property(key), otherwise))
-
-
-def _axona(interface: Any, path: Path) -> None:
-    """Neo names and scales the recorded tetrodes as if their numbers followed on."""
-    recording = interface.recording_extractor
-    channels = recording.neo_reader._get_active_channels()
-    recording.set_property("channel_name", [f"{each // 4 + 1}{'abcd'[each % 4]}" for each in channels])
-    recording.set_channel_gains(np.array(recording.neo_reader._get_channel_gain(), float)[channels])
 
 
 def _turn_masks(extractor: Any) -> None:
@@ -63,16 +52,8 @@ def _caiman(interface: Any, path: Path) -> None:
         del extractor._properties["is_accepted"]
 
 
-def _tiff(interface: Any, path: Path) -> None:
-    """The reader counts planes in 8 bits, and would put the later ones among the first."""
-    extractor = interface.imaging_extractor
-    if extractor.is_volumetric and extractor.get_num_planes() > MOST_TIFF_PLANES:
-        message = f"{path} has more than {MOST_TIFF_PLANES} planes, which NeuroConv would put out of order."
-        raise NwbtuiError("format_refused", message, ["Save it as several stacks with fewer planes."])
-
-
 MENDS: dict[str, Callable[[Any, Path], None]] = {
-    "AxonaRecordingInterface": _axona,
+    axona.RAW: axona.mend_tetrodes,
     "CaimanSegmentationInterface": _caiman,
     poses.DEEPLABCUT: poses.check_columns,
     "MCSRawRecordingInterface": _mcs,
@@ -81,5 +62,5 @@ MENDS: dict[str, Callable[[Any, Path], None]] = {
     "PlexonSortingInterface": plexon.mend_sorting,
     scanimage.INTERFACE: scanimage.check_pages,
     "Suite2pSegmentationInterface": _suite2p,
-    "TiffImagingInterface": _tiff,
+    tiff.INTERFACE: tiff.check_planes,
 }

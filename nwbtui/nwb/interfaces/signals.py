@@ -5,11 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from nwbtui.core.errors import malformed
 from nwbtui.core.text import count
-from nwbtui.nwb.interfaces import neuralynx, plexon, spikegadgets, tdt
+from nwbtui.nwb.interfaces import axona, blackrock, edf, neuralynx, plexon, spikegadgets, tdt, widths
 from nwbtui.nwb.interfaces.lazy import Reader
-from nwbtui.recordings.clock import Clock, Runs
 from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.model import Column, Electrode, Events, Experiment, Regular, Rows, Series
 from nwbtui.recordings.rows import array_rows, columns_of
@@ -23,9 +21,8 @@ HEADER_BYTES = {
     "NeuroScopeRecordingInterface": 0,
     "NeuroScopeLFPInterface": 0,
 }
-AXONA_PACKET_BYTES = 432
 # By Neo's reader: what gives the samples and their times, the times alone, or the events, in its place.
-OWN_SAMPLES = {"NeuralynxRawIO": neuralynx.timed, "PlexonRawIO": plexon.timed}
+OWN_SAMPLES = {edf.NEO_READER: edf.timed, "NeuralynxRawIO": neuralynx.timed, "PlexonRawIO": plexon.timed}
 OWN_TIMES = {"SpikeGadgetsRawIO": spikegadgets.packet_clock, "TdtRawIO": tdt.block_clock}
 OWN_EVENTS = {"NeuralynxRawIO": neuralynx.events, "TdtRawIO": tdt.events}
 
@@ -72,8 +69,8 @@ def _unfinished_packet(recording: Any, reader: Reader) -> int:
     if reader.part.interface == "SpikeGadgetsRecordingInterface":
         packets = recording.neo_reader._raw_memmap
         return reader.place.stat().st_size - packets.offset - packets.size
-    if reader.part.interface == "AxonaRecordingInterface":
-        return reader.place.stat().st_size % AXONA_PACKET_BYTES
+    if reader.part.interface == axona.RAW:
+        return reader.place.stat().st_size % axona.PACKET_BYTES
     if reader.part.interface == "MCSRawRecordingInterface":
         header = recording.neo_reader._info["header_size"]
         return (reader.place.stat().st_size - header) % (2 * recording.get_num_channels())
@@ -98,6 +95,7 @@ def add_signals(interface: Any, share: str, reader: Reader, experiment: Experime
         if not recording.get_num_samples(segment):
             continue
         samples, times = _timed(recording, segment, reader, ledger)
+        widths.check_signal(_neo_kind(recording), reader.place, samples.dtype)
         for indices in groups.values():
             chosen = [channels[index] for index in indices]
             first = chosen[0]
@@ -124,10 +122,8 @@ def add_events(neo: Any, reader: Reader, experiment: Experiment) -> None:
         return
     stem = reader.place.stem
     found: list[tuple[str, Any, Any, Any]]
-    if hasattr(neo, "_edf_annotations"):
-        # Neo's own call drops those at time zero and past the end. A length of -1 means that none was given.
-        times, lengths, texts = neo._edf_annotations
-        found = [("annotations", times, np.where(lengths < 0, np.nan, lengths), texts)]
+    if type(neo).__name__ == edf.NEO_READER:
+        found = [("annotations", *edf.annotations(neo))]
     else:
         found = []
         for index, name in enumerate(neo.header["event_channels"]["name"]):
@@ -148,19 +144,23 @@ def add_events(neo: Any, reader: Reader, experiment: Experiment) -> None:
             )
 
 
+def _neo_kind(recording: Any) -> str:
+    return type(getattr(recording, "neo_reader", None)).__name__
+
+
 def _timed(recording: Any, segment: int, reader: Reader, ledger: Ledger) -> tuple[Rows, Regular | Rows]:
-    kind = type(getattr(recording, "neo_reader", None)).__name__
+    kind = _neo_kind(recording)
     if kind in OWN_SAMPLES:
         return OWN_SAMPLES[kind](recording, segment, reader, ledger)
     samples = _samples(recording, segment, reader)
     if kind in OWN_TIMES:
         return samples, OWN_TIMES[kind](recording, segment, reader, ledger)
-    if is_network_timed(recording):
+    if blackrock.is_network_timed(recording):
         ledger.warn(
             f"{reader.place.name} is timed by a network clock (PTP). Its first sample is taken to be at "
             "the time origin in its header."
         )
-        return samples, _network_times(recording, segment, reader)
+        return samples, blackrock.network_times(recording, segment, reader)
     return samples, _times(recording, segment)
 
 
@@ -178,25 +178,6 @@ def _times(recording: Any, segment: int) -> Regular | Rows:
     if recording.has_time_vector(segment):
         return array_rows(np.asarray(recording.get_times(segment), np.float64))
     return Regular(float(recording.get_start_time(segment)), float(recording.get_sampling_frequency()))
-
-
-def is_network_timed(recording: Any) -> bool:
-    """Blackrock's Gemini hubs stamp each sample, on a clock that does not count from the file's time origin."""
-    blocks = getattr(getattr(recording, "neo_reader", None), "_nsx_data_header", {})
-    return any("timestamps_memmap_kwargs" in block for each in blocks.values() for block in each)
-
-
-def _network_times(recording: Any, segment: int, reader: Reader) -> Regular | Rows:
-    neo = recording.neo_reader
-
-    def read(start: int, stop: int) -> np.ndarray:
-        return np.asarray(neo._get_blackrock_timestamps(0, segment, start, stop, recording.stream_index))
-
-    length, rate = recording.get_num_samples(segment), float(recording.get_sampling_frequency())
-    clock = Clock.synchronised(Runs.unbroken(0), length, rate, reader.rows((length,), np.float64, read))
-    if clock is None:
-        raise malformed(reader.place, "its timestamps do not fit its sampling rate")
-    return clock.times(float(recording.get_start_time(0)))
 
 
 def _channels(recording: Any, interface: Any, stream: str) -> list[Channel]:
@@ -224,17 +205,10 @@ def _channels(recording: Any, interface: Any, stream: str) -> list[Channel]:
 def _scales(recording: Any, each: Any) -> list[tuple[str, float, float]]:
     neo: Any = getattr(recording, "neo_reader", None)
     scales = []
-    if hasattr(neo, "_edf_annotations"):
-        # Neo counts one step too many between the limits, so the gain is taken as the EDF standard defines it.
-        for index in neo.stream_idx_to_chidx[recording.stream_index]:
-            header = neo.signal_headers[index]
-            unit, factor = scale_of(header["dimension"])
-            gain = (header["physical_max"] - header["physical_min"]) / (
-                header["digital_max"] - header["digital_min"]
-            )
-            scales.append(
-                (unit, gain * factor, (header["physical_min"] - header["digital_min"] * gain) * factor)
-            )
+    if type(neo).__name__ == edf.NEO_READER:
+        for named, gain, offset in edf.scales(recording):
+            unit, factor = scale_of(named)
+            scales.append((unit, gain * factor, offset * factor))
         return scales
     sign = -1 if getattr(recording, "inverted_gain", False) else 1
     for named, gain, offset, microvolts, shift in zip(

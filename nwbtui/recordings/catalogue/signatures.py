@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from nwbtui.recordings.catalogue.entry import HEAD_BYTES, Folder, Signature, read_at
+from nwbtui.recordings.catalogue.frame_times import frame_time_files
 from nwbtui.recordings.listing import files_below, is_litter, size_of
 
 _HDF5 = b"\x89HDF\r\n\x1a\n"
@@ -81,7 +82,7 @@ def abf_perhaps_extracellular(path: Path, folder: Folder) -> bool:
 
 def edf(path: Path, folder: Folder) -> object:
     head = folder.head(path)
-    return head.startswith(b"0       ") and re.match(rb"(\d\d\D\d\d\D..){2}", head[168:184])
+    return head.startswith((b"0       ", b"\xffBIOSEMI")) and re.match(rb"(\d\d\D\d\d\D..){2}", head[168:184])
 
 
 def blackrock_spikes(path: Path, folder: Folder) -> bool:
@@ -247,11 +248,15 @@ def deeplabcut(path: Path, folder: Folder) -> object:
 
 
 def deeplabcut_arguments(path: Path, folder: Folder) -> dict[str, Any]:
-    files = deeplabcut_files(path, folder)
+    files = _deeplabcut_config(folder)
     return {"config_file_path": str(files[0])} if files else {}
 
 
 def deeplabcut_files(path: Path, folder: Folder) -> list[Path]:
+    return [*_deeplabcut_config(folder), *frame_time_files(path, folder)]
+
+
+def _deeplabcut_config(folder: Folder) -> list[Path]:
     config = folder.path / "config.yaml"
     return [config] if folder.has(config.name) and b"scorer" in folder.head(config) else []
 

@@ -8,9 +8,10 @@ _GENERATED = (
     "video", "whitematter", "axona", "axona-lfp", "caiman", "kilosort", "mcsraw", "neuralynx",
     "neuralynx-sorting", "neuroscope-lfp", "plexon", "plexon-sorting", "scanimage", "spikegadgets", "tdt",
 )  # fmt: skip
+# Each has a test that compares its NWB file with an independent reading of a real file, and accounts for the bytes.
 HELD_IN_FULL = (
-    "openephys-binary", "openephys-legacy", "spikeglx", "intan", "abf", "blackrock", "deeplabcut", "edf",
-    "neuroscope", "neuroscope-lfp", "tiff", "trials", "whitematter",
+    "openephys-binary", "openephys-legacy", "spikeglx", "intan", "abf", "audio", "deeplabcut", "edf",
+    "kilosort", "phy", "tiff", "trials",
 )  # fmt: skip
 UNPROVEN = "converted, but no test on a real file shows that nwbtui takes all that this format holds"
 

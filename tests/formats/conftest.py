@@ -1,0 +1,51 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from nwbtui.nwb.errands import ERRANDS
+from tests.running import SUBJECT, convert_here
+
+START = {"session_start_time": "2021-05-06T10:00:00+00:00"}
+
+
+@pytest.fixture
+def attempt(out, monkeypatch):
+    """Converts a path in this process, and gives the Result. `dated` says that its header has a start."""
+
+    def errand_here(name, path, **arguments):
+        return ERRANDS[name](path, **arguments).model_dump()
+
+    monkeypatch.setattr("nwbtui.agents.survey.run_errand", errand_here)
+
+    def run(source, dated=True, **answers):
+        values = SUBJECT | ({} if dated else START) | {f"reader.{key}": each for key, each in answers.items()}
+        return convert_here(source, out, values, timezone="UTC")
+
+    return run
+
+
+@pytest.fixture
+def held(attempt):
+    """Converts a path that must be held in full, and gives the NWB file's."""
+
+    def run(source, dated=True, **answers):
+        result = attempt(source, dated, **answers)
+        assert result.verified, result.error or result.questions
+        assert result.receipt.holds_all_data, [each for each in result.receipt.files if each.left_behind]
+        return result.nwb_file_path
+
+    return run
+
+
+@pytest.fixture
+def public():
+    """A real file that docs/formats/held-in-full.md says where to get."""
+
+    def find(name):
+        folder = os.environ.get("NWBTUI_PUBLIC_FILES")
+        if not folder or not (Path(folder) / name).exists():
+            pytest.skip(f"{name} is not in the folder that NWBTUI_PUBLIC_FILES names")
+        return Path(folder) / name
+
+    return find
