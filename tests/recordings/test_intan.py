@@ -339,3 +339,26 @@ def test_any_cut_gives_right_samples_or_a_loss(tmp_path_factory, which, share):
     if "ElectricalSeries" in read.series:
         samples = read.samples()[:, 0]
         np.testing.assert_array_equal(samples, truth.traces[0].samples[: len(samples)])
+
+
+@pytest.mark.parametrize("layout", ["traditional", "type", "channel"])
+def test_notes_with_a_time_in_their_name_become_events(tmp_path, layout):
+    path = write(Rig(), layout, tmp_path)
+    notes = (path if path.is_dir() else tmp_path) / "notes_240305_101500.txt"
+    notes.write_text("1000, 00:00:00, lick\n")
+    read = Read(path)
+    assert read.whole and notes in read.experiment.sources
+    assert read.events["LiveNotes"].columns["text"].values.tolist() == ["lick"]
+    np.testing.assert_allclose(read.events["LiveNotes"].times, [0.05])
+
+
+@pytest.mark.parametrize("alone", [True, False])
+def test_dated_notes_go_to_the_recording_of_their_time(tmp_path, alone):
+    _, files = split(tmp_path)
+    if not alone:
+        Rig().traditional(tmp_path / "m_240305_140000.rhd")
+    for time, number in (("101500", 2000), ("101516", 20_000), ("140000", 500)):
+        (tmp_path / f"notes_240305_{time}.txt").write_text(f"{number}, 00:00:00, at {time}")
+    notes = Read(files[0]).events["LiveNotes"]
+    assert notes.columns["text"].values.tolist() == ["at 101500", "at 101516"]
+    np.testing.assert_allclose(notes.times, [2, 20])

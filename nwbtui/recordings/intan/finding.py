@@ -1,5 +1,6 @@
 """Which files make up each recording."""
 
+import re
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,8 @@ from nwbtui.recordings.listing import Listing
 
 SETTINGS = "settings.xml"
 NOTES = "notes.txt"
+# From RHX 3.3.1, the name has the time at which the recording or one of its files began.
+DATED_NOTES = re.compile(r"notes_[0-9]{6}_[0-9]{6}\.txt")
 
 _SUFFIXES = (".rhd", ".rhs")
 _CROWD = 20
@@ -44,7 +47,13 @@ def find(listing: Listing) -> list[Path]:
 
 def widen(path: Path) -> Path | None:
     beside = path.name in (TIME, SETTINGS, NOTES) or path.suffix.lower() in _SUFFIXES
-    if not (beside or is_samples(path.name) or path.name.startswith("spike") or is_intan(path)):
+    if not (
+        beside
+        or DATED_NOTES.fullmatch(path.name)
+        or is_samples(path.name)
+        or path.name.startswith("spike")
+        or is_intan(path)
+    ):
         return None
     listing = Listing.of(path.parent)
     if path.suffix.lower() not in _SUFFIXES and is_intan(path):

@@ -89,28 +89,48 @@ def load(path: Path, options: Options, ledger: Ledger) -> list[Experiment]:
     for file, text in recording.texts.items():
         experiment.settings[file.name] = text
         ledger.converted(file)
-        if file.name == finding.NOTES:
-            experiment.events.append(_live_notes(text, clock))
+    if notes := [text for file, text in recording.texts.items() if file.name != finding.SETTINGS]:
+        experiment.events.append(_live_notes("\n".join(notes), clock))
     return [experiment]
 
 
 def _open(path: Path, ledger: Ledger, afresh: bool) -> _Recording:
     listing = Listing.of(path) if path.is_dir() else None
     if listing and (info := finding.info_in(listing)):
-        texts = _texts(path, ledger)
+        texts = _texts([path / finding.SETTINGS, path / finding.NOTES], ledger)
         stored = open_dat(listing, info, texts.get(path / finding.SETTINGS, ""), ledger)
+        texts |= _texts(_dated_notes(listing, [path, info], stored), ledger)
         return _Recording(stored, texts, [path, info])
     pieces, alone = finding.pieces_of(path, afresh)
     stored, first = open_traditional(pieces, ledger), pieces[0]
     # Among several recordings, nothing shows whose the folder's name, settings and notes are.
     dated = [first.path, first.path.parent] if alone and first.first <= 0 else [first.path]
-    return _Recording(stored, _texts(first.path.parent, ledger) if alone else {}, dated)
+    folder = first.path.parent
+    stamps = (stamp_in(piece.path.name) for piece in pieces)
+    files = [folder / f"notes_{stamp.moment:%y%m%d_%H%M%S}.txt" for stamp in stamps if stamp]
+    if alone:
+        files += _dated_notes(Listing.of(folder), dated, stored)
+        files = [folder / finding.SETTINGS, folder / finding.NOTES, *sorted(set(files))]
+    return _Recording(stored, _texts(files, ledger), dated)
 
 
-def _texts(folder: Path, ledger: Ledger) -> dict[Path, str]:
+def _dated_notes(listing: Listing, dated: list[Path], stored: Stored) -> list[Path]:
+    """Those of a folder's only recording: all but any whose names put them outside it."""
+    start = next((stamp.moment for path in dated if (stamp := stamp_in(path.name))), None)
+    seconds = stored.length / stored.header.rate
+    return [
+        listing.path / name
+        for name in sorted(listing.files)
+        if finding.DATED_NOTES.fullmatch(name) and (stamp := stamp_in(name))
+        # Names are cut to the second, and are not all made at the same moment.
+        if start is None or -2 <= (stamp.moment - start).total_seconds() <= seconds + 2
+    ]
+
+
+def _texts(files: list[Path], ledger: Ledger) -> dict[Path, str]:
     """A notes.txt that does not begin as those of RHX do is the lab's own, and may be private."""
     texts = {}
-    for path in (folder / finding.SETTINGS, folder / finding.NOTES):
+    for path in files:
         if not path.is_file():
             continue
         try:
