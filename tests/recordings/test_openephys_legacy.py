@@ -235,3 +235,23 @@ def test_a_binary_and_a_legacy_node_share_one_file(tmp_path):
         assert np.array_equal(stored, node.traces["CH3"][0].samples)
         assert np.array_equal(nwb.acquisition["Spikes_Stereotrode_1_RecordNode105"].data[:], node.waveforms)
         assert list(nwb.events["TTL_Acquisition_Board-100.Rhythm_Data"]["full_word"][:]) == [1, 0]
+
+
+@pytest.mark.parametrize("records", [4, 200])
+def test_sample_numbers_that_jump_without_the_timestamps_are_used_and_named(tmp_path, records):
+    firsts = 1024 * np.arange(1, records + 1)
+    node = write_node(tmp_path, channels=1, recordings=[firsts + RATE * (firsts > 512 * records)])
+    (firsts / RATE).tofile(tmp_path / "100_RhythmData.timestamps")
+    result = read(tmp_path)
+    assert_has(result.first, node.traces["CH1"])
+    assert "disagree" in result.warnings and "first by 1 s" in result.warnings
+    assert "The sample numbers give the times" in result.warnings and "true times" not in result.warnings
+    assert not result.receipt.holds_all_data
+
+
+def test_timestamps_that_jump_without_the_sample_numbers_are_used_and_named(tmp_path):
+    firsts = 1024 * np.arange(1, 9)
+    write_node(tmp_path, channels=1, recordings=[firsts], clock=lambda at: at / RATE + (at > 5000))
+    result = read(tmp_path)
+    close(times_of(result.first.series[0])[::1024], (firsts - 1024) / RATE + (firsts > 5000))
+    assert "disagree" in result.warnings and "The timestamps give the times" in result.warnings

@@ -19,12 +19,16 @@ from nwbtui.recordings.rows import FileRows, array_rows
 
 @dataclass
 class Indexed:
-    """A stream whose records have been checked. `clocks` has one for each recording number, in time order."""
+    """A stream whose records have been checked. `clocks` has one for each recording number, in time order.
+
+    In the `disputed` recordings, the sample numbers and the .timestamps file disagree.
+    """
 
     stream: Stream
     group: str
     channels: list[tuple[Signal, Index]]
     clocks: dict[int, Clock] = field(default_factory=dict)
+    disputed: set[int] = field(default_factory=set)
 
     def seconds_of(self, numbers: np.ndarray) -> np.ndarray:
         """Seconds from Play, each by the clock of the recording that it lies in or follows."""
@@ -110,18 +114,48 @@ def _synchronise(session: Session, indexed: Indexed) -> None:
         own, stamps = stamps[: len(numbers)], stamps[len(numbers) :]
         rows, counted = np.arange(len(own)), indexed.clocks[recording]
         valid, numbers = is_stamp(own, rows), numbers[: len(own)]
+        if disagreement := _unseen_jumps(numbers[valid], rows[valid], own[valid], counted.rate):
+            ledger.warn(
+                f"The sample numbers of {indexed.group} and {session.show(path)} disagree: {disagreement}. "
+                "The sample numbers give the times. Check them against an event whose time you know."
+            )
+            ledger.left_behind(path, "its times disagree with the sample numbers, which were used")
+            indexed.disputed.add(recording)
+            continue
         clock = Clock.synchronised(Runs(rows, numbers, len(own)), len(own), counted.rate, array_rows(own))
         if clock is None:
             if valid.any():
                 ledger.warn(f"{session.show(path)} holds no usable clock, so sample numbers give the times.")
                 ledger.left_behind(path, "its times do not fit the sample numbers")
             continue
+        leaps = np.diff(own[valid]) - np.diff(numbers[valid]) / clock.rate
+        if len(leaps := leaps[np.abs(leaps) > SAMPLES / clock.rate]):
+            ledger.warn(
+                f"The sample numbers of {indexed.group} and {session.show(path)} disagree: the timestamps jump "
+                f"{count(len(leaps), 'time')} where the numbers do not, first by {leaps[0]:.6g} s. The timestamps "
+                f"give the times, so each jump is spread over the {SAMPLES:,} samples before it."
+            )
         if clock.stamps is not None:
             # No line fits, so each record's time is a knot. No sample has a stored time of its own.
             order = np.argsort(numbers[valid], kind="stable")
             knots = numbers[valid][order].astype(np.float64), own[valid][order]
             clock = replace(clock, knot_numbers=knots[0], knot_seconds=knots[1], stamps=array_rows(own[:0]))
         indexed.clocks[recording] = replace(clock, runs=counted.runs, length=counted.length)
+
+
+def _unseen_jumps(numbers: np.ndarray, records: np.ndarray, seconds: np.ndarray, rate: float) -> str | None:
+    """Where the numbers jump and the times do not, to follow the times would spread the jump over a record."""
+    steps, spans = np.diff(numbers), np.diff(seconds) * rate
+    jumps = steps - np.diff(records) * SAMPLES
+    unseen = (jumps != 0) & (np.abs(spans - steps) > np.abs(jumps) / 2 + 1)
+    if not unseen.any():
+        return None
+    first = int(unseen.argmax())
+    return (
+        f"the numbers jump {count(int(unseen.sum()), 'time')} where the timestamps do not follow, first by "
+        f"{jumps[first] / rate:.6g} s at {(numbers[first + 1] - jumps[first] - numbers[0]) / rate:.3f} s "
+        "into the recording"
+    )
 
 
 def series_of(session: Session, node: Node, indexed: Indexed, zero: float) -> list[Series]:
@@ -138,7 +172,8 @@ def series_of(session: Session, node: Node, indexed: Indexed, zero: float) -> li
         for rank, members in enumerate(sorted(alike.values(), key=len, reverse=True)):
             name = f"{label}_{members[0][0].name}" if rank else label
             own = replace(clock, runs=members[0][1].runs, length=members[0][1].length)
-            for fault in own.faults(zero):
+            # The warning of a disagreement stands for these, which would call the times true.
+            for fault in [] if recording in indexed.disputed else own.faults(zero):
                 session.ledger.warn(f"{name} {fault}")
             # Electrodes and other signals lie in separate files, so neither need read the other's.
             for kind in sorted(
