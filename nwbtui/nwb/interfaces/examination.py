@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from nwbtui.core.evidence import Claim, Examination, Start
-from nwbtui.nwb.interfaces import audio, axon, neuralynx, phy
+from nwbtui.nwb.interfaces import audio, axon, neuralynx, phy, poses, trials
 from nwbtui.nwb.interfaces.arguments import interface_of, open_shares, settle
 from nwbtui.nwb.interfaces.guard import place_of, reading
 from nwbtui.nwb.interfaces.lazy import Reader
@@ -20,7 +20,8 @@ FIRST_REAL_YEAR = 1986
 def examine(parts: list[dict[str, Any]], seconds: float | None = None) -> Examination:
     """`seconds` is the recording's length, where a reader of nwbtui's own has found it."""
     found = Examination(duration_seconds=seconds)
-    for given in parts:
+    # The recording goes first, since trials are checked against its length.
+    for given in sorted(parts, key=lambda each: each.get("companion", False)):
         fields: dict[str, Any] = given | {"files": tuple(map(Path, given["files"]))}
         with reading(part := Part(**fields)):
             _examine(part, found)
@@ -42,12 +43,17 @@ def _examine(part: Part, found: Examination) -> None:
         interface_of(part)
         audio.read_sound(place_of(part))
         return
-    settled = settle(part)
+    settled = settle(poses.with_frame_rate(part))
     found.questions += [each for each in settled.questions if each not in found.questions]
     if settled.questions:
         return
     for _, interface in open_shares(part, settled.values):
+        if part.interface == axon.INTERFACE:
+            found.questions += filter(None, [axon.command_question(interface, part)])
         if part.companion:
+            if part.interface in trials.INTERFACES and found.duration_seconds:
+                question = trials.outside_question(interface.dataframe, part, found.duration_seconds)
+                found.questions += filter(None, [question])
             continue
         _measure(part, interface, found)
         metadata = interface.get_metadata()
@@ -118,7 +124,7 @@ def _measure(part: Part, interface: Any, found: Examination) -> None:
     elif part.interface == axon.INTERFACE:
         neo = interface._reader
         channels, rate = len(neo.header["signal_channels"]), neo.get_signal_sampling_rate(0)
-        samples = sum(neo.get_signal_size(0, sweep, 0) for sweep in range(neo.segment_count(0)))
+        samples = axon.duration(neo) * rate
     elif frames is not None:
         channels, rate, samples = 0, frames.get_sampling_frequency(), frames.get_num_samples()
     else:

@@ -12,7 +12,7 @@ from nwbtui.nwb.interfaces import audio, axon, neuralynx, phy, poses, scanimage,
 from nwbtui.nwb.interfaces.accounts import account_for
 from nwbtui.nwb.interfaces.arguments import interface_of, open_shares, settle
 from nwbtui.nwb.interfaces.arrays import list_arrays
-from nwbtui.nwb.interfaces.guard import reading
+from nwbtui.nwb.interfaces.guard import place_of, reading
 from nwbtui.nwb.interfaces.lazy import Reader
 from nwbtui.nwb.interfaces.signals import add_events, add_signals, whole_recording
 from nwbtui.nwb.structure import empty_file
@@ -30,6 +30,9 @@ def expand_parts(experiment: Experiment, ledger: Ledger) -> None:
     nwbfile = empty_file(datetime.fromtimestamp(0, UTC))
     readers: dict[str, Reader] = {}
     for part in experiment.parts:
+        if trials.is_left_out(part):
+            ledger.left_behind(place_of(part), "left out, as its trials lie outside the recording")
+            continue
         reader = Reader(part)
         with reading(part):
             account_for(part, _add_part(reader, nwbfile, experiment, ledger), experiment, ledger)
@@ -70,7 +73,7 @@ def _add_part(reader: Reader, nwbfile: NWBFile, experiment: Experiment, ledger: 
         interface_of(part)  # which says how to install ndx-sound, if it is missing
         audio.add_sound(reader.place, nwbfile, ledger)
         return []
-    settled = settle(part)
+    settled = settle(poses.with_frame_rate(part))
     if settled.questions:
         remedies = [f"Answer with --set {each.field}=VALUE." for each in settled.questions]
         raise NwbtuiError("reader_needs_answer", settled.questions[0].prompt, remedies)
@@ -84,8 +87,10 @@ def _add_part(reader: Reader, nwbfile: NWBFile, experiment: Experiment, ledger: 
                 add_events(neo, reader, experiment)
             continue
         if part.interface == axon.INTERFACE:
-            axon.add_file(interface, reader, nwbfile, experiment)
+            axon.add_file(interface, reader, nwbfile, experiment, ledger)
             continue
+        if part.interface == poses.DEEPLABCUT:
+            poses.use_frame_times(interface, part, ledger)
         metadata = interface.get_metadata()
         options = _prepare(interface, metadata, share, reader, nwbfile, ledger)
         if "microscope" in settled.values:
@@ -109,6 +114,10 @@ def _prepare(
     if reader.part.interface == scanimage.INTERFACE:
         scanimage.drop_angles(metadata)
     if "TimeIntervals" in metadata:
+        if trials.is_kept(reader.part):
+            ledger.warn(
+                f"The trials of {reader.place.name} are kept as they are, even if outside the recording."
+            )
         trials.prepare(interface.dataframe, reader.place.name, ledger)
         name = "trials" if nwbfile.trials is None else unique(stem, nwbfile.intervals)
         metadata["TimeIntervals"]["trials"] = {

@@ -9,10 +9,15 @@ import numpy as np
 import pandas as pd
 
 from nwbtui.core.errors import malformed
+from nwbtui.core.shapes import Question
 from nwbtui.nwb.contents import unique
+from nwbtui.nwb.interfaces.guard import place_of
 from nwbtui.recordings.ledger import Ledger
+from nwbtui.recordings.model import Part
 
 CSV_INTERFACE = "CsvTimeIntervalsInterface"
+INTERFACES = (CSV_INTERFACE, "ExcelTimeIntervalsInterface")
+OUTSIDE, KEEP, LEAVE_OUT = "outside", "keep", "leave-out"
 TIMES = ["start_time", "stop_time"]
 # Names that a table of intervals keeps for itself.
 RESERVED = {"id", "name", "description", "columns", "colnames", "tags", "timeseries"}
@@ -58,3 +63,35 @@ def prepare(table: Any, name: str, ledger: Ledger) -> None:
     table[TIMES] = table[TIMES].astype(float)
     for key in table.select_dtypes(include="integer"):
         table[key] = table[key].astype(object)
+
+
+def outside_question(table: Any, part: Part, seconds: float) -> Question | None:
+    """A task may outlast its recording by a few trials. Most of them outside it means another clock or unit."""
+    if "start_time" not in table or is_kept(part) or is_left_out(part):
+        return None
+    starts = pd.to_numeric(table["start_time"], errors="coerce")
+    stops = pd.to_numeric(table.get("stop_time", starts), errors="coerce").fillna(starts)
+    outside, timed = int(((starts > seconds) | (stops < 0)).sum()), int(starts.count())
+    if 2 * outside <= timed:
+        return None
+    name = place_of(part).name
+    return Question(
+        field=f"reader.{name}.{OUTSIDE}",
+        prompt=f"The trials of {name} run from {starts.min():,.6g} to {stops.max():,.6g} s, but the recording "
+        f"lasts {seconds:,.6g} s, so {outside:,} of {timed:,} lie outside it. They may be on another clock, in "
+        "another unit or from another session. Keep their times as they are, or leave the table out?",
+        choices=[KEEP, LEAVE_OUT],
+    )
+
+
+def is_kept(part: Part) -> bool:
+    return _answer(part) == KEEP
+
+
+def is_left_out(part: Part) -> bool:
+    return _answer(part) == LEAVE_OUT
+
+
+def _answer(part: Part) -> str:
+    asked = part.companion and part.interface in INTERFACES
+    return "-".join(part.answers.get(OUTSIDE, "").lower().replace("_", " ").split()) if asked else ""
