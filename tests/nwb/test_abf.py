@@ -76,16 +76,19 @@ def by_hand(content):
         step, tick = at(protocol + 2, "f"), at(protocol + 14, "f")
         scale = at(inputs + 40, "f") * at(inputs + 48, "f") * at(inputs + 28, "f") * at(inputs + 6, "f")
         gains = [at(protocol + 110, "f") / at(protocol + 118, "i") / scale]
+        offsets = [at(inputs + 44, "f") - at(inputs + 52, "f")]
     else:
         first, length, (table, sweeps), channels = at(40, "i"), at(10, "i"), at(92, "2i"), at(120, "h")
         step, tick = at(122, "f") * channels, at(130, "f")
         scales = np.prod([at(offset, "16f") for offset in (730, 922, 1050)], axis=0)
         scales *= np.where(at(4512, "16h"), at(4576, "16f"), 1)
-        gains = at(244, "f") / at(252, "i") / scales[list(at(410, "16h")[:channels])]
+        order = list(at(410, "16h")[:channels])
+        gains = at(244, "f") / at(252, "i") / scales[order]
+        offsets = np.subtract(at(986, "16f"), at(1114, "16f"))[order]
     starts = np.frombuffer(content, "<i4", 2 * sweeps, table * 512)[::2] * tick
     samples = np.frombuffer(content, "<i2", length, first * 512).reshape(-1, channels)
     times = (starts[:, None] + np.arange(len(samples) // sweeps) * step).ravel() / 1e6
-    return SimpleNamespace(samples=samples, gains=gains, times=times, sweeps=sweeps)
+    return SimpleNamespace(samples=samples, gains=gains, offsets=offsets, times=times, sweeps=sweeps)
 
 
 def sweeps_of(nwb):
@@ -108,8 +111,11 @@ def test_a_real_file_is_held_in_full(convert, real, name):
         (stimulus,) = nwb.stimulus.values()
         samples = np.column_stack([each.data[:] for each in channels])
         assert np.array_equal(samples, truth.samples)
-        for series, gain, unit in zip(channels, truth.gains, (1e-12, 1e-3), strict=False):
+        for series, gain, offset, unit in zip(
+            channels, truth.gains, truth.offsets, (1e-12, 1e-3), strict=False
+        ):
             assert series.conversion == pytest.approx(gain * unit, rel=1e-6, abs=0)
+            assert series.offset == pytest.approx(offset * unit, rel=1e-6, abs=0)
         for series in (*channels, stimulus):
             np.testing.assert_allclose(times_of(series), truth.times, rtol=0, atol=1e-9)
 
@@ -122,7 +128,7 @@ def test_a_real_file_is_held_in_full(convert, real, name):
             expected = np.concatenate([[-70] * 37, -70 - fall, -80 + fall, [-70] * 363])
         else:
             # Its header says only that the output holds at -50 mV. The step to -60 mV is in its second channel.
-            expected = truth.samples[:, 1].reshape(truth.sweeps, -1) * truth.gains[1]
+            expected = truth.samples[:, 1].reshape(truth.sweeps, -1) * truth.gains[1] + truth.offsets[1]
             assert np.round([expected.max(), expected.min()]).tolist() == [-50, -60]
         assert len(commands) == truth.sweeps
         np.testing.assert_allclose(commands * 1e3, np.broadcast_to(expected, commands.shape), atol=1e-4)
