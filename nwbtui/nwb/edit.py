@@ -11,6 +11,7 @@ from nwbtui.core.session import Plain
 from nwbtui.core.shapes import LIST_FIELDS
 from nwbtui.core.text import printable
 from nwbtui.nwb.contents import unique
+from nwbtui.nwb.meaning import CLOCK, amending
 from nwbtui.nwb.ontology import Term, link_terms
 
 # NWB requires these, and its own guidelines name the words to use where nothing is known.
@@ -76,7 +77,8 @@ def write_values(file: h5py.File, values: Mapping[str, Plain]) -> None:
         value = values[field]
         text = printable("; ".join(value) if isinstance(value, list) else value) if value else None
         if field == "session_start_time":
-            _set_start(file, text)
+            with amending(file, CLOCK):
+                _set_start(file, text)
         elif field == "date_of_birth":
             put(file, DATASETS[field], text and _birth(file, text), "ascii")
         elif field == "description":

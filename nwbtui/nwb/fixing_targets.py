@@ -8,6 +8,8 @@ import numpy as np
 from nwbtui.core.review import NAME, Stored
 from nwbtui.nwb.edit import DATASETS, as_text, put, texts_in
 from nwbtui.nwb.manifest import Manifest
+from nwbtui.nwb.meaning import FIXED_UNIT, amending
+from nwbtui.nwb.objects import DESCRIPTIVE
 
 _DEVICE = ("manufacturer", "serial_number", "model_number", "model_name")
 _ATTRIBUTES = ("description", "comments", "unit", "resolution", "location", "filtering", *_DEVICE)
@@ -24,7 +26,6 @@ _DATASETS = {
     "TwoPhotonSeries": ("format",),
 }
 _GENERAL = ("notes", "data_collection", "slices", "source_script")
-_FIXED_UNIT = ("ElectricalSeries", "SpikeEventSeries", "ClampSeries", "ClampStimulusSeries")
 
 
 def description_of(file: h5py.File, path: str) -> str | None:
@@ -69,13 +70,15 @@ def why_not(file: h5py.File, target: str, manifest: Manifest | None) -> str | No
     if holder is None:
         return "the file has no such object"
     if target.startswith(NAME):
-        if any(f"{each}/".startswith(f"{path}/") for each in covered):
+        if any(f"{each}/".startswith(f"{path}/") for each in covered) or (
+            manifest and path[1:] in manifest.meaning
+        ):
             return "the file's checksums know its data by this name"
         free = _kind(holder) == "ProcessingModule" or ":" in name or "\\" in name
         safe = free and isinstance(holder, h5py.Group) and _kind(holder) != "ElectrodeGroup"
         return None if safe else "other parts of the file may depend on this name"
     if attribute == "unit":
-        allowed = name == "data" and not _kind(holder.parent).endswith(_FIXED_UNIT)
+        allowed = name == "data" and not _kind(holder.parent).endswith(FIXED_UNIT)
     elif attribute == "resolution":
         allowed = name in ("data", "spike_times")
     elif attribute == "description":
@@ -111,6 +114,11 @@ def read_target(file: h5py.File, target: str) -> Stored:
 
 def write_target(file: h5py.File, target: str, value: Stored) -> None:
     path, attribute = split(target)
+    with amending(file, [] if attribute in DESCRIPTIVE else [path[1:]]):
+        _write(file, path, attribute, value)
+
+
+def _write(file: h5py.File, path: str, attribute: str, value: Stored) -> None:
     if attribute and value is None:
         file[path].attrs.pop(attribute, None)
     elif attribute:

@@ -1,4 +1,4 @@
-"""The checksums that an NWB file carries with it. They cover the data, never the metadata."""
+"""The checksums that an NWB file carries with it. They cover the data and all that gives it meaning."""
 
 from typing import Literal
 
@@ -26,9 +26,13 @@ class Manifest(Shape):
 
     `unverified` names whatever could not be compared with the source when the file was written.
     A preview holds only the first `preview_seconds` of each signal.
+
+    Version 2 adds three records. `meaning` has the facts of each object, by its path (see `meaning.py`).
+    `amended` has the first facts of those that nwbtui has changed since. `places` has the way from the
+    recording to each path in `options`.
     """
 
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     algorithm: Literal["xxh3_64"] = "xxh3_64"
     source: str
     label: str
@@ -38,6 +42,9 @@ class Manifest(Shape):
     preview_seconds: float | None = None
     arrays: dict[str, ArraySums] = {}
     scales: dict[str, dict[str, float]] = {}
+    meaning: dict[str, dict[str, str]] = {}
+    amended: dict[str, dict[str, str]] = {}
+    places: dict[str, str] = {}
 
 
 def checksum(rows: np.ndarray) -> str:

@@ -10,15 +10,13 @@ import numpy as np
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.shapes import Verification
 from nwbtui.nwb.chunks import Advance, in_threads
-from nwbtui.nwb.contents import Contents, Scales, contents_of
+from nwbtui.nwb.contents import Scales, contents_of
 from nwbtui.nwb.encoders import decode
-from nwbtui.nwb.interfaces import expand
 from nwbtui.nwb.manifest import ArraySums, Manifest, checksum, dtype_name, read_manifest
+from nwbtui.nwb.meaning import first_version_problems, meaning_problems, source_problems
 from nwbtui.nwb.opening import open_arrays
-from nwbtui.nwb.preview import shorten
-from nwbtui.recordings.ledger import Ledger
+from nwbtui.nwb.source_copy import IncompleteCopyError, experiment_in, source_meaning
 from nwbtui.recordings.model import Rows
-from nwbtui.recordings.scan import find_one
 
 MOST_PROBLEMS = 50
 
@@ -41,24 +39,23 @@ def verify(
             problem = f"{path} has no checksums that can be read: nwbtui did not write it, or it is damaged."
             return Verification(verified=False, problems=[problem])
         problems = [f"Never compared with the source: {each}" for each in manifest.unverified]
-        contents = _source_contents(source, manifest) if source else None
-        if source and contents is None:
-            problems.append(f"{source} has no {manifest.label or 'first experiment'}, which this file holds.")
-        elif contents:
-            problems += (
-                f"{each} is in the source and not in the file."
-                for each in contents.arrays.keys() - manifest.arrays.keys()
-            )
-            problems += (
-                f"{each} is in the file and not in the source."
-                for each in manifest.arrays.keys() - contents.arrays.keys()
-            )
-            problems += scale_problems(file, contents.scales, "the source has")
-        problems += scale_problems(file, manifest.scales, "it was written as")
+        arrays: dict[str, Rows] = {}
+        if source:
+            try:
+                arrays, differences = _compared(file, manifest, source)
+                problems += differences
+            except IncompleteCopyError as error:
+                problems.append(str(error))
+        if manifest.format_version == 1:
+            problems += scale_problems(file, manifest.scales, "it was written as")
+            problems += first_version_problems(file, manifest)
+        else:
+            problems += meaning_problems(file, manifest.meaning, manifest.arrays)
         begin(sum(map(_bytes_in, manifest.arrays.values())))
-        arrays = contents.arrays if contents else {}
         for name, sums in manifest.arrays.items():
             problems += array_problems(file, name, sums, arrays.get(name), advance)
+    never = len(manifest.unverified)
+    problems[never:] = dict.fromkeys(problems[never:])
     if len(problems) > MOST_PROBLEMS:
         problems[MOST_PROBLEMS:] = [f"… and {len(problems) - MOST_PROBLEMS:,} more."]
     return Verification(verified=not problems, problems=problems)
@@ -155,13 +152,16 @@ def _bytes_in(sums: ArraySums) -> int:
     return 0 if sums.dtype == "text" else math.prod(sums.shape) * np.dtype(sums.dtype).itemsize
 
 
-def _source_contents(source: Path, manifest: Manifest) -> Contents | None:
-    found = find_one(source, manifest.options)
-    experiments = found.load(manifest.options, Ledger())
-    for experiment in experiments:
-        if experiment.label == manifest.label:
-            expand(experiment, Ledger())
-            if manifest.preview_seconds:
-                shorten(experiment, manifest.preview_seconds)
-            return contents_of(experiment)
-    return None
+def _compared(file: h5py.File, manifest: Manifest, source: Path) -> tuple[dict[str, Rows], list[str]]:
+    """The source's arrays, and how all that lies around them differs from the file."""
+    experiment = experiment_in(source, manifest)
+    contents = contents_of(experiment)
+    theirs, ours = contents.arrays.keys(), manifest.arrays.keys()
+    problems = [f"{each} is in the source and not in the file." for each in sorted(theirs - ours)]
+    problems += (f"{each} is in the file and not in the source." for each in sorted(ours - theirs))
+    if contents.added and contents.added.unverified:
+        # Such a file is never verified, and its structure may hold a whole video.
+        problems += scale_problems(file, contents.scales, "the source has")
+    else:
+        problems += source_problems(file, manifest, source_meaning(experiment, contents))
+    return contents.arrays, problems

@@ -32,6 +32,7 @@ from nwbtui.nwb.chunks import (
 from nwbtui.nwb.contents import contents_of
 from nwbtui.nwb.edit import write_values
 from nwbtui.nwb.manifest import ArraySums, Manifest, checksum, read_manifest, write_manifest
+from nwbtui.nwb.meaning import meaning_of, meaning_problems
 from nwbtui.nwb.structure import build_structure
 from nwbtui.nwb.verify import array_problems, scale_problems, shape_problem
 from nwbtui.recordings.listing import size_of
@@ -119,8 +120,9 @@ class Draft:
     def _describe(self, file: h5py.File, sums: dict[str, ArraySums], values: Mapping[str, Plain]) -> None:
         self.manifest.arrays = sums | self._table_sums()
         self.manifest.scales = self.contents.scales
-        write_manifest(file, self.manifest)
         write_values(file, values)
+        self.manifest.meaning = meaning_of(file, self.manifest.arrays)
+        write_manifest(file, self.manifest)
 
     def holds_all_of(self, earlier: Manifest) -> bool:
         """Whether the source has only grown since: every block of each signal is still in it, unchanged."""
@@ -169,6 +171,9 @@ class Draft:
     def _check(self, file: Any, every_block: bool = False) -> None:
         """Every chunk has been compared. This shows that a stock reader finds and decodes them after closing."""
         problems = list(scale_problems(file, self.manifest.scales, "the source has"))
+        if not isinstance(file, h5py.File):
+            # It was recorded from the Zarr folder's twin.
+            problems += meaning_problems(file, self.manifest.meaning, self.manifest.arrays)
         if read_manifest(file) != self.manifest:
             problems.append("the checksums did not come back as they were written")
         for name, sums in self.manifest.arrays.items():
