@@ -96,6 +96,23 @@ def editing(path: Path, stamp: str | None = None, record: Callable[[], bytes] = 
         _replay(path, file)
 
 
+@contextlib.contextmanager
+def drafting(path: Path) -> Iterator[h5py.File]:
+    """A partial file, new or not, open for changes that HDF5 makes in memory. It needs no journal.
+
+    HDF5 cannot close a dataset whose write has failed, and then crashes, so it must not meet a full disk.
+    """
+    path.touch()
+    with path.open("r+b") as file:
+        overlay = _Overlay(file)
+        with h5py.File(overlay, "r+" if overlay.size else "w") as hdf5:
+            yield hdf5
+        for number, page in sorted(overlay.pages.items()):
+            file.seek(number * PAGE)
+            file.write(page)
+        file.truncate(overlay.size)
+
+
 def recover(path: Path) -> None:
     """Finish an edit that a crash cut short, if there was one."""
     path = path.resolve()

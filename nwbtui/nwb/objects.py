@@ -24,7 +24,7 @@ LONGEST_TEXT = 60
 # Only video that is already named as unverified is larger than this and has no checksums of its own.
 MOST_VALUES = 2**24
 UNREADABLE = (KeyError, OSError, ValueError, TypeError, RuntimeError)
-_ZARR_OWN = ("zarr_dtype", "zarr_link")
+_ZARR_OWN = ("zarr_dtype", "zarr_link", "_ARRAY_DIMENSIONS")
 
 
 class Objects:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import h5py
+from hdmf.data_utils import AbstractDataChunkIterator, DataIO
 from pynwb import NWBHDF5IO
 
 from nwbtui import __version__
@@ -31,6 +32,7 @@ from nwbtui.nwb.chunks import (
 )
 from nwbtui.nwb.contents import contents_of
 from nwbtui.nwb.edit import write_values
+from nwbtui.nwb.journal import drafting
 from nwbtui.nwb.manifest import ArraySums, Manifest, checksum, read_manifest, write_manifest
 from nwbtui.nwb.meaning import meaning_of, meaning_problems
 from nwbtui.nwb.structure import build_structure
@@ -97,20 +99,28 @@ class Draft:
                     log.warning("%s could not be resumed, and is written afresh", self.partial, exc_info=True)
                     self._resumed = None
             self.discard()
-            with h5py.File(self.partial, "w") as file, NWBHDF5IO(file=file, mode="w") as io:
-                io.write(nwbfile)
+            self._write_structure(nwbfile, self.partial)
             self._fill(advance, latest_values)
             self._check_closed_file()
+
+    def _write_structure(self, nwbfile: Any, path: Path) -> None:
+        # An array that its reader gives only once is written with the structure, and may not fit in memory.
+        large = any(_is_iterator(each.fields.get("data")) for each in nwbfile.all_children())
+        with h5py.File(path, "w") if large else drafting(path) as file, NWBHDF5IO(file=file, mode="w") as io:
+            io.write(nwbfile)
 
     def _fill(self, advance: Advance, latest_values: Callable[[], Mapping[str, Plain]]) -> None:
         checkpoint = Checkpoint(plan=self._plan, arrays=dict(self._resumed or self._fresh_sums()))
         # If this partial file crashes HDF5, the next run must not try it again.
         self._checkpoint.unlink(missing_ok=True)
-        with h5py.File(self.partial, "r+") as file:
-            with checkpointing(file, self.partial, self._checkpoint, checkpoint):
-                write_arrays(file, self.layouts, checkpoint.arrays, advance)
-            # Metadata goes in only once, as a later run would not know to clear what it no longer has.
-            self._checkpoint.unlink(missing_ok=True)
+        with (
+            h5py.File(self.partial, "r+") as file,
+            checkpointing(file, self.partial, self._checkpoint, checkpoint),
+        ):
+            write_arrays(file, self.layouts, checkpoint.arrays, advance)
+        # Metadata goes in only once, as a later run would not know to clear what it no longer has.
+        self._checkpoint.unlink(missing_ok=True)
+        with drafting(self.partial) as file:
             self._describe(file, checkpoint.arrays, latest_values())
         sync_file(self.partial)
 
@@ -236,6 +246,10 @@ def already_exists(target: Path) -> NwbtuiError:
             "Or choose another output folder with -o.",
         ],
     )
+
+
+def _is_iterator(data: Any) -> bool:
+    return isinstance(data.data if isinstance(data, DataIO) else data, AbstractDataChunkIterator)
 
 
 def _disk_fault(error: BaseException | None) -> OSError | None:

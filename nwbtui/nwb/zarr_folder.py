@@ -19,6 +19,7 @@ from nwbtui.core.durable import move, remove, sync_file, sync_folder, write_whol
 from nwbtui.core.errors import NwbtuiError, cause_of, unwritable
 from nwbtui.core.settings import Preset
 from nwbtui.core.shapes import Shape
+from nwbtui.nwb.journal import drafting
 
 TWIN = ".nwbtui/structure.h5"
 _INDEX = ".nwbtui/index.json"
@@ -78,7 +79,7 @@ def editing_zarr(folder: Path) -> Iterator[h5py.File]:
             remove(stage)
             (stage / TWIN).parent.mkdir(parents=True)
             shutil.copyfile(folder / TWIN, stage / TWIN)
-            with h5py.File(stage / TWIN, "r+") as twin:
+            with drafting(stage / TWIN) as twin:
                 yield twin
             export(stage / TWIN, stage / "export", old.streamed, old.preset)
             new = old.model_copy(update={"files": _sums(stage / "export")})

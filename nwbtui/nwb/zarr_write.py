@@ -7,9 +7,7 @@ from datetime import datetime
 from functools import partial
 from itertools import islice
 
-import h5py
 import numpy as np
-from pynwb import NWBHDF5IO
 
 from nwbtui.core.durable import beside, move, sync_file, sync_folder
 from nwbtui.core.session import Plain
@@ -32,8 +30,7 @@ class ZarrDraft(Draft):
         nwbfile = build_structure(self.experiment, self.contents, self.layouts, start, self.target.parent)
         with self._explained():
             begin(self.partial, self.preset, list(self.layouts))
-            with h5py.File(self.partial / TWIN, "w") as file, NWBHDF5IO(file=file, mode="w") as io:
-                io.write(nwbfile)
+            self._write_structure(nwbfile, self.partial / TWIN)
             sums = self._fresh_sums()
             stores = {name: partial(self._store, name) for name in self.layouts}
             stream_arrays(stores, self.layouts, sums, advance)
