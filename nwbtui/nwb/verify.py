@@ -104,7 +104,9 @@ def array_problems(
             )
         return None if found == numbered[1] else f"{name} does not match its checksum in {span}."
 
-    return [problem for problem in in_threads(check, enumerate(sums.blocks)) if problem]
+    # Starting threads takes longer than one small block, and a file may have thousands of those.
+    each = in_threads if len(sums.blocks) > 1 else map
+    return [problem for problem in each(check, enumerate(sums.blocks)) if problem]
 
 
 def shape_problem(file: h5py.File, name: str, sums: ArraySums) -> str | None:

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from datetime import UTC, datetime
 from pathlib import Path
 from posixpath import basename
 
@@ -16,11 +17,13 @@ from nwbtui.nwb.edit import put, write_values
 from nwbtui.nwb.errands import ERRANDS
 from nwbtui.nwb.fixing import fix, undo
 from nwbtui.nwb.journal import editing
-from nwbtui.nwb.manifest import PATH
+from nwbtui.nwb.manifest import PATH, Manifest
 from nwbtui.nwb.verify import verify
+from nwbtui.nwb.write import Draft
 from nwbtui.nwb.zarr_folder import editing_zarr
+from nwbtui.recordings.model import Column, Electrode, Events, Experiment, Regular, Series
+from nwbtui.recordings.rows import array_rows
 from tests.rigs import catalogue as rig
-from tests.rigs import openephys
 from tests.running import SUBJECT, convert_here
 
 DESCRIPTIVE = {"description", "comments", "filtering", "location", "object_id"}
@@ -29,6 +32,7 @@ PATCH = {
     "reader.mode": "current_clamp",
     "session_start_time": "2021-05-06T10:00:00+00:00",
 }
+SORTED = ("units", "intervals")
 CLOCK = ("session_start_time", "timestamps_reference_time")
 ELECTRODES = "general/extracellular_ephys/electrodes"
 TOPS = ("acquisition", "stimulus", "events", "units", "intervals", "general/extracellular_ephys", *CLOCK)
@@ -56,6 +60,21 @@ def make_day(folder):
     return recording, {"reader.include": f"{rig.phy(recording)}\n{trials}"}
 
 
+def with_lines(path):
+    """A stimulus, events, a gain for each channel, and a time for each sample."""
+    samples, times = array_rows(rig.TRACES[:50, :2]), array_rows(np.arange(50.0) ** 2)
+    electrodes = [Electrode("a", f"CH{number}", None, (0, 20.0 * number)) for number in range(2)]
+    series = [
+        Series("raw", "d", samples, times, [1e-6, 2e-6], electrodes=electrodes),
+        Series("light", "d", samples, Regular(1, 10), [2, 2], "watts", stimulus=True),
+    ]
+    events = [Events("licks", "d", np.arange(3.0), {"side": Column("d", np.arange(3))})]
+    draft = Draft(Experiment(series=series, events=events), path, Manifest(source="", label=""))
+    draft.write(datetime.now(UTC), lambda _: None, dict)
+    draft.publish(replace=False)
+    return path
+
+
 @pytest.fixture(scope="module")
 def made(tmp_path_factory):
     top = tmp_path_factory.mktemp("made").resolve()
@@ -65,7 +84,7 @@ def made(tmp_path_factory):
         "sorted": converted(recording, top / "sorted", values),
         "zarr": converted(recording, top / "zarr", values, zarr=True),
         "patch": converted(rig.abf_with_two_channels(top / "cell"), top / "patch", PATCH),
-        "lines": converted(openephys.sample(top / "rig").path, top / "lines"),
+        "lines": with_lines(top / "lines.nwb"),
     }
 
 
@@ -117,7 +136,8 @@ def everything(file):
 @pytest.mark.parametrize("kind", ["sorted", "patch", "lines"])
 def test_each_dataset_attribute_and_link_is_covered_but_the_descriptive_ones(made, tmp_path, kind):
     with h5py.File(made[kind]) as file:
-        places = list(everything(file))
+        # Electrodes and series are changed in the other two files.
+        places = [each for each in everything(file) if kind != "sorted" or each[0].startswith(SORTED)]
     path, unnoticed = tmp_path / "x.nwb", set()
     for name, key in places:
         shutil.copyfile(made[kind], path)
@@ -131,7 +151,7 @@ def test_each_dataset_attribute_and_link_is_covered_but_the_descriptive_ones(mad
                 file[name][()] = other(file[name][()], file)
         if verify(path).verified:
             unnoticed.add((name, key))
-    assert len(places) > 60
+    assert len(places) > 30
     assert {key or basename(name) for name, key in unnoticed} <= DESCRIPTIVE
     assert ("intervals/trials/location", None) not in unnoticed
     manual = (Path(__file__).parents[2] / "docs/verify.md").read_text()
