@@ -175,7 +175,7 @@ def reverse_electrodes(file):
 
 
 def move_reference(file):
-    file["timestamps_reference_time"][...] = "2001-01-01T00:00:00+00:00"
+    file["timestamps_reference_time"][...] = b"2001-01-01T00:00:00+00:00"
 
 
 def change_unit(file):
