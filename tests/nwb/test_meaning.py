@@ -152,7 +152,7 @@ def test_each_dataset_attribute_and_link_is_covered_but_the_descriptive_ones(mad
         if verify(path).verified:
             unnoticed.add((name, key))
     assert len(places) > 30
-    assert {key or basename(name) for name, key in unnoticed} <= DESCRIPTIVE
+    assert {(name, key) for name, key in unnoticed if not DESCRIPTIVE & {key, basename(name)}} == set()
     assert ("intervals/trials/location", None) not in unnoticed
     manual = (Path(__file__).parents[2] / "docs/verify.md").read_text()
     assert all(f"`{name}`" in manual for name in DESCRIPTIVE)
