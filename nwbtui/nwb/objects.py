@@ -61,7 +61,10 @@ class Objects:
         shape = dataset.shape
         facts = {"kind": "dataset"} | ({"shape": str(shape)} if len(shape) > 1 else {})
         size = math.prod(shape)
-        return facts | {"value": self.text(dataset[...] if 0 < size <= MOST_VALUES else [])}
+        return facts | {"value": self.text(self._values(dataset) if 0 < size <= MOST_VALUES else [])}
+
+    def _values(self, dataset: Any) -> Any:
+        return dataset[...]
 
     def _flat(self, value: Any) -> Iterator[str]:
         if isinstance(value, np.ndarray | np.generic):
@@ -145,9 +148,17 @@ class ZarrObjects(Objects):
             if covered and _essence(loose.get(key, {})) != _essence(self.documents.get(key, {})):
                 yield key
 
+    def _values(self, dataset: Any) -> Any:
+        if not (dataset.dtype.names and dataset.dtype.hasobject):
+            return dataset[...]
+        # Zarr's JSON codec cannot decode the rows that it made of a table with references.
+        chunks = (self.file.chunk_store[f"{dataset.path}/{number}"] for number in range(dataset.nchunks))
+        rows = [row for chunk in chunks for row in json.loads(dataset.compressor.decode(chunk))[:-2]]
+        return rows[: len(dataset)]
+
     def _target(self, reference: Any) -> str:
         target = reference.get("value", reference)
-        return str(("" if target.get("source") == "." else target.get("source")) + target["path"])
+        return str(("" if target["source"] == "." else target["source"]) + target["path"])
 
 
 def objects_of(file: Any) -> Objects:
