@@ -134,8 +134,8 @@ def add_file(interface: Any, reader: Reader, nwbfile: Any, experiment: Experimen
     stated = neo._axon_info | {"listTag": header.tags}
     experiment.settings[f"{place.name} header"] = json.dumps(stated, default=_plain, indent=1)
     lacking = _lacking(neo, header, commands) + _keep_other_bytes(place, header, whole, experiment)
-    for each in lacking:
-        ledger.warn(f"{place.name} is converted but for {each}.")
+    for what in lacking:
+        ledger.warn(f"{place.name} is converted but for {what}.")
     if lacking:
         ledger.left_behind(place, f"converted but for {'; '.join(lacking)}")
 
