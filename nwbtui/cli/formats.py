@@ -16,9 +16,19 @@ def formats(as_json: bool, no_llm: bool) -> None:
         output.emit({"formats": rows})
         return
     output.show_table(
-        ("format", "reader", "tested", "title"),
-        ((row["format"], _state(row), row["tested"] or "no", row["title"]) for row in rows),
+        ("format", "reader", "tested", "in full", "title"),
+        (
+            (
+                row["format"],
+                _state(row),
+                row["tested"] or "no",
+                "yes" if row["held_in_full"] else "no",
+                row["title"],
+            )
+            for row in rows
+        ),
     )
+    output.say("", "Keep the originals of any format that is not held in full.")
     commands: dict[str, list[str]] = {}
     for row in rows:
         if row["install_command"] and not row["refusal"]:
@@ -35,7 +45,7 @@ def _state(row: dict[str, Any]) -> str:
 def _rows() -> list[dict[str, Any]]:
     from nwbtui.recordings.catalogue import install_command
     from nwbtui.recordings.catalogue.table import ENTRIES
-    from nwbtui.recordings.catalogue.tested import tested_with
+    from nwbtui.recordings.catalogue.tested import held_in_full, tested_with
     from nwbtui.recordings.formats import FORMATS
 
     def row(
@@ -49,6 +59,7 @@ def _rows() -> list[dict[str, Any]]:
             "installed": command is None,
             "install_command": command,
             "tested": tested_with(name),
+            "held_in_full": held_in_full(name),
             "interface": interface,
             "detected": detected,
             "refusal": refusal,

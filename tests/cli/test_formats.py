@@ -7,7 +7,7 @@ import pytest
 
 from nwbtui.recordings.catalogue.table import ENTRIES
 from nwbtui.recordings.formats import FORMATS
-from nwbtui.recordings.scan import find_recordings
+from tests.formats.test_held_in_full import EARNED_BY
 from tests.rigs.catalogue import SAMPLES
 from tests.running import nwbtui
 
@@ -27,22 +27,26 @@ def test_every_format_is_listed_and_a_missing_reader_has_a_command(rows):
     assert rows["blackrock"]["installed"] and rows["phy"]["kind"] == "sorting"
 
 
-def test_tested_means_that_there_is_a_sample_or_a_real_file(rows, real_data):
-    usable = [found for found in find_recordings(real_data) if found.describe().format != "spikeglx"]
-    real = {found.format.name for found in usable}  # the SpikeGLX folder has a header and no samples
+def test_tested_means_that_there_is_a_sample_or_a_real_file(rows):
     generated = {*SAMPLES, *(each.name for each in FORMATS)}
-    expected = dict.fromkeys(generated, "generated") | dict.fromkeys(real, "real")
+    expected = dict.fromkeys(generated, "generated") | dict.fromkeys(EARNED_BY, "real")
     assert {name: row["tested"] for name, row in rows.items() if row["tested"]} == expected
 
 
 def test_the_manual_has_the_same_table(rows):
-    table = re.findall(r"^\| `(.+)` \| (.+) \| (real|generated) \|$", MANUAL.read_text("utf-8"), re.MULTILINE)
-    assert table == [(name, row["title"], row["tested"]) for name, row in rows.items() if row["tested"]]
+    table = re.findall(
+        r"^\| `(.+)` \| (.+) \| (real|generated) \| (yes|no) \|$", MANUAL.read_text("utf-8"), re.MULTILINE
+    )
+    assert table == [
+        (name, row["title"], row["tested"], "yes" if row["held_in_full"] else "no")
+        for name, row in rows.items()
+        if row["tested"]
+    ]
 
 
 def test_the_text_needs_no_heavy_import():
     command = [sys.executable, "-X", "importtime", "-m", "nwbtui", "formats"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert re.search(r"^sima +refused +no +SIMA$", done.stdout, re.MULTILINE)
+    assert re.search(r"^sima +refused +no +no +SIMA$", done.stdout, re.MULTILINE)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "click" in imported and not imported & {"neuroconv", "pynwb", "spikeinterface", "neo", "h5py"}

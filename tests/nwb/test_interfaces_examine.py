@@ -14,7 +14,6 @@ from nwbtui.nwb.interfaces import expand
 from nwbtui.nwb.interfaces.blocks import block_times
 from nwbtui.nwb.interfaces.examination import examine, start_of
 from nwbtui.nwb.interfaces.guard import reading
-from nwbtui.recordings.catalogue import tested
 from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.model import Experiment, Part, Regular
 from tests.rigs import catalogue as rig
@@ -157,10 +156,6 @@ def test_a_stack_with_more_planes_than_its_reader_counts_is_refused(tmp_path):
     answers = {"sampling_frequency": "4", "microscope": "two-photon"}
     with pytest.raises(NwbtuiError, match="more than 256 planes"):
         examine([part("TiffImagingInterface", path, answers=answers, arguments={"file_paths": [str(path)]})])
-
-
-def test_only_a_tested_format_can_hold_everything():
-    assert all(map(tested.tested_with, tested.HELD_IN_FULL))
 
 
 def test_lightning_pose_is_called_untested_and_its_training_date_is_no_start(tmp_path):

@@ -2,22 +2,20 @@
 
 from typing import Literal
 
-_REAL = ("openephys-binary", "openephys-legacy", "abf", "edf", "deeplabcut")
-_GENERATED = (
-    "spikeglx", "intan", "audio", "blackrock", "mda", "neuroscope", "phy", "suite2p", "tiff", "trials",
-    "video", "whitematter", "axona", "axona-lfp", "caiman", "kilosort", "mcsraw", "neuralynx",
-    "neuralynx-sorting", "neuroscope-lfp", "plexon", "plexon-sorting", "scanimage", "spikegadgets", "tdt",
-)  # fmt: skip
 # Each has a test that compares its NWB file with an independent reading of a real file, and accounts for the bytes.
 HELD_IN_FULL = (
     "openephys-binary", "openephys-legacy", "spikeglx", "intan", "abf", "audio", "deeplabcut", "edf",
     "kilosort", "phy", "tiff", "trials",
 )  # fmt: skip
+_GENERATED = (
+    "blackrock", "mda", "neuroscope", "suite2p", "video", "whitematter", "axona", "axona-lfp", "caiman", "mcsraw",
+    "neuralynx", "neuralynx-sorting", "neuroscope-lfp", "plexon", "plexon-sorting", "scanimage", "spikegadgets", "tdt",
+)  # fmt: skip
 UNPROVEN = "converted, but no test on a real file shows that nwbtui takes all that this format holds"
 
 
 def tested_with(name: str) -> Literal["real", "generated"] | None:
-    return "real" if name in _REAL else "generated" if name in _GENERATED else None
+    return "real" if name in HELD_IN_FULL else "generated" if name in _GENERATED else None
 
 
 def held_in_full(format_name: str) -> bool:

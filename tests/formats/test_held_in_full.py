@@ -1,0 +1,35 @@
+"""A format is held in full only by a test that is named here, on a real file."""
+
+import importlib
+import re
+from pathlib import Path
+
+from nwbtui.recordings.catalogue.tested import HELD_IN_FULL
+
+MANUAL = Path(__file__).parents[2] / "docs" / "formats" / "held-in-full.md"
+OWN, OTHER = "tests.formats.test_real_own_readers", "tests.formats.test_real_other_readers"
+EARNED_BY = {
+    "openephys-binary": (OWN, "test_openephys_binary"),
+    "openephys-legacy": (OWN, "test_openephys_legacy"),
+    "spikeglx": (OWN, "test_spikeglx"),
+    "intan": (OWN, "test_intan"),
+    "abf": ("tests.nwb.test_abf", "test_a_real_file_is_held_in_full"),
+    "audio": (OTHER, "test_audio"),
+    "deeplabcut": (OTHER, "test_deeplabcut"),
+    "edf": (OTHER, "test_edf"),
+    "kilosort": (OTHER, "test_sorting"),
+    "phy": (OTHER, "test_sorting"),
+    "tiff": (OTHER, "test_tiff"),
+    "trials": (OTHER, "test_trials"),
+}
+
+
+def test_the_formats_held_in_full_are_those_with_a_test_on_a_real_file():
+    assert set(HELD_IN_FULL) == set(EARNED_BY)
+    for module, test in EARNED_BY.values():
+        assert callable(getattr(importlib.import_module(module), test))
+
+
+def test_the_manual_names_the_real_file_of_each():
+    rows = re.findall(r"^\| (`[^|]+`) \|", MANUAL.read_text("utf-8"), re.MULTILINE)
+    assert {name for row in rows for name in re.findall("`(.+?)`", row)} == set(HELD_IN_FULL)
