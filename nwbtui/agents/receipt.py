@@ -59,6 +59,8 @@ def receipt_for(session: Session, ledger: Ledger, found: Found, survey: Survey) 
     entries = ledger.entries()
     if not found.entries and not held_in_full(found.format.name):
         _doubt(entries, UNPROVEN)
+    if survey.parts and any(_is_of_first_release(Path(output.path)) for output in session.outputs):
+        _doubt(entries, EARLIER)
     files = files_in(Path(session.folder)) if session.folder else ()
     return _receipt(session, entries, ledger.losses, found.files(survey), files)
 
@@ -84,6 +86,18 @@ def renewed(
         entry.stamp = stamp_of(Path(entry.path))
     entries = [entry for entry in entries if os.path.lexists(entry.path)]
     return _receipt(session, entries, receipt.losses, found.files(survey), files)
+
+
+def _is_of_first_release(path: Path) -> bool:
+    """A file that is kept as it is need not hold all that today's readers take from its source."""
+    from nwbtui.nwb.manifest import read_manifest
+    from nwbtui.nwb.opening import open_arrays
+
+    if not path.exists():
+        return False
+    with open_arrays(path) as file:
+        manifest = read_manifest(file)
+    return manifest is None or manifest.format_version == 1
 
 
 def _doubt(entries: list[ReceiptEntry], reason: str) -> None:

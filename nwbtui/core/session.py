@@ -313,9 +313,10 @@ class Session(Shape):
 
     def result(self, progress: Progress | None = None) -> Result:
         """Looks at the disk, so that it claims only what still holds."""
-        return self.checked()._result(progress)
+        return self.checked().unchecked_result(progress)
 
-    def _result(self, progress: Progress | None) -> Result:
+    def unchecked_result(self, progress: Progress | None = None) -> Result:
+        """For a screen, which may not wait on the disk. Its `verified` and `receipt` are not to be shown."""
         first = self.outputs[0] if self.outputs else None
         statuses = {output.status for output in self.outputs}
         ranked: tuple[Status, ...] = ("failed", "passed_with_warnings", "passed")

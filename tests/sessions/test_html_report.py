@@ -112,7 +112,7 @@ def test_a_file_that_changed_is_checked_anew_and_a_changed_value_loses_its_sourc
         write_values(file, {"strain": "BALB/c", "subject_id": None})
     text = page_of(nwb).text
     assert "Not ready for DANDI" in text and "BALB/c not known" in text and "Mus musculus high" in text
-    assert "describes it as it was written" in text
+    assert "its receipt no longer holds" in text and "holds all of" not in text
 
 
 def test_a_rule_made_since_the_conversion_is_in_the_page(nwb, home, validated_here):

@@ -42,9 +42,10 @@ class Item:
             return 0
         return 1 if self.progress.phase in ("applying", "validating") else self.progress.percent / 100
 
-    def result(self) -> Result:
+    def result(self, *, checked: bool = True) -> Result:
+        """Only a `checked` one looks at the disk."""
         if self.session:
-            result = self.session.result(self.progress)
+            result = (self.session.checked() if checked else self.session).unchecked_result(self.progress)
         else:
             result = Result(session_id="", dataset_path=str(self.path), workflow_stage="initialized")
         if self.failure:

@@ -113,7 +113,7 @@ class QueueScreen(ModalScreen[None]):
         state, detail = STATES[item.state], ""
         if item.ended:
             questions = item.session.questions if item.session and item.state == "needs you" else []
-            result = item.result()
+            result = item.result(checked=False)
             detail = (
                 result.error.message if result.error else questions[0].prompt if questions else result.summary
             )
@@ -127,7 +127,7 @@ class QueueScreen(ModalScreen[None]):
         if not (item := self.item):
             self._detail.show(plain("The queue is empty."))
             return
-        error = item.result().error if item.state == "failed" else None
+        error = item.result(checked=False).error if item.state == "failed" else None
         detail = failure_text(error) if error else plain(short_paths(self._words(item)[2]))
         self._detail.show(lines([plain(short_paths(item.path), "bold"), detail]))
 
