@@ -11,7 +11,7 @@ from nwbtui.core.text import count
 
 VERSION = 2
 LITTER = "made by the operating system; holds no data"
-DERIVED = "derived: the sorter can make it again from the recording"
+DERIVED = "the sorter can make it again from the recording"
 KEEP = "Keep the original."
 _EARLIER = (
     "An earlier release of nwbtui made this receipt, and did not look at the whole folder. Keep the original. "

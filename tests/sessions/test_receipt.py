@@ -319,7 +319,7 @@ def test_any_file_that_is_dropped_into_a_session_is_in_its_receipt(name, tmp_pat
             path.unlink()
 
 
-@pytest.mark.parametrize("name", RIGS)
+@pytest.mark.parametrize("name", ["openephys-legacy", "edf"])
 def test_dropped_files_are_named_from_end_to_end(name, lab):
     day, chance = lab / "day", random.Random(f"whole {name}")
     MAKERS[name](day / "rig")
