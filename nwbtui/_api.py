@@ -43,12 +43,15 @@ def convert(
     timezone: str | None = None,
     overwrite: bool = False,
     use_model: bool = True,
+    include: Sequence[AnyPath] = (),
+    exclude: Sequence[AnyPath] = (),
 ) -> Result:
     """Convert, verify and validate one recording, and wait until that is done.
 
     `metadata` is text as people write it, such as {"species": "mouse", "age": "8 weeks"}. `timezone` is the
     rig's IANA zone. `overwrite` replaces an existing file once the new one is verified. `use_model=False`
     never calls a language model. Calling again carries on the same session, with the values given so far.
+    `include` lists sortings, poses or trials tables to add, and `exclude` takes earlier ones back.
 
     Raises NwbtuiError if the work cannot begin: there is no one usable recording at `path`, an argument is
     refused, or the settings or the store cannot be used. A failure of the work itself is in `Result.error`,
@@ -59,10 +62,18 @@ def convert(
     from nwbtui.sessions.sessions import Sessions
 
     with _explained(path):
+        companions = {
+            field: "\n".join(
+                str(_path(each).expanduser().resolve())
+                for each in ([paths] if isinstance(paths, str | os.PathLike) else paths)
+            )
+            for field, paths in (("reader.include", include), ("reader.exclude", exclude))
+            if paths
+        }
         request = Open(
             path=_path(path),
             output_dir=_path(output_dir),
-            values={field: _as_typed(field, value) for field, value in (metadata or {}).items()},
+            values={field: _as_typed(field, value) for field, value in (metadata or {}).items()} | companions,
             timezone=timezone and time_zone(timezone).key,
             overwrite=overwrite,
             use_model=use_model,

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from nwbtui.agents.consulting import Consulting
 from nwbtui.agents.gathering import weigh
+from nwbtui.agents.includes import check_excluded, included, options_for
 from nwbtui.agents.messages import Heard, Open, Say, SetValues
 from nwbtui.agents.registry import Handlers, in_thread
 from nwbtui.agents.replies import introduction
@@ -14,6 +15,7 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.session import AgentName, Session
 from nwbtui.core.settings import load_settings
 from nwbtui.metadata.values import Parsed, parse_value
+from nwbtui.recordings.locks import unhindered
 from nwbtui.recordings.scan import Found, find_one
 from nwbtui.store.store import Store
 
@@ -58,20 +60,30 @@ class ConversationAgent:
         # The first round finds the recording that the path stands for, and so its session's options.
         for _ in range(2):
             known = known_session(self._store, path.expanduser().resolve(), output_dir, request)
-            options = (known.reader_options if known else {}) | given
-            options = {key: text for key, text in options.items() if text}
+            options = options_for(known, request, given)
             found = self._find(path, options)
             path = found.path
         check_output_folder(path, output_dir)
+        check_excluded(known, given)
         return self._survey(found, options, known)
 
     def _find(self, path: Path, options: dict[str, str]) -> Found:
         return find_one(path, options)
 
     def _survey(self, found: Found, options: dict[str, str], known: Session | None) -> Look:
-        return Look(found, options, known)
+        doubtful: list[Path] = []
+        with unhindered(doubtful):
+            look = Look(found, options, known)
+            # Otherwise the worker meets the lock, and is retried. Nobody is asked what a locked header says.
+            if look.survey.questions or not all(start.moment for start in look.survey.starts.values()):
+                doubtful += found.files(look.survey)
+        return look
 
     def _refresh(self, session: Session, look: Look, request: Open, typed: list[Parsed]) -> None:
+        if dropped := [
+            each for each in included(session.reader_options) if each not in included(look.reader_options)
+        ]:
+            self._store.post(session.id, self.name, f"No longer included: {', '.join(dropped)}.")
         look.onto(session)
         session.timezone = request.timezone or session.timezone or load_settings().timezone
         session.use_model = request.use_model
@@ -82,6 +94,12 @@ class ConversationAgent:
             session.overwrite = request.overwrite
             if request.overwrite or any(output.has_changed() for output in session.outputs):
                 session.written_fingerprint = None
+        for output in session.outputs:
+            if output.applied and not request.watched and output.has_changed():
+                # What is said now outweighs an edit to the file, even if it was said before. The
+                # location is the exception, as it would replace those given by group or row.
+                said = {each.claim.field for each in typed if each.claim.field != "recording_location"}
+                output.applied |= dict.fromkeys(said & output.applied.keys(), "")
         weigh(self._store, session, typed)
 
     def _set_values(self, request: SetValues) -> Session:

@@ -69,6 +69,10 @@ def validate_apart(path: Path, rules: Path | None = None) -> Report:
 
 
 def save_report(report: Report, session: Session) -> None:
+    place = report_path_of(Path(report.nwb_file_path))
+    if not session.written and (earlier := SavedReport.read(place)) and earlier.session:
+        # The report is of the file, which was not read in the way that has been asked for since.
+        session = session.model_copy(update={"reader_options": earlier.session.reader_options})
     saved = SavedReport(
         **{**report.model_dump(), "session_id": session.id},
         metadata=session.metadata,
@@ -78,4 +82,4 @@ def save_report(report: Report, session: Session) -> None:
         # A report is passed around, so it keeps nothing that the user took back or never accepted.
         session=session.model_copy(update={"undo": [], "draft": []}),
     )
-    write_whole(report_path_of(Path(report.nwb_file_path)), saved.to_json(indent=1).encode())
+    write_whole(place, saved.to_json(indent=1).encode())

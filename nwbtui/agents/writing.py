@@ -9,6 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from nwbtui.agents.file_values import adopt
 from nwbtui.agents.meter import Meter
 from nwbtui.agents.receipt import receipt_for
 from nwbtui.agents.survey import source_fingerprint
@@ -20,8 +21,8 @@ from nwbtui.core.text import size_text
 from nwbtui.nwb.chunks import MOST_THREADS
 from nwbtui.nwb.edit import write_values
 from nwbtui.nwb.interfaces import expand
-from nwbtui.nwb.journal import editing
-from nwbtui.nwb.later_work import require_no_later_work
+from nwbtui.nwb.journal import editing, in_use
+from nwbtui.nwb.later_work import Handover, carry_over, edited, fixes_on_record, values_in
 from nwbtui.nwb.manifest import Manifest, read_manifest
 from nwbtui.nwb.opening import open_arrays
 from nwbtui.nwb.preview import shorten
@@ -31,6 +32,7 @@ from nwbtui.nwb.write import Draft, already_exists, discard_partial
 from nwbtui.nwb.zarr_folder import editing_zarr
 from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.listing import files_below, fingerprint, size_of
+from nwbtui.recordings.locks import try_opening, unhindered
 from nwbtui.recordings.model import Experiment
 from nwbtui.recordings.rows import source_changed
 from nwbtui.recordings.scan import find_one
@@ -50,7 +52,7 @@ def write_session(store: Store, session_id: str, meter: Meter) -> Session:
                     manifest = read_manifest(file)
                 if manifest is None or manifest.label != output.label:
                     raise already_exists(path)
-                _keep(store, session_id, _checked(path, manifest, output, meter))
+                _keep_found(store, session_id, _checked(path, manifest, output, meter))
     meter.enter("applying")
     session = store.get(session_id)
     for output in session.outputs:
@@ -68,20 +70,31 @@ class _Writing:
         self.store, self.session, self.meter = store, session, meter
         meter.enter("reading")
         self.found = find_one(Path(session.dataset.dataset_path), session.reader_options)
-        self.survey = self.found.survey(session.reader_options)
+        self.files: list[Path] = []
+        with unhindered(self.files):
+            self.survey = self.found.survey(session.reader_options)
+            self.files += self.found.files(self.survey)
         self.ledger = Ledger(meter.reach)
         self.space = Space.of(Path(session.output_dir), session.watched)
         self.preset = session.compression or load_settings().compression
-        self.replacing: dict[Path, Output] = {}
+        # Files that are replaced unasked, as their recording has more to give.
+        self.outgrown: set[Path] = set()
 
     def run(self) -> None:
         session, found = self.session, self.found
         self._check_source()
-        experiments = found.load(session.reader_options, self.ledger)
-        for experiment in experiments:
-            expand(experiment, self.ledger)
-            if session.preview:
-                shorten(experiment, PREVIEW_SECONDS)
+        if not self.survey.parts and self.survey.starts != session.headers.starts:
+            # The session was opened while a header was locked, or before it was whole.
+            raise source_changed(found.path)
+        with unhindered(self.files):
+            experiments = found.load(session.reader_options, self.ledger)
+            sources = set().union(*(experiment.sources for experiment in experiments))
+            notes = set(session.dataset.metadata_files)
+            try_opening((path for path in self.files if str(path) not in notes), sources)
+            for experiment in experiments:
+                expand(experiment, self.ledger)
+                if session.preview:
+                    shorten(experiment, PREVIEW_SECONDS)
         drafts = [draft for experiment in experiments if (draft := self._draft(experiment))]
         if drafts:
             self.space.require(sum(draft.needed_bytes for draft in drafts))
@@ -103,18 +116,19 @@ class _Writing:
             preview_seconds=PREVIEW_SECONDS if session.preview else None,
         )
         if session.overwrite or not os.path.lexists(target):
+            self._earlier(target, wanted)
             return self._plan(experiment, target, wanted)
-        there, known = (
-            _manifest_of(target),
-            next((each for each in session.outputs if each.path == str(target)), None),
-        )
-        if all(
+        there, known = _manifest_of(target), self._known(target)
+        same = all(
             getattr(there, key) == getattr(wanted, key) for key in ("source", "options", "preview_seconds")
-        ):
+        )
+        # The same files give fewer losses if one of them could not be opened before.
+        mended = same and len(there.losses) > len(wanted.losses)
+        if same and not mended:
             discard_partial(target)
             self._take_up(target, there, known)
             return None
-        if not (session.watched and known) or session.zarr:
+        if not (mended or (session.watched and known)) or session.zarr:
             raise already_exists(target)
         draft = self._plan(experiment, target, wanted)
         if not draft.holds_all_of(there):
@@ -126,9 +140,54 @@ class _Writing:
                     "To replace the file, give --overwrite.",
                 ],
             )
-        require_no_later_work(target)
-        self.replacing[target] = known
+        self.outgrown.add(target)
         return draft
+
+    def _known(self, target: Path) -> Output | None:
+        outputs = self.store.get(self.session.id).outputs
+        return next((each for each in outputs if each.path == str(target)), None)
+
+    def _earlier(self, target: Path, wanted: Manifest) -> Output | None:
+        """The HDF5 file at `target`, if it can be read and is of this recording. The session takes its edits."""
+        if self.session.zarr or not os.path.lexists(target):
+            return None
+        try:
+            there, (values, fixed) = _manifest_of(target), values_in(target)
+        except NwbtuiError as error:
+            if error.failure.code in ("file_locked", "unreadable"):
+                raise
+            return None
+        except (OSError, KeyError, RuntimeError, ValueError):
+            # HDF5's words for damage, which is a good reason to overwrite.
+            return None
+        with self.store.edit(self.session.id) as session:
+            output = next((each for each in session.outputs if each.path == str(target)), None)
+            if output is None:
+                same_start = values.get("session_start_time") == session.start_times.get(wanted.label)
+                if not (there.source == wanted.source or same_start):
+                    return None
+                output = Output(label=wanted.label, path=str(target), verified=False)
+            if output.has_changed():
+                adopt(self.store, session, output, values, fixed)
+        return output
+
+    def _hand_over(self, draft: Draft, old: Output | None, applied: dict[str, Plain]) -> Handover:
+        """Gives the new file what was done to the old one. Unasked, nothing may be lost."""
+        if old:
+            revised = {
+                field
+                for field in old.applied | applied
+                if applied.get(field) != old.applied.get(field)
+                and (old.applied or field in self.session.given)
+            }
+            handover = carry_over(draft.target, draft.partial, revised)
+        else:
+            handover = fixes_on_record(draft.target)
+            if os.path.lexists(draft.target) and (known := self._known(draft.target)) and known.has_changed():
+                handover.lacking.append("any change that another program made")
+        if handover.lacking and draft.target in self.outgrown:
+            raise edited(draft.target, handover.lacking)
+        return handover
 
     def _plan(self, experiment: Experiment, target: Path, manifest: Manifest) -> Draft:
         if not self.session.zarr:
@@ -146,8 +205,11 @@ class _Writing:
     def _write(self, draft: Draft) -> None:
         label = draft.experiment.label
         applied: dict[str, Plain] = {}
+        old, old_stamp = None, ""
 
         def latest_values() -> dict[str, Plain]:
+            nonlocal old, old_stamp
+            old, old_stamp = self._earlier(draft.target, draft.manifest), stamp_of(draft.target)
             applied.update(self.store.get(self.session.id).values_for(label))
             return applied
 
@@ -161,13 +223,18 @@ class _Writing:
         try:
             draft.write(datetime.fromisoformat(self.session.start_times[label]), self._advance, latest_values)
             self._check_source()
-            if old := self.replacing.get(draft.target):
-                revised = {field for field, value in old.applied.items() if applied.get(field) != value}
-                require_no_later_work(draft.target, draft.partial, revised)
+            handover = self._hand_over(draft, old, applied)
             self.meter.advance(0)
+            lacking = f"The new {draft.target} lacks what the old one had: {', '.join(handover.lacking)}."
             # The lease cannot change hands while the store is held.
             with self.store.database.transaction():
-                draft.publish(replace=self.session.overwrite or draft.target in self.replacing)
+                if old and stamp_of(draft.target) != old_stamp:
+                    raise in_use(draft.target)
+                handover.save_history(draft.target)
+                draft.publish(replace=self.session.overwrite or draft.target in self.outgrown)
+                if handover.lacking:
+                    self.ledger.warn(lacking)
+                    self.store.post(self.session.id, "conversion", lacking)
         except BaseException as error:
             # A share that has dropped may come back, and the next try then carries on from here.
             if not (isinstance(error, NwbtuiError) and error.failure.code == "unreadable"):
@@ -187,7 +254,7 @@ class _Writing:
     def _take_up(self, target: Path, manifest: Manifest, known: Output | None) -> None:
         """Keep a file that was made from this same source, checking it again unless it is untouched."""
         if not (known and known.stamp == stamp_of(target)):
-            _keep(self.store, self.session.id, _checked(target, manifest, known, self.meter))
+            _keep_found(self.store, self.session.id, _checked(target, manifest, known, self.meter))
 
     def _check_source(self) -> None:
         now = source_fingerprint(self.found, self.survey, self.session.dataset, self.session.reader_options)
@@ -232,6 +299,15 @@ def _manifest_of(target: Path) -> Manifest:
     if manifest is None:
         raise already_exists(target)
     return manifest
+
+
+def _keep_found(store: Store, session_id: str, output: Output) -> None:
+    """For a file that someone else may have edited. Its metadata becomes the session's, and so the report's."""
+    with store.database.transaction():
+        with store.edit(session_id) as session:
+            if not session.zarr:
+                adopt(store, session, output, *values_in(Path(output.path)))
+        _keep(store, session_id, output)
 
 
 def _keep(store: Store, session_id: str, output: Output) -> None:

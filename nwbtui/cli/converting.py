@@ -103,6 +103,9 @@ def demo(
     metavar="PATH",
     help="Add a sorting, poses or a trials table.",
 )
+@click.option(
+    "--exclude", type=options.PATH, multiple=True, metavar="PATH", help="Take back an earlier --include."
+)
 @click.option("--overwrite", is_flag=True, help="Replace an existing file, once the new one is verified.")
 @options.compression
 @options.zarr
@@ -115,6 +118,7 @@ def convert(
     timezone: str | None,
     format_name: str | None,
     include: tuple[Path, ...],
+    exclude: tuple[Path, ...],
     overwrite: bool,
     compression: Preset | None,
     zarr: bool,
@@ -128,8 +132,9 @@ def convert(
 
     if format_name:
         values["reader.format"] = format_name
-    if include:
-        values["reader.include"] = "\n".join(str(each.expanduser().resolve()) for each in include)
+    for field, paths in (("reader.include", include), ("reader.exclude", exclude)):
+        if paths:
+            values[field] = "\n".join(str(each.expanduser().resolve()) for each in paths)
     settings = load_settings()
     request = Open(
         path=path,

@@ -1,8 +1,10 @@
 """The one error type that users see."""
 
+import contextlib
 import errno
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextvars import ContextVar
 from pathlib import Path
 
 from nwbtui.core.shapes import Failure
@@ -11,6 +13,9 @@ FAILED = 1
 UNUSABLE = 2
 NEEDS_A_PERSON = 3
 INTERRUPTED = 130
+# The file is there, and another program or the disk keeps it from us. Windows reports a lock as EACCES.
+_DENIED = {errno.EACCES, errno.EPERM, errno.EBUSY, errno.EAGAIN, errno.ETXTBSY, errno.EIO, errno.ESTALE}
+_denials: ContextVar[dict[Path, BaseException] | None] = ContextVar("denials", default=None)
 
 
 class NwbtuiError(Exception):
@@ -43,7 +48,20 @@ def cause_of(error: BaseException) -> str:
     return lines[0][:300] if lines else type(error).__name__
 
 
+@contextlib.contextmanager
+def noting_denials() -> Iterator[dict[Path, BaseException]]:
+    """Collects each path that was `unreadable` for a reason that may pass, even where a reader carried on."""
+    denials: dict[Path, BaseException] = {}
+    token = _denials.set(denials)
+    try:
+        yield denials
+    finally:
+        _denials.reset(token)
+
+
 def unreadable(path: Path | str, error: BaseException) -> NwbtuiError:
+    if getattr(error, "errno", None) in _DENIED and (denials := _denials.get()) is not None:
+        denials.setdefault(Path(path), error)
     return NwbtuiError(
         "unreadable",
         f"Cannot read {path}: {cause_of(error)}.",

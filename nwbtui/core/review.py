@@ -121,18 +121,28 @@ class Step(Shape):
 
 
 class Record(Shape):
-    """The hidden file beside an NWB file. The history is of the file with this `identifier` alone."""
+    """The hidden file beside an NWB file. The history is of the file with this `identifier`.
+
+    It is also that of the `successor`, a rewrite that was given the fixes and is about to take the name.
+    """
 
     format: Literal["nwbtui review"]
     format_version: Literal[1]
     identifier: str = ""
+    successor: str = ""
     history: list[Entry] = []
     waived: list[Issue] = []
     last: Step = Step()
 
     @property
+    def has_locations(self) -> bool:
+        """Whether a fix by group or row stands."""
+        standing = (edit for entry in self.history if not entry.undone for edit in entry.edits)
+        return any(edit.target.startswith(LOCATION) for edit in standing)
+
+    @property
     def own_fixes(self) -> list[str]:
-        """The labels of the standing fixes that no session was told of, and that a new file would lack."""
+        """The labels of the standing fixes that no session was told of, which only the file holds."""
         labels = (
             edit.label
             for entry in self.history

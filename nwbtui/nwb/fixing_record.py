@@ -30,12 +30,17 @@ def read_record(path: Path) -> Record:
         ) from None
 
 
+def identifier_of(file: h5py.File) -> str:
+    return "".join(texts_in(file["identifier"])) if "identifier" in file else ""
+
+
 def record_for(path: Path, file: h5py.File) -> Record:
-    """A new file under an old name keeps the waivers, and starts a new history."""
-    record = read_record(path)
-    identifier = "".join(texts_in(file["identifier"])) if "identifier" in file else ""
+    """A new file under an old name keeps the waivers. Unless it was given the fixes, it starts a new history."""
+    record, identifier = read_record(path), identifier_of(file)
     if record.identifier != identifier:
-        record.identifier, record.history, record.last = identifier, [], Step()
+        if not identifier or record.successor != identifier:
+            record.history = []
+        record.identifier, record.successor, record.last = identifier, "", Step()
     return record
 
 

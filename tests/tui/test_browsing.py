@@ -33,8 +33,9 @@ async def test_names_and_problems_stay_text(rig):
     next(rig.record("cut").rglob("structure.oebin")).write_text("[/]{")
     app = rig.app()
     async with app.run_test(size=(120, 36)) as pilot:
-        screen = await rig.see(app, "3 recordings · ", "[red]m7[b]", "a[/]\ufffd[31m", "! problem")
-        assert screen.count("[red]m7[b]") == 3  # its row, its outline and the chat's frame
+        await rig.see(app, "3 recordings · ", "[red]m7[b]", "a[/]\ufffd[31m", "! problem")
+        # Its row, its outline and the chat's frame.
+        await rig.until(lambda: rig.text(app).count("[red]m7[b]") == 3)
         await pilot.press("down")
         assert "\x1b" not in await rig.see(app, "a[/]\ufffd[31m ─")
         await pilot.press("p")

@@ -108,7 +108,8 @@ async def test_with_no_colour_and_only_ascii_the_focus_is_evident(rig, monkeypat
     async with app.run_test() as pilot:
         await rig.see(app, "a_muller", "b_?", "= Recordings =", "- Chat -")
         await pilot.press("home")
-        assert re.search("Recordings.*a_muller", reversed_text(app)) and "b_?" not in reversed_text(app)
+        await rig.until(lambda: re.search("Recordings.*a_muller", reversed_text(app)))
+        await rig.until(lambda: "b_?" not in reversed_text(app))
         await pilot.press("f3")
         await rig.see(app, "= Chat =", gone=["= Recordings ="])
         assert "Chat" in reversed_text(app) and "Recordings" not in reversed_text(app)
@@ -192,4 +193,4 @@ async def test_a_click_on_the_footer_presses_that_key(rig):
         main = app.screen
         await pilot.click(offset=(footer.index("Help"), 23))
         await rig.until(lambda: app.screen is not main)
-        assert "Help" in rig.text(app).rsplit("\n", 1)[0]
+        await rig.until(lambda: "Help" in rig.text(app).rsplit("\n", 1)[0])

@@ -28,7 +28,7 @@ async def test_an_answer_that_is_typed_in_the_list_reaches_the_chat(rig, monkeyp
         await pilot.press("down")
         await rig.see(app, "r rescans", " q Quit")
         await pilot.press("k", "j", "k")
-        assert (app.screen.panes.active, app.screen.shown.name) == ("recordings", "m12")
+        await rig.until(lambda: (app.screen.panes.active, app.screen.shown.name) == ("recordings", "m12"))
 
         # In one burst, as over a slow line. The first letter would change the theme.
         for key in (*"ten weeks", "enter"):

@@ -68,11 +68,18 @@ async def test_a_session_from_elsewhere_shows_up_and_its_values_can_be_edited(ri
         await rig.see(app, "○ new")
         session = await Sessions().agents.send(Open(path=path, output_dir=rig.output))
         rig.store.post(session.id, "conversion", "A later message.")
-        screen = await rig.see(app, "? needs you", "Mus musculus", "A later message.")
-        assert screen.index(f"? {session.next_question.prompt[:20]}") > screen.index("A later message.")
-        await pilot.press("f4", "down", "enter", "enter")
+        await rig.see(app, "? needs you", "Mus musculus", "A later message.")
+        question = f"? {session.next_question.prompt[:20]}"
+        await rig.until(
+            lambda: -1 < (screen := rig.text(app)).find("A later message.") < screen.find(question)
+        )
+        await pilot.press("f4", "down", "enter")
+        await rig.see(app, "Enter saves")
+        await pilot.press("enter")
+        await rig.see(app, gone=["Enter saves"])
         assert rig.store.get(session.id).metadata["species"].source != "user"
         await pilot.press("down", "enter")
+        await rig.see(app, "Enter saves")
         await rig.type(pilot, "purple")
         await rig.see(app, "✗ ", "Enter saves")
         await rig.type(pilot, "P60")

@@ -15,9 +15,9 @@ async def test_messages_and_tasks_are_listed_beside_a_question_and_acted_on(rig)
     board.task_create("sorter", "Upload m12", blocked_by=[label.id])
     app = rig.app()
     async with app.run_test(size=(80, 24)) as pilot:
-        screen = await rig.see(app, "Inbox (5)", "sorter has claimed", "Is [red]m12[/] yours?", "Upload m12")
-        assert (screen.count("? question"), screen.count("○ task")) == (1, 2)
-        assert "Not for the screen" not in screen
+        await rig.see(app, "Inbox (5)", "sorter has claimed", "Is [red]m12[/] yours?", "Upload m12")
+        await rig.until(lambda: [rig.text(app).count(each) for each in ("? question", "○ task")] == [1, 2])
+        assert "Not for the screen" not in rig.text(app)
         await pilot.press("down", "r", "escape")
         await rig.see(app, "r replies")
         await pilot.press("r", *"qrd")

@@ -16,7 +16,7 @@ def stand_ins(rig):
 
 
 def highlighted(rig, app):
-    return [line for line in rig.text(app).splitlines() if line.startswith("│▌")][-1]
+    return next((line for line in reversed(rig.text(app).splitlines()) if line.startswith("│▌")), "")
 
 
 def sex_in(path):
@@ -43,7 +43,7 @@ async def test_a_fix_is_refused_on_a_changed_file_then_made_and_undone(rig):
         await rig.see(app, "[b]x → F")
         await pilot.press("enter")
         await rig.see(app, "0 critical", "✓ valid", gone=["Enter saves"])
-        assert "fixable" in highlighted(rig, app)
+        await rig.until(lambda: "fixable" in highlighted(rig, app))
         assert sex_in(path) == "F"
         await pilot.press("w")
         await rig.type(pilot, "not known")
@@ -96,15 +96,15 @@ async def test_moving_filtering_searching_and_asking(rig, fixed_reviews):
     async with app.run_test(size=(80, 24)) as pilot:
         await rig.see(app, "2 NWB files", "✗ critical", "○ unchecked")
         await pilot.press("enter", "n", "n")
-        assert "(3)" in highlighted(rig, app)
+        await rig.until(lambda: "(3)" in highlighted(rig, app))
         await pilot.press("right", "j", "j")
-        assert "[b]lick1" in highlighted(rig, app)
+        await rig.until(lambda: "[b]lick1" in highlighted(rig, app))
         await pilot.resize_terminal(80, 16)
         await pilot.press("end")
         await rig.see(app, "No institution", gone=["Critical ("])
         await pilot.press("f")
         await rig.see(app, "only critical", gone=["Warnings"])
-        assert "age is missing" in highlighted(rig, app)
+        await rig.until(lambda: "age is missing" in highlighted(rig, app))
         await pilot.resize_terminal(80, 24)
         await pilot.press("f", "f", "f")
         await rig.see(app, "only fixable", "Critical", gone=["Warnings"])

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from nwbtui.agents.children import Runner
+from nwbtui.agents.file_values import key_of
 from nwbtui.agents.fixes import following
 from nwbtui.agents.fixes.previews import label, preview, rows_of
 from nwbtui.core.errors import NwbtuiError
@@ -64,7 +65,7 @@ class Fixer:
                 output = following.output_of(session, path)
                 for each in changes:
                     if each.target in FIELDS:
-                        key = following.key_of(session, output, each.target)
+                        key = key_of(session, output, each.target)
                         claim = parse_value(each.target, each.text, "user").claim
                         entry.given[key] = session.given.get(key)
                         entry.said[key] = claim.model_copy(update={"field": key})
@@ -101,6 +102,8 @@ class Fixer:
         review = self.open(path)
         if review.session_id:
             following.note_reports(self._store, review.session_id, [review.report], finished=False)
+        else:
+            following.update_report(review)
         return review
 
     def _step(self, review: Review, change: Callable[[Session | None], Step]) -> Review:
@@ -112,6 +115,7 @@ class Fixer:
         with held as session:
             if session:
                 following.require_idle(self._store, session, path)
+                following.take_edits(self._store, session, review)
             step = change(session)
             if session:
                 following.note_written(
@@ -125,6 +129,8 @@ class Fixer:
             following.note_reports(self._store, session.id, [after.report, *others], finished=True)
             if others:
                 after.notes.append(f"Also changed in {count(len(others), 'other file')} of this session.")
+        else:
+            following.update_report(after)
         return after
 
     def _follow(self, session: Session) -> tuple[list[Path], list[str]]:

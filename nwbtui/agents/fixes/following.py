@@ -4,13 +4,15 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from nwbtui.agents.evaluation import save_report
+from nwbtui.agents.file_values import adopt, claims_in
 from nwbtui.agents.gathering import weigh
+from nwbtui.core.durable import write_whole
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim
-from nwbtui.core.outputs import stamp_of
-from nwbtui.core.session import Output, Session
-from nwbtui.core.shapes import FIELDS, Report
-from nwbtui.metadata.labels import START
+from nwbtui.core.outputs import report_path_of, stamp_of
+from nwbtui.core.review import Review
+from nwbtui.core.session import Output, SavedReport, Session
+from nwbtui.core.shapes import FIELDS, Report, Value
 from nwbtui.metadata.values import Parsed
 from nwbtui.store.store import Store
 
@@ -34,13 +36,6 @@ def require_idle(store: Store, session: Session, path: Path) -> None:
     if store.leases.held(session.id):
         message = f"{path} belongs to a conversion that is still running."
         raise NwbtuiError("session_busy", message, ["Wait for it to finish, then try again."])
-
-
-def key_of(session: Session, output: Output, field: str) -> str:
-    """Each experiment has its own start. The first one's moves the others with it, as it does in the chat."""
-    own = f"{START}.{output.label}"
-    later = output.label != next(iter(session.evidence.starts), output.label)
-    return own if field == START and (later or own in session.given) else field
 
 
 def tell(store: Store, session: Session, given: Mapping[str, Claim | None]) -> None:
@@ -72,6 +67,35 @@ def note_reports(store: Store, session_id: str, reports: list[Report], finished:
         for report in reports:
             own = output_of(session, Path(report.nwb_file_path)).path
             save_report(report.model_copy(update={"nwb_file_path": own}), session)
+
+
+def take_edits(store: Store, session: Session, review: Review) -> None:
+    """Before a fix, of a file that someone else has changed. The caller holds the store."""
+    output = output_of(session, Path(review.path))
+    if output.has_changed():
+        adopt(store, session, output, review.values, _fixed(review))
+
+
+def update_report(review: Review) -> None:
+    """For a file whose session is in someone else's store. That session learns of the fix from the file."""
+    place = report_path_of(Path(review.path))
+    if not (review.converted_here and (saved := SavedReport.read(place))):
+        return
+    claims = claims_in(review.values, _fixed(review))
+    metadata = saved.metadata | {
+        field: Value(**claim.model_dump())
+        for field, claim in claims.items()
+        if claim.value != saved.metadata.get(field, Value()).value
+    }
+    fresh = dict(review.report) | {"session_id": saved.session_id, "metadata": metadata}
+    try:
+        write_whole(place, saved.model_copy(update=fresh).to_json(indent=1).encode())
+    except NwbtuiError as error:
+        review.notes.append(f"{error} It still describes the file as it was.")
+
+
+def _fixed(review: Review) -> set[str]:
+    return {edit.target for revision in review.history for edit in revision.edits}
 
 
 def _is(output: Output, path: Path) -> bool:

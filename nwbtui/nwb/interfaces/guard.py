@@ -13,6 +13,7 @@ from typing import Any
 
 from nwbtui.core.errors import NwbtuiError, cause_of
 from nwbtui.recordings.catalogue import install_command
+from nwbtui.recordings.locks import lock_behind
 from nwbtui.recordings.model import Part
 
 _PLAIN = {"set", "frozenset", "list", "tuple", "dict", "slice", "range", "complex", "bytearray", "bytes"}
@@ -103,6 +104,8 @@ def _explained(part: Part, error: Exception) -> NwbtuiError:
         return NwbtuiError("unsafe_source", f"nwbtui will not read {place}: {_watch.refused}.", [remedy])
     if isinstance(error, ImportError):
         return missing_reader(part, install_command(part.interface) or 'pip install "nwbtui[all]"')
+    if fault := lock_behind(error, part.files):
+        return fault
     remedies = ["Check that the recording is whole, and that it opens in the program that made it."]
     if part.answers:
         remedies.append(f"Check your answers for {', '.join(part.answers)}.")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from nwbtui.core.errors import NwbtuiError, unreadable
+from nwbtui.core.errors import NwbtuiError, noting_denials, unreadable
 from nwbtui.core.evidence import Start
 from nwbtui.core.shapes import Question
 from nwbtui.recordings.catalogue.entry import COMPANION_KINDS, Entry, Folder, suffix_of
@@ -154,8 +154,10 @@ def matches_in(
                     fitting[target].append(entry)
                     # Formats that share a file are a question. The rest of a series is not tried again.
                     read.update(set(_files_or_none(Match(target, (entry,), folder))) - {path})
-    for path, error in folder.unread.items():
-        on_unreadable(unreadable(path, error))
+    # No reader was denied these: they were only looked at, and may be no part of any recording.
+    with noting_denials():
+        for path, error in folder.unread.items():
+            on_unreadable(unreadable(path, error))
     return [
         Match(path, tuple(sorted(entries, key=ENTRIES.index)), folder)
         for path, entries in fitting.items()

@@ -1,0 +1,82 @@
+"""Which sortings, poses and tables a session goes on including."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from nwbtui.agents.messages import Open
+from nwbtui.agents.retries import PASSING
+from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.session import SavedReport, Session
+
+INCLUDE, EXCLUDE = "include", "exclude"
+# The old file is in the way, and the remedy is to ask again with --overwrite.
+_IN_THE_WAY = {"output_exists", "output_edited", "source_shrank"}
+# These say nothing against what was included.
+_BLAMELESS = PASSING - {"unreadable"} | {"cancelled", "output_unwritable", "file_too_large"}
+
+
+def included(options: Mapping[str, str], key: str = INCLUDE) -> list[str]:
+    return [line for line in options.get(key, "").split("\n") if line.strip()]
+
+
+def options_for(known: Session | None, request: Open, given: Mapping[str, str]) -> dict[str, str]:
+    """The reader's options: those that are remembered, then those given, less what is excluded."""
+    options = (_remembered(known, request, given) if known else {}) | dict(given)
+    unwanted = {_resolved(line): line for line in included(options, EXCLUDE)}
+    options = _without(options, [line for line in included(options) if _resolved(line) in unwanted])
+    return {key: text for key, text in options.items() if text and key != EXCLUDE}
+
+
+def check_excluded(known: Session | None, given: Mapping[str, str]) -> None:
+    """A mistyped path would otherwise exclude nothing, in silence."""
+    lines = included(known.reader_options) if known else []
+    for line in included(given, EXCLUDE):
+        if not os.path.lexists(path := _resolved(line)) and path not in map(_resolved, lines):
+            remedy = f"Give one of these: {', '.join(lines)}." if lines else "Leave --exclude out."
+            message = f"Cannot exclude {line}: it is not included, and there is no such file."
+            raise NwbtuiError("bad_options", message, [remedy])
+
+
+def _remembered(known: Session, request: Open, given: Mapping[str, str]) -> dict[str, str]:
+    """What was included since the files were last written is forgotten once it has failed."""
+    options, code = known.reader_options, known.error.code if known.error else None
+    asked_again = request.overwrite if code in _IN_THE_WAY else request.resumed and code in PASSING
+    if code is None or code in _BLAMELESS or asked_again or known.written:
+        return options
+    if (written := _written_with(known)) is None:
+        return options
+    failed = [line for line in included(options) if line not in included(written)]
+    answered = any(key.startswith(_prefixes(failed)) for key in given)
+    if not failed or answered:
+        return options
+    # A path that is included again keeps its answers.
+    dropped = [line for line in failed if line not in included(given)]
+    answers = {key: text for key, text in written.items() if key.startswith(_prefixes(included(written)))}
+    return _without(options, dropped) | answers | {INCLUDE: written.get(INCLUDE, "")}
+
+
+def _written_with(session: Session) -> dict[str, str] | None:
+    """The options that gave the session's files, as their report has them. None if nothing says."""
+    if not session.outputs or session.receipt is None:
+        return {}
+    report = SavedReport.read(session.outputs[0].report_path)
+    return report.session.reader_options if report and report.session else None
+
+
+def _without(options: Mapping[str, str], lines: list[str]) -> dict[str, str]:
+    """Their answers go too, unless another of the same name shares them."""
+    if not lines:
+        return dict(options)
+    staying = [line for line in included(options) if line not in lines]
+    gone = tuple(set(_prefixes(lines)) - set(_prefixes(staying)))
+    kept = {key: text for key, text in options.items() if not key.startswith(gone)}
+    return kept | {INCLUDE: "\n".join(staying)}
+
+
+def _prefixes(lines: Iterable[str]) -> tuple[str, ...]:
+    return tuple(f"{Path(line).name}." for line in lines)
+
+
+def _resolved(line: str) -> str:
+    return os.path.realpath(os.path.expanduser(line.strip()))  # noqa: PTH111 - this one never raises
