@@ -26,6 +26,7 @@ from nwbtui.nwb.later_work import Handover, carry_over, edited, fixes_on_record,
 from nwbtui.nwb.manifest import Manifest, read_manifest
 from nwbtui.nwb.opening import open_arrays
 from nwbtui.nwb.preview import shorten
+from nwbtui.nwb.source_copy import places_of
 from nwbtui.nwb.space import Space
 from nwbtui.nwb.verify import verify
 from nwbtui.nwb.write import Draft, already_exists, discard_partial
@@ -112,6 +113,7 @@ class _Writing:
             source=fingerprint(experiment.sources, self.found.path),
             label=experiment.label,
             options=session.reader_options,
+            places=places_of(session.reader_options, self.found.path),
             losses=self.ledger.losses,
             preview_seconds=PREVIEW_SECONDS if session.preview else None,
         )

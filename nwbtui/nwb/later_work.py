@@ -17,6 +17,7 @@ from nwbtui.nwb.edit import DATASETS, ELECTRODES, UNKNOWN_LOCATION, move, put, r
 from nwbtui.nwb.fixing_electrodes import read_electrodes
 from nwbtui.nwb.fixing_record import identifier_of, read_record, record_for
 from nwbtui.nwb.fixing_targets import read_target, why_not, write_target
+from nwbtui.nwb.journal import drafting
 from nwbtui.nwb.manifest import read_manifest
 from nwbtui.nwb.opening import open_nwb
 
@@ -54,7 +55,7 @@ def carry_over(path: Path, successor: Path, revised: Container[str]) -> Handover
     with open_nwb(path) as old:
         record = _history(path, old)
         try:
-            with h5py.File(successor, "r+") as new:
+            with drafting(successor) as new:
                 lacking = [*_carry_locations(old, new, revised, record), *_carry_places(old, new, record)]
                 lacking += [*_added(old, new), *_reworded(old, new, revised)]
                 record.successor = identifier_of(new)
