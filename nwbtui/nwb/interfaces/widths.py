@@ -29,7 +29,7 @@ def check_frames(part: Part, interface: Any) -> None:
         returned = np.dtype(interface.imaging_extractor.get_dtype())
         with TiffFile(path) as stack:
             for number, page in enumerate(itertools.islice(stack.pages, None if plain else 1), 1):
-                if not np.can_cast(page.dtype, returned):
+                if page.dtype is not None and not np.can_cast(page.dtype, returned):
                     raise _altered(path, f"{page.dtype} pixels on page {number:,}", returned)
 
 
