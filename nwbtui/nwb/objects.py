@@ -24,6 +24,8 @@ LONGEST_TEXT = 60
 # Only video that is already named as unverified is larger than this and has no checksums of its own.
 MOST_VALUES = 2**24
 UNREADABLE = (KeyError, OSError, ValueError, TypeError, RuntimeError)
+_TEXT = h5py.string_dtype()
+_TEXT_IN_MEMORY = h5py.h5t.py_create(_TEXT)
 _ZARR_OWN = ("zarr_dtype", "zarr_link", "_ARRAY_DIMENSIONS")
 
 
@@ -35,17 +37,25 @@ class Objects:
 
     def read(self, path: str, with_value: bool) -> tuple[Facts, list[str]] | None:
         """The object's facts and the names in it. None if it is absent, or only links to a device."""
-        link = self.file.get(path, getlink=True)
-        if link is None:
+        # h5py's own objects cost too much where a file has thousands of series.
+        root, name = self.file.id, path.encode()
+        try:
+            kind = root.links.get_info(name).type
+        except (KeyError, RuntimeError):
             return None
-        if not isinstance(link, h5py.HardLink):
+        if kind != h5py.h5l.TYPE_HARD:
+            link = self.file.get(path, getlink=True)
             return _link(getattr(link, "filename", ""), link.path)
-        found = self.file[path]
-        attributes = found.attrs
-        facts = {f"@{name}": self.text(attributes[name]) for name in attributes if name not in DESCRIPTIVE}
-        if isinstance(found, h5py.Group):
-            return facts | {"kind": "group"}, list(found)
-        return facts | self._dataset(found, with_value), []
+        found = h5py.h5o.open(root, name)
+        keys: list[bytes] = []
+        h5py.h5a.iterate(found, keys.append)
+        named = ((key.decode(errors="replace"), key) for key in keys)
+        facts = {
+            f"@{text}": self.text(_attribute(found, key)) for text, key in named if text not in DESCRIPTIVE
+        }
+        if isinstance(found, h5py.h5g.GroupID):
+            return facts | {"kind": "group"}, [each.decode(errors="replace") for each in found]
+        return facts | self._dataset(with_value and h5py.Dataset(found), with_value), []
 
     def text(self, value: Any) -> str:
         """The value itself if it is short, and otherwise its checksum."""
@@ -163,6 +173,18 @@ class ZarrObjects(Objects):
 
 def objects_of(file: Any) -> Objects:
     return Objects(file) if isinstance(file, h5py.Group) else ZarrObjects(file)
+
+
+def _attribute(holder: Any, name: bytes) -> Any:
+    attribute = h5py.h5a.open(holder, name)
+    shape, stored = attribute.shape, attribute.get_type()
+    if shape is None:
+        return []
+    if isinstance(stored, h5py.h5t.TypeStringID) and stored.is_variable_str():
+        attribute.read(value := np.empty(shape, _TEXT), _TEXT_IN_MEMORY)
+    else:
+        attribute.read(value := np.empty(shape, stored.dtype))
+    return value
 
 
 def _link(other_file: str, target: str) -> tuple[Facts, list[str]] | None:
