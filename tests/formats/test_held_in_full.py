@@ -19,7 +19,6 @@ EARNED_BY = {
     "edf": (OTHER, "test_edf"),
     "kilosort": (OTHER, "test_sorting"),
     "phy": (OTHER, "test_sorting"),
-    "tiff": (OTHER, "test_tiff"),
     "trials": (OTHER, "test_trials"),
 }
 

@@ -122,11 +122,13 @@ def tiff_pages(content):
     return pages, used
 
 
-def test_tiff(held, public):
+def test_tiff(attempt, public):
     content = (source := public("sima/example.tif")).read_bytes()
     pages, used = tiff_pages(content)
     assert content.startswith(b"II*\0") and used == len(content)
-    with read_nwb(held(source, dated=False, sampling_frequency="7.5", microscope="two-photon")) as nwb:
+    result = attempt(source, dated=False, sampling_frequency="7.5", microscope="two-photon")
+    assert result.verified and not result.receipt.holds_all_data
+    with read_nwb(result.nwb_file_path) as nwb:
         (series,) = nwb.acquisition.values()
         for frame, tags in zip(series.data[:], pages, strict=True):
             assert (tags[258], tags[259]) == (16, 1)  # bits, and no compression

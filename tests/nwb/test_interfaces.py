@@ -151,7 +151,7 @@ def test_tiff(convert, tmp_path):
             "gzip",
         )
         assert list(nwb.devices) == ["AcquisitionSystem"]
-    assert result.receipt.holds_all_data
+    assert "its tags" in result.not_converted[0].reason
 
 
 def test_a_hyperstacks_channels_and_planes_are_not_taken_for_time(convert, tmp_path):

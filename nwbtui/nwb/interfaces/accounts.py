@@ -88,7 +88,9 @@ def _lacking(part: Part, interfaces: list[Any]) -> str:
     if part.interface in NEVER_TAKEN and not hasattr(interfaces[0], "recording_extractor"):
         return NEVER_TAKEN[part.interface]
     if part.interface == tiff.INTERFACE:
-        return tiff.spare_pages(part, interfaces)
+        return ", ".join(
+            filter(None, [tiff.spare_pages(part, interfaces), "its tags, such as the pixel size"])
+        )
     recordings = [whole_recording(each) for each in interfaces if hasattr(each, "recording_extractor")]
     neo = getattr(recordings[0], "neo_reader", None) if recordings else None
     if neo is None:

@@ -5,8 +5,10 @@ from typing import Literal
 # Each has a test that compares its NWB file with an independent reading of a real file, and accounts for the bytes.
 HELD_IN_FULL = (
     "openephys-binary", "openephys-legacy", "spikeglx", "intan", "abf", "audio", "deeplabcut", "edf",
-    "kilosort", "phy", "tiff", "trials",
+    "kilosort", "phy", "trials",
 )  # fmt: skip
+# A real stack's frames are compared too, but its tags are not copied.
+_REAL = (*HELD_IN_FULL, "tiff")
 _GENERATED = (
     "blackrock", "mda", "neuroscope", "suite2p", "video", "whitematter", "axona", "axona-lfp", "caiman", "mcsraw",
     "neuralynx", "neuralynx-sorting", "neuroscope-lfp", "plexon", "plexon-sorting", "scanimage", "spikegadgets", "tdt",
@@ -15,7 +17,7 @@ UNPROVEN = "converted, but no test on a real file shows that nwbtui takes all th
 
 
 def tested_with(name: str) -> Literal["real", "generated"] | None:
-    return "real" if name in HELD_IN_FULL else "generated" if name in _GENERATED else None
+    return "real" if name in _REAL else "generated" if name in _GENERATED else None
 
 
 def held_in_full(format_name: str) -> bool:
