@@ -34,8 +34,8 @@ KEYS = {
 def prepare(folder: Path) -> None:
     from nwbtui.agents.survey import scan
     from nwbtui.core.outputs import stamp_of
+    from nwbtui.core.public_json import Issue
     from nwbtui.core.session import Output, SavedReport, Session
-    from nwbtui.core.shapes import Issue
     from nwbtui.nwb.report import make_report
     from nwbtui.recordings.demo import write_demo
     from nwbtui.store.store import Store

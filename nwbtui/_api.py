@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from nwbtui.core.errors import NwbtuiError, unexpected
+from nwbtui.core.public_json import Dataset, Report, Result, Verification
 from nwbtui.core.settings import time_zone
-from nwbtui.core.shapes import Dataset, Report, Result, Verification
 
 AnyPath = str | os.PathLike[str]
 Reply = TypeVar("Reply")

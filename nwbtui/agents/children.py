@@ -12,7 +12,7 @@ from typing import Any
 
 from nwbtui.core.errors import FAILED, NwbtuiError, cause_of, unwritable
 from nwbtui.core.logs import prune, rotate
-from nwbtui.core.shapes import Failure
+from nwbtui.core.public_json import Failure
 
 TRIAL_SECONDS = 120
 

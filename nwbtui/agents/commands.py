@@ -4,7 +4,7 @@ import re
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from nwbtui.core.shapes import FIELDS
+from nwbtui.core.public_json import FIELDS
 
 
 class Command(NamedTuple):

@@ -9,9 +9,9 @@ from nwbtui.agents.registry import Handlers, in_thread
 from nwbtui.agents.turn import Turn
 from nwbtui.agents.waiting import in_abandonable_thread
 from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.public_json import Value
 from nwbtui.core.session import Session
 from nwbtui.core.settings import settings_folder
-from nwbtui.core.shapes import Value
 from nwbtui.llm.settings import choose_model, model_for
 from nwbtui.metadata.values import parse_value
 from nwbtui.store.store import Store

@@ -13,8 +13,8 @@ from nwbtui.agents.messages import Cancel, Fail, Launch, Write
 from nwbtui.agents.meter import Meter, cancelled
 from nwbtui.agents.registry import Handlers, in_thread
 from nwbtui.agents.retries import mount_of, next_try
+from nwbtui.core.public_json import Failure
 from nwbtui.core.session import AgentName, Session
-from nwbtui.core.shapes import Failure
 from nwbtui.core.text import clip_words, duration_text
 from nwbtui.store.store import Store
 

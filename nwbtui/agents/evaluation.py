@@ -8,10 +8,10 @@ from nwbtui.agents.children import run_errand
 from nwbtui.agents.messages import Evaluate, ValidateFile
 from nwbtui.agents.meter import Meter
 from nwbtui.agents.registry import Handlers, in_thread
-from nwbtui.core.durable import write_whole
+from nwbtui.core.atomic_files import write_whole
 from nwbtui.core.outputs import report_path_of
+from nwbtui.core.public_json import Report
 from nwbtui.core.session import AgentName, SavedReport, Session
-from nwbtui.core.shapes import Report
 from nwbtui.store.store import Store
 
 MOST_NAMED = 3

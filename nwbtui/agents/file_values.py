@@ -5,8 +5,8 @@ from datetime import datetime, time
 
 from nwbtui.agents.gathering import weigh
 from nwbtui.core.evidence import Claim
+from nwbtui.core.public_json import FIELDS
 from nwbtui.core.session import Output, Plain, Session
-from nwbtui.core.shapes import FIELDS
 from nwbtui.core.text import printable
 from nwbtui.metadata.labels import START, label_of
 from nwbtui.metadata.values import Parsed

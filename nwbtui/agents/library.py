@@ -7,8 +7,8 @@ from datetime import date
 
 from nwbtui.core.evidence import Claim
 from nwbtui.core.library import KIND_FIELDS, NAME, NOUNS, ON, Fact, Kind, entries_of, key_of
+from nwbtui.core.public_json import Value
 from nwbtui.core.session import Session
-from nwbtui.core.shapes import Value
 from nwbtui.core.text import clip_words, count
 from nwbtui.metadata.ages import age_fits, days_in
 from nwbtui.metadata.labels import START

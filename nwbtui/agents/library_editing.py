@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from nwbtui.agents.library import BIRTH, contradict, reconciled
-from nwbtui.core.durable import write_whole
+from nwbtui.core.atomic_files import write_whole
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.library import EDITED, NAME, NOUNS, Entry, Fact, Kind, entries_of, key_of
 from nwbtui.core.text import printable

@@ -5,9 +5,9 @@ from typing import Generic, Literal, TypeVar
 
 from pydantic import BaseModel
 
+from nwbtui.core.public_json import Failure, Report
 from nwbtui.core.session import Session
 from nwbtui.core.settings import Preset
-from nwbtui.core.shapes import Failure, Report
 
 Reply = TypeVar("Reply", bound=BaseModel)
 

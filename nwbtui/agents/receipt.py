@@ -8,9 +8,9 @@ from nwbtui.agents.messages import Open
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.folder import files_in, is_litter
 from nwbtui.core.outputs import PREVIEW_NOTICE, stamp_of
+from nwbtui.core.public_json import Receipt, ReceiptEntry
 from nwbtui.core.receipt import KEEP, LITTER, VERSION, linked_to, stated, unread
 from nwbtui.core.session import Session
-from nwbtui.core.shapes import Receipt, ReceiptEntry
 from nwbtui.metadata.notes.remainder import claims_from, holds_only_notes
 from nwbtui.recordings.catalogue.tested import UNPROVEN, held_in_full
 from nwbtui.recordings.ledger import UNREAD, Ledger

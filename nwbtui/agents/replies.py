@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from nwbtui.agents.ages import in_words
+from nwbtui.core.public_json import CORE_FIELDS, FIELDS, Value
 from nwbtui.core.session import Session
-from nwbtui.core.shapes import CORE_FIELDS, FIELDS, Value
 from nwbtui.core.text import clip_words, count
 from nwbtui.metadata.answers import understand
 from nwbtui.metadata.labels import label_of, read_label

@@ -5,8 +5,8 @@ import time
 from pathlib import Path
 
 from nwbtui.core.errors import FAILED
+from nwbtui.core.public_json import Failure
 from nwbtui.core.session import Session
-from nwbtui.core.shapes import Failure
 
 WAITS_SECONDS = (5, 30, 120, 600, 1800, 3600)
 PASSING = {

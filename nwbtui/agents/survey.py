@@ -14,8 +14,8 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim, Evidence, Examination
 from nwbtui.core.folder import files_in
 from nwbtui.core.outputs import ending_of, report_path_of
+from nwbtui.core.public_json import Dataset
 from nwbtui.core.session import Output, SavedReport, Session
-from nwbtui.core.shapes import Dataset
 from nwbtui.core.text import count, duration_text, printable, rate_text
 from nwbtui.metadata.notes import find_notes
 from nwbtui.recordings.listing import fingerprint, is_litter

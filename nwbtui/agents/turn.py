@@ -13,9 +13,9 @@ from nwbtui.agents.gathering import weigh
 from nwbtui.agents.messages import ChooseModel, Converse, FindPaper, Heard, LookUp
 from nwbtui.agents.survey import check_output_folder
 from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.public_json import FIELDS, Question
 from nwbtui.core.session import Answers, Session
 from nwbtui.core.settings import time_zone
-from nwbtui.core.shapes import FIELDS, Question
 from nwbtui.metadata.ages import age_fits
 from nwbtui.metadata.answers import is_question, understand
 from nwbtui.metadata.labels import START

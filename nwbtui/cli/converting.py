@@ -8,8 +8,8 @@ import click
 from nwbtui.cli import options
 from nwbtui.cli.output import emit, say, show_table
 from nwbtui.core.errors import NwbtuiError, unreadable, unwritable
+from nwbtui.core.public_json import Result
 from nwbtui.core.settings import Preset, load_settings, state_folder
-from nwbtui.core.shapes import Result
 
 DEMO_NAME = "demo_session"
 

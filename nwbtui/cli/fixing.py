@@ -9,8 +9,8 @@ import click
 from nwbtui.agents.ages import with_words
 from nwbtui.cli import options, output
 from nwbtui.core.errors import NEEDS_A_PERSON, NwbtuiError
+from nwbtui.core.public_json import Issue, Report
 from nwbtui.core.review import NAME, Change, Edit, Preview, Review
-from nwbtui.core.shapes import Issue, Report
 
 if TYPE_CHECKING:
     from nwbtui.sessions.review import Reviews

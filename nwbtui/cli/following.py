@@ -10,8 +10,8 @@ import click
 from nwbtui.cli import output
 from nwbtui.cli.progress import progress_bar
 from nwbtui.core.errors import INTERRUPTED
+from nwbtui.core.public_json import Result
 from nwbtui.core.session import Session
-from nwbtui.core.shapes import Result
 from nwbtui.sessions.sessions import Sessions
 
 

@@ -27,7 +27,7 @@ from nwbtui.cli import (
 from nwbtui.cli.output import emit, show_failure
 from nwbtui.core.errors import INTERRUPTED, UNUSABLE, NwbtuiError, unexpected
 from nwbtui.core.logs import current_log, start_logging
-from nwbtui.core.shapes import Failure
+from nwbtui.core.public_json import Failure
 
 # These may come before the subcommand as well as after it.
 EVERYWHERE = ("--json", "--no-llm")

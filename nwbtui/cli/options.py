@@ -6,8 +6,8 @@ from typing import Any, TypeVar, get_args
 
 import click
 
+from nwbtui.core.public_json import FIELDS
 from nwbtui.core.settings import Preset, time_zone
-from nwbtui.core.shapes import FIELDS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path, readable=False)

@@ -10,8 +10,8 @@ import click
 from nwbtui.cli import options
 from nwbtui.cli.output import emit, say
 from nwbtui.core.errors import FAILED, INTERRUPTED
+from nwbtui.core.public_json import Result
 from nwbtui.core.settings import load_settings
-from nwbtui.core.shapes import Result
 
 
 class _Log(logging.Handler):

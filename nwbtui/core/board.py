@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from nwbtui.core.shapes import Question, Shape
+from nwbtui.core.public_json import Question, Shape
 
 EVERYONE = "all"
 # Whoever is at the app.

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
 from pathlib import Path
 
-from nwbtui.core.shapes import Failure
+from nwbtui.core.public_json import Failure
 
 FAILED = 1
 UNUSABLE = 2

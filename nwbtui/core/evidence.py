@@ -1,6 +1,6 @@
 """What headers and notes say, before it is weighed."""
 
-from nwbtui.core.shapes import Question, Shape, Value
+from nwbtui.core.public_json import Question, Shape, Value
 
 
 class Start(Shape):

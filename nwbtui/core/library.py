@@ -3,7 +3,7 @@
 import unicodedata
 from typing import Literal
 
-from nwbtui.core.shapes import Shape, Value
+from nwbtui.core.public_json import Shape, Value
 from nwbtui.core.text import printable
 
 Kind = Literal["lab", "people", "rigs", "subjects", "protocols"]

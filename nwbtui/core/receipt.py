@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nwbtui.core.folder import files_in, is_derived, is_litter
 from nwbtui.core.outputs import stamp_of
-from nwbtui.core.shapes import Receipt, ReceiptEntry
+from nwbtui.core.public_json import Receipt, ReceiptEntry
 from nwbtui.core.text import count
 
 VERSION = 2

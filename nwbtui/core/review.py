@@ -12,11 +12,11 @@ A fix's target is one of these:
 from pathlib import Path
 from typing import Literal
 
-from nwbtui.core.durable import beside
+from nwbtui.core.atomic_files import beside
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim
+from nwbtui.core.public_json import FIELDS, Failure, Issue, Report, Severity, Shape
 from nwbtui.core.session import Plain
-from nwbtui.core.shapes import FIELDS, Failure, Issue, Report, Severity, Shape
 
 NAME = "name:"
 LOCATION = "location:"

@@ -15,9 +15,7 @@ from nwbtui.core.outputs import (
     report_path_of,
     stamp_of,
 )
-from nwbtui.core.receipt import as_it_stands
-from nwbtui.core.settings import Preset
-from nwbtui.core.shapes import (
+from nwbtui.core.public_json import (
     Dataset,
     Failure,
     NotConverted,
@@ -31,6 +29,8 @@ from nwbtui.core.shapes import (
     Status,
     Value,
 )
+from nwbtui.core.receipt import as_it_stands
+from nwbtui.core.settings import Preset
 
 AgentName = Literal["conversation", "conversion", "evaluation"]
 Phase = Literal["starting", "waiting", "paused", "reading", "writing", "verifying", "applying", "validating"]

@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import platformdirs
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from nwbtui.core.durable import write_whole
+from nwbtui.core.atomic_files import write_whole
 from nwbtui.core.errors import NwbtuiError, unreadable, unwritable
 
 Preset = Literal["fast", "balanced", "small"]

@@ -4,7 +4,7 @@ import re
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim
-from nwbtui.core.shapes import FIELDS, Question, Shape
+from nwbtui.core.public_json import FIELDS, Question, Shape
 from nwbtui.core.text import printable
 from nwbtui.metadata.ages import AGE_PATTERN, spelled_as_digits
 from nwbtui.metadata.dates import DATE_PATTERN

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
 from nwbtui.core.evidence import Claim, Evidence, Start
+from nwbtui.core.public_json import Value
 from nwbtui.core.settings import time_zone
-from nwbtui.core.shapes import Value
 from nwbtui.metadata.labels import START
 from nwbtui.metadata.weighing import Doubt, cited, plain, sentence, weigh
 

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from nwbtui.core.shapes import FIELDS, Confidence
+from nwbtui.core.public_json import FIELDS, Confidence
 
 START = "session_start_time"
 

@@ -6,8 +6,8 @@ from typing import Any
 import yaml
 
 from nwbtui.core.library import Entry, key_of
-from nwbtui.core.plain_yaml import PlainYaml, line_of
-from nwbtui.core.shapes import Value
+from nwbtui.core.public_json import Value
+from nwbtui.core.yaml_file import PlainYaml, line_of
 from nwbtui.metadata.library_values import read_fact, read_field, read_kind, read_name
 
 VERSION = 1

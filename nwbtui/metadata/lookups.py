@@ -15,7 +15,7 @@ from urllib.request import Request, urlopen
 
 from nwbtui import __version__
 from nwbtui.core.errors import FAILED, NwbtuiError, cause_of
-from nwbtui.core.shapes import Shape
+from nwbtui.core.public_json import Shape
 from nwbtui.core.text import printable, size_text
 
 SECONDS = 8.0

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from datetime import date
 
 from nwbtui.core.evidence import Claim, Evidence
-from nwbtui.core.shapes import CORE_FIELDS, FIELDS, Question, Shape, Value
+from nwbtui.core.public_json import CORE_FIELDS, FIELDS, Question, Shape, Value
 from nwbtui.metadata.ages import age_fits
 from nwbtui.metadata.clock import Timing, settle_starts
 from nwbtui.metadata.dates import day_text

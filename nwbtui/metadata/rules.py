@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import re2
 import yaml
 
-from nwbtui.core.plain_yaml import PlainYaml
-from nwbtui.core.shapes import FIELDS, SEVERITIES, Severity
+from nwbtui.core.public_json import FIELDS, SEVERITIES, Severity
 from nwbtui.core.text import printable
+from nwbtui.core.yaml_file import PlainYaml
 from nwbtui.metadata.ranges import MEASURES, Measure, span_of
 from nwbtui.metadata.reading import Unusable
 from nwbtui.metadata.values import read_value

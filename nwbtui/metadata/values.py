@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim
-from nwbtui.core.shapes import FIELDS
+from nwbtui.core.public_json import FIELDS
 from nwbtui.core.text import printable
 from nwbtui.metadata.ages import read_age
 from nwbtui.metadata.dates import Order, read_birth, read_start

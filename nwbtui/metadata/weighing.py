@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from nwbtui.core.evidence import Claim
-from nwbtui.core.shapes import Value
+from nwbtui.core.public_json import Value
 from nwbtui.core.text import clip_words
 from nwbtui.metadata.labels import label_of
 from nwbtui.metadata.regions import atlas_location

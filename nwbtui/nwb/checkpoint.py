@@ -9,8 +9,8 @@ from typing import Literal
 
 import h5py
 
-from nwbtui.core.durable import sync_file, write_whole
-from nwbtui.core.shapes import Shape
+from nwbtui.core.atomic_files import sync_file, write_whole
+from nwbtui.core.public_json import Shape
 from nwbtui.nwb.manifest import ArraySums
 
 SYNC_SECONDS = 0.5

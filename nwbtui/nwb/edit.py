@@ -7,8 +7,8 @@ from typing import Any
 
 import h5py
 
+from nwbtui.core.public_json import LIST_FIELDS
 from nwbtui.core.session import Plain
-from nwbtui.core.shapes import LIST_FIELDS
 from nwbtui.core.text import printable
 from nwbtui.nwb.contents import unique
 from nwbtui.nwb.meaning import CLOCK, amending

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from nwbtui.core.errors import NwbtuiError, unexpected
-from nwbtui.core.shapes import Issue, Shape
+from nwbtui.core.public_json import Issue, Shape
 
 
 def _validate(path: Path, rules: str | None = None) -> Shape:

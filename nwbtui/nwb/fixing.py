@@ -9,8 +9,8 @@ import h5py
 import xxhash
 
 from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.public_json import FIELDS
 from nwbtui.core.review import LOCATION, NAME, Edit, Entry, Step, Stored, Write, text_of
-from nwbtui.core.shapes import FIELDS
 from nwbtui.nwb.edit import DATASETS, SYSTEM_NAME, move, read_values, relink_terms, write_values
 from nwbtui.nwb.fixing_electrodes import location_targets, locations_at, set_locations
 from nwbtui.nwb.fixing_record import record_for

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import h5py
 
-from nwbtui.core.durable import write_whole
+from nwbtui.core.atomic_files import write_whole
 from nwbtui.core.errors import NwbtuiError, unreadable
+from nwbtui.core.public_json import Issue
 from nwbtui.core.review import Record, Step, record_path
-from nwbtui.core.shapes import Issue
 from nwbtui.nwb.edit import texts_in
 from nwbtui.nwb.journal import exclusive, recover
 

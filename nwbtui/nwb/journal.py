@@ -17,7 +17,7 @@ from typing import Any, BinaryIO
 import h5py
 import numpy as np
 
-from nwbtui.core.durable import beside, sync, sync_folder, write_whole
+from nwbtui.core.atomic_files import beside, sync, sync_folder, write_whole
 from nwbtui.core.errors import NwbtuiError, unwritable
 from nwbtui.core.outputs import stamp_of
 from nwbtui.core.review import file_changed, record_path

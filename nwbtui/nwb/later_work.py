@@ -7,7 +7,7 @@ from posixpath import dirname
 
 import h5py
 
-from nwbtui.core.durable import sync_file, write_whole
+from nwbtui.core.atomic_files import sync_file, write_whole
 from nwbtui.core.errors import NwbtuiError, unwritable
 from nwbtui.core.review import NAME, Record, record_path
 from nwbtui.core.session import Plain

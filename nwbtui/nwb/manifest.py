@@ -6,7 +6,7 @@ import h5py
 import numpy as np
 import xxhash
 
-from nwbtui.core.shapes import Shape
+from nwbtui.core.public_json import Shape
 
 NAME = "nwbtui_checksums"
 PATH = f"scratch/{NAME}"

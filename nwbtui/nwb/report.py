@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from nwbtui.core.shapes import CORE_FIELDS, SEVERITIES, Issue, Report, Severity, Status
+from nwbtui.core.public_json import CORE_FIELDS, SEVERITIES, Issue, Report, Severity, Status
 from nwbtui.core.text import clip_words, count
 
 PENALTIES: dict[Severity, float] = {"critical": 0.1, "warning": 0.05, "info": 0.01}

@@ -10,9 +10,9 @@ import h5py
 import numpy as np
 
 from nwbtui.core.errors import NwbtuiError, cause_of
+from nwbtui.core.public_json import Issue
 from nwbtui.core.session import Plain
 from nwbtui.core.settings import settings_folder
-from nwbtui.core.shapes import Issue
 from nwbtui.core.text import printable
 from nwbtui.metadata.rules import Rule, load_rules
 from nwbtui.nwb.looking.stored import lies_elsewhere

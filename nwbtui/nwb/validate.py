@@ -11,7 +11,7 @@ from nwbinspector import Importance, InspectorMessage, inspect_nwbfile, load_con
 from pynwb.validation import get_cached_namespaces_to_validate
 
 from nwbtui.core.outputs import PREVIEW_NOTICE
-from nwbtui.core.shapes import Issue, Report, Severity
+from nwbtui.core.public_json import Issue, Report, Severity
 from nwbtui.core.text import printable
 from nwbtui.nwb.edit import as_text, read_values
 from nwbtui.nwb.fixing_record import with_waivers

@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.core.shapes import Verification
+from nwbtui.core.public_json import Verification
 from nwbtui.nwb.chunks import Advance, in_threads
 from nwbtui.nwb.contents import Scales, contents_of
 from nwbtui.nwb.encoders import decode

@@ -16,7 +16,7 @@ from hdmf.data_utils import AbstractDataChunkIterator, DataIO
 from pynwb import NWBHDF5IO
 
 from nwbtui import __version__
-from nwbtui.core.durable import beside, move, remove, sync_file, sync_folder
+from nwbtui.core.atomic_files import beside, move, remove, sync_file, sync_folder
 from nwbtui.core.errors import FAILED, NwbtuiError, unwritable
 from nwbtui.core.session import Plain
 from nwbtui.core.settings import Preset

@@ -15,10 +15,10 @@ import h5py
 import xxhash
 from filelock import FileLock
 
-from nwbtui.core.durable import move, remove, sync_file, sync_folder, write_whole
+from nwbtui.core.atomic_files import move, remove, sync_file, sync_folder, write_whole
 from nwbtui.core.errors import NwbtuiError, cause_of, unwritable
+from nwbtui.core.public_json import Shape
 from nwbtui.core.settings import Preset
-from nwbtui.core.shapes import Shape
 from nwbtui.nwb.journal import drafting
 
 TWIN = ".nwbtui/structure.h5"

@@ -9,7 +9,7 @@ from itertools import islice
 
 import numpy as np
 
-from nwbtui.core.durable import beside, move, sync_file, sync_folder
+from nwbtui.core.atomic_files import beside, move, sync_file, sync_folder
 from nwbtui.core.session import Plain
 from nwbtui.nwb.chunks import Advance, DifferenceError, stream_arrays
 from nwbtui.nwb.structure import build_structure

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from nwbtui.core.errors import NwbtuiError, unreadable
-from nwbtui.core.shapes import Offer, Question
+from nwbtui.core.public_json import Offer, Question
 from nwbtui.recordings.catalogue.entry import COMPANION_KINDS
 from nwbtui.recordings.catalogue.matching import Match, forced, known_entry, match_at, matches_in, unanswered
 from nwbtui.recordings.ledger import Ledger

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from nwbtui.core.outputs import stamp_of
+from nwbtui.core.public_json import Receipt, ReceiptEntry
 from nwbtui.core.receipt import stated, unread
-from nwbtui.core.shapes import Receipt, ReceiptEntry
 from nwbtui.recordings.listing import natural
 
 UNREAD = "not a part of the recording that nwbtui can read"

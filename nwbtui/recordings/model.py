@@ -11,7 +11,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from nwbtui.core.evidence import Claim, Start
-from nwbtui.core.shapes import Offer, Question
+from nwbtui.core.public_json import Offer, Question
 from nwbtui.recordings.ledger import Ledger, Signs
 from nwbtui.recordings.listing import Listing
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from nwbtui.core.errors import NwbtuiError, unreadable
 from nwbtui.core.outputs import ZARR_ENDING
-from nwbtui.core.shapes import Dataset
+from nwbtui.core.public_json import Dataset
 from nwbtui.recordings.catalogue.entry import COMPANION_KINDS, Entry
 from nwbtui.recordings.catalogue.matching import (
     Match,

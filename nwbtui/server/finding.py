@@ -8,7 +8,7 @@ from pathlib import Path
 
 from nwbtui.agents.turn import READER
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.core.shapes import Dataset, Shape
+from nwbtui.core.public_json import Dataset, Shape
 from nwbtui.metadata.notes import find_notes
 from nwbtui.recordings.listing import Listing
 from nwbtui.recordings.scan import Found, find_one, find_recordings, folders_to_search, recordings_in

@@ -6,8 +6,8 @@ from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from nwbtui.core.library import Entry, Kind
+from nwbtui.core.public_json import Report, Verification
 from nwbtui.core.review import Review
-from nwbtui.core.shapes import Report, Verification
 from nwbtui.server import bodies
 from nwbtui.server.bodies import typed
 from nwbtui.server.events import events

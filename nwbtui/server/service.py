@@ -14,10 +14,10 @@ from nwbtui.agents.messages import Open
 from nwbtui.agents.turn import READER
 from nwbtui.core.errors import FAILED, NwbtuiError, unreadable
 from nwbtui.core.library import Entry, Kind, search
+from nwbtui.core.public_json import Failure, Report, Verification
 from nwbtui.core.review import Change, Review, file_changed
 from nwbtui.core.session import ChatMessage, Incident, SavedReport, Session, Step
 from nwbtui.core.settings import time_zone
-from nwbtui.core.shapes import Failure, Report, Verification
 from nwbtui.server import finding
 from nwbtui.server.confined import ConfinedSessions, ConfinedStore, Places
 from nwbtui.server.finding import Scan

@@ -8,9 +8,9 @@ from typing import Literal, get_args
 
 from nwbtui.agents.children import trial_run
 from nwbtui.core.errors import NwbtuiError, unwritable
+from nwbtui.core.public_json import Shape
 from nwbtui.core.session import AgentName
 from nwbtui.core.settings import load_settings, settings_folder
-from nwbtui.core.shapes import Shape
 from nwbtui.core.text import count, size_text
 from nwbtui.llm.consultation import Consultation
 from nwbtui.llm.exchange import ModelFailure, Prompt, Said

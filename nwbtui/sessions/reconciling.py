@@ -9,10 +9,10 @@ from filelock import FileLock
 
 from nwbtui.agents.conversion import ConversionAgent
 from nwbtui.agents.retries import is_away
-from nwbtui.core.durable import beside, remove
+from nwbtui.core.atomic_files import beside, remove
 from nwbtui.core.outputs import report_path_of, stamp_of
+from nwbtui.core.public_json import Failure
 from nwbtui.core.session import Session
-from nwbtui.core.shapes import Failure
 from nwbtui.store.store import Store
 
 

@@ -7,8 +7,8 @@ from nwbtui.agents.fixes import guides
 from nwbtui.agents.fixes.fixer import Fixer, previews
 from nwbtui.agents.fixes.previews import preview
 from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.public_json import Issue
 from nwbtui.core.review import Change, Guide, Outcome, Preview, Review
-from nwbtui.core.shapes import Issue
 from nwbtui.store.store import Store
 
 

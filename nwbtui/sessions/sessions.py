@@ -29,9 +29,9 @@ from nwbtui.agents.meter import Meter
 from nwbtui.agents.registry import Registry
 from nwbtui.core.errors import NwbtuiError, unexpected
 from nwbtui.core.logs import current_log
+from nwbtui.core.public_json import Report, Result
 from nwbtui.core.review import Record, record_path
 from nwbtui.core.session import ChatMessage, Incident, Progress, SavedReport, Session
-from nwbtui.core.shapes import Report, Result
 from nwbtui.llm.settings import model_for
 from nwbtui.sessions.reconciling import reconcile
 from nwbtui.sessions.tending import Tending

@@ -17,8 +17,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from nwbtui.core.atomic_files import sync_file, sync_folder, write_whole
 from nwbtui.core.board import Message, Task
-from nwbtui.core.durable import sync_file, sync_folder, write_whole
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.library import Fact
 from nwbtui.core.session import ChatMessage, Incident, Progress, SavedReport, Session, Step

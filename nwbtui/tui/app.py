@@ -15,8 +15,8 @@ from textual.filter import LineFilter, Monochrome
 from textual.screen import Screen
 
 from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.public_json import Failure
 from nwbtui.core.settings import Settings, load_settings, save_settings, settings_folder
-from nwbtui.core.shapes import Failure
 from nwbtui.core.text import count, printable
 from nwbtui.tui import keys
 from nwbtui.tui.ascii import AsciiOnly, wants_ascii

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.public_json import Failure
 from nwbtui.core.session import ChatMessage, Session
-from nwbtui.core.shapes import Failure
 from nwbtui.tui.inbox import Entry, read_inbox, settle
 from nwbtui.tui.recording import Details, Recording
 from nwbtui.tui.reviewer import Reviewer, failure_of, guidance

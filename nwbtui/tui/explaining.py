@@ -8,8 +8,8 @@ from pathlib import Path
 from textual.content import Content
 
 from nwbtui.agents.ages import with_words
+from nwbtui.core.public_json import Issue
 from nwbtui.core.review import Edit, Guide, Outcome, Preview, Review
-from nwbtui.core.shapes import Issue
 from nwbtui.core.text import count
 from nwbtui.tui.wording import BAD, GOOD, QUIET, WARNING, failure_text, lines, one_line, plain, short_paths
 

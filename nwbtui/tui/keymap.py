@@ -18,8 +18,8 @@ from textual.keys import Keys, _character_to_key, key_to_character
 from textual.screen import Screen
 
 import nwbtui.tui
+from nwbtui.core.public_json import Failure
 from nwbtui.core.settings import settings_folder
-from nwbtui.core.shapes import Failure
 
 MODIFIERS = {"alt", "ctrl", "shift"}
 SPELLINGS = {"esc": "escape", "return": "enter", "pgup": "pageup", "pgdn": "pagedown", "del": "delete"}

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from nwbtui.core.shapes import Issue
+from nwbtui.core.public_json import Issue
 from nwbtui.core.text import count
 
 Group = Literal["critical", "warning", "info", "waived"]

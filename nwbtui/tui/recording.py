@@ -6,9 +6,9 @@ from enum import Enum
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from nwbtui.core.public_json import Dataset, Failure
 from nwbtui.core.review import Review
 from nwbtui.core.session import ChatMessage, Progress, SavedReport, Session, Step
-from nwbtui.core.shapes import Dataset, Failure
 from nwbtui.tui.wording import BAD, BUSY, GOOD, QUIET, WARNING
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from nwbtui.core.errors import NwbtuiError, unexpected
+from nwbtui.core.public_json import Failure, Issue
 from nwbtui.core.review import Change, Outcome, Review
-from nwbtui.core.shapes import Failure, Issue
 from nwbtui.tui.recording import Recording
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.core.shapes import Dataset, Failure
+from nwbtui.core.public_json import Dataset, Failure
 from nwbtui.tui.recording import NWB_FORMAT, Recording
 from nwbtui.tui.reviewer import failure_of
 from nwbtui.tui.wording import short_paths

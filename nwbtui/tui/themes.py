@@ -13,7 +13,7 @@ from textual.filter import LineFilter
 from textual.theme import Theme
 
 from nwbtui.core.errors import cause_of
-from nwbtui.core.shapes import Failure
+from nwbtui.core.public_json import Failure
 
 COLORS = (
     "background",

@@ -9,7 +9,7 @@ from pathlib import Path
 from rich.cells import cell_len, chop_cells
 from textual.content import Content
 
-from nwbtui.core.shapes import Failure
+from nwbtui.core.public_json import Failure
 from nwbtui.core.text import printable
 from nwbtui.tui import keys
 

@@ -7,7 +7,7 @@ from nwbtui.agents.evaluation import verdict
 from nwbtui.agents.messages import Open
 from nwbtui.agents.meter import Meter
 from nwbtui.agents.writing import write_session
-from nwbtui.core.shapes import Issue
+from nwbtui.core.public_json import Issue
 from nwbtui.metadata.ages import read_age
 from nwbtui.nwb.report import make_report
 from nwbtui.recordings.demo import write_demo

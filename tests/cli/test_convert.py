@@ -7,7 +7,7 @@ import h5py
 import numpy as np
 import pytest
 
-from nwbtui.core.shapes import CORE_FIELDS
+from nwbtui.core.public_json import CORE_FIELDS
 from tests.running import SUBJECT, convert_here, gains_of, nwbtui, read_nwb, sets, start, state_of, times_of
 
 

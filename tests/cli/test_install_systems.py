@@ -7,7 +7,7 @@ import pytest
 
 from nwbtui.agents.survey import check_output_folder
 from nwbtui.cli.main import expand_wildcards
-from nwbtui.core import durable
+from nwbtui.core import atomic_files
 from nwbtui.core.errors import NwbtuiError, cause_of
 from nwbtui.metadata.notes.paths import stands_in
 from nwbtui.recordings.listing import fingerprint
@@ -32,13 +32,13 @@ def test_a_move_waits_for_a_file_that_is_briefly_held(tmp_path, monkeypatch):
         return replace(source, target)
 
     monkeypatch.setattr(type(tmp_path), "replace", held)
-    monkeypatch.setattr(durable, "MOVE_PAUSES", (0, 0))
-    durable.write_whole(tmp_path / "report", b"new")
+    monkeypatch.setattr(atomic_files, "MOVE_PAUSES", (0, 0))
+    atomic_files.write_whole(tmp_path / "report", b"new")
     assert (tmp_path / "report").read_bytes() == b"new"
 
     refusals += [PermissionError()] * 3
     with pytest.raises(NwbtuiError):
-        durable.write_whole(tmp_path / "report", b"newer")
+        atomic_files.write_whole(tmp_path / "report", b"newer")
     assert [each.read_bytes() for each in tmp_path.iterdir()] == [b"new"]
 
 

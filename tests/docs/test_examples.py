@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from nwbtui.core.shapes import FIELDS
+from nwbtui.core.public_json import FIELDS
 from nwbtui.metadata.values import parse_value
 from nwbtui.recordings.demo import write_demo
 from tests.docs.pages import PAGES, blocks, examples

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nwbtui.core.shapes import FIELDS, Question
+from nwbtui.core.public_json import FIELDS, Question
 from nwbtui.metadata.answers import understand
 
 

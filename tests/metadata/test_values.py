@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.core.shapes import FIELDS
+from nwbtui.core.public_json import FIELDS
 from nwbtui.metadata.values import parse_value
 
 

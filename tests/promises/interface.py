@@ -15,7 +15,7 @@ import click
 
 import nwbtui
 from nwbtui.cli import main
-from nwbtui.core import errors, shapes
+from nwbtui.core import errors, public_json
 from nwbtui.core.board import Message, Task
 from nwbtui.core.library import Entry
 from nwbtui.core.session import Incident
@@ -95,8 +95,8 @@ def _commands():
                 yield from (f"{subject} {label} may be {one}" for one in getattr(each.type, "choices", ()))
     for name in ("FAILED", "UNUSABLE", "NEEDS_A_PERSON", "INTERRUPTED"):
         yield f"exit {getattr(errors, name)} is {name}"
-    yield from (f"field {name}" for name in shapes.FIELDS)
-    yield from (f"field {name} is always present" for name in shapes.CORE_FIELDS)
+    yield from (f"field {name}" for name in public_json.FIELDS)
+    yield from (f"field {name} is always present" for name in public_json.CORE_FIELDS)
     yield from (f"format {row['format']}" for row in document("formats")["formats"])
     yield from (f"key {row['id']}" for row in document("keys")["keys"])
 

@@ -11,7 +11,7 @@ import pytest
 
 from nwbtui.cli.main import run
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.core.shapes import Issue
+from nwbtui.core.public_json import Issue
 from nwbtui.nwb.edit import write_values
 from nwbtui.nwb.fixing_record import set_waivers
 from nwbtui.nwb.validate import validate

@@ -6,7 +6,7 @@ import pytest
 
 from nwbtui.agents.conversion import explanation
 from nwbtui.agents.messages import Open
-from nwbtui.core.shapes import Failure
+from nwbtui.core.public_json import Failure
 from nwbtui.recordings.listing import size_of
 from nwbtui.sessions.sessions import Sessions
 from tests.running import SUBJECT, finish, nwbtui, read_nwb, sets, start, wait_for

@@ -8,8 +8,8 @@ import pytest
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.library import Fact
+from nwbtui.core.public_json import Dataset
 from nwbtui.core.session import SavedReport, Session
-from nwbtui.core.shapes import Dataset
 from nwbtui.nwb.report import make_report
 from nwbtui.store.library import Facts
 from nwbtui.store.store import Store

@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.public_json import Dataset
 from nwbtui.core.session import Session
-from nwbtui.core.shapes import Dataset
 from nwbtui.store.store import Store
 
 

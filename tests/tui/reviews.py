@@ -1,7 +1,7 @@
 """A file's review, ready-made."""
 
+from nwbtui.core.public_json import Issue, Report, Waiver
 from nwbtui.core.review import Edit, Electrode, ElectrodeGroup, Review, Revision
-from nwbtui.core.shapes import Issue, Report, Waiver
 
 ELECTRODES = "/general/extracellular_ephys/electrodes"
 ISSUES = [

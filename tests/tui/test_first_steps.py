@@ -5,8 +5,8 @@ from textual.events import Key, Paste
 
 from nwbtui.agents.messages import Open
 from nwbtui.cli.converting import _open_app
+from nwbtui.core.public_json import Receipt, ReceiptEntry
 from nwbtui.core.settings import load_settings, settings_file
-from nwbtui.core.shapes import Receipt, ReceiptEntry
 from nwbtui.sessions.sessions import Sessions
 from nwbtui.tui.app import NwbtuiApp
 from nwbtui.tui.wording import broken_at_slashes, hanging

@@ -8,8 +8,8 @@ import pytest
 from nwbtui.agents.survey import scan
 from nwbtui.core.evidence import Claim
 from nwbtui.core.outputs import stamp_of
+from nwbtui.core.public_json import Failure, Question, Receipt, ReceiptEntry, Value
 from nwbtui.core.session import Output, Progress, SavedReport, Session, Step, Tokens
-from nwbtui.core.shapes import Failure, Question, Receipt, ReceiptEntry, Value
 from tests.tui.reviews import fixed_review
 
 AGE = Question(field="age", prompt="How old was m12? An age or a birth date will do.")

@@ -7,8 +7,8 @@ import pytest
 
 from nwbtui.agents.messages import Open
 from nwbtui.agents.survey import scan
+from nwbtui.core.public_json import Failure, Question
 from nwbtui.core.session import Progress, Session
-from nwbtui.core.shapes import Failure, Question
 from nwbtui.recordings.demo import write_demo
 from nwbtui.sessions.sessions import Sessions
 from nwbtui.store.sightings import Sighting

@@ -10,7 +10,7 @@ import watchfiles
 
 from nwbtui.agents.messages import Open
 from nwbtui.core.outputs import stamp_of
-from nwbtui.core.shapes import Result
+from nwbtui.core.public_json import Result
 from nwbtui.sessions.sessions import Sessions
 from nwbtui.sessions.watch import Watcher
 from nwbtui.sessions.watch.hook import Hook

@@ -8,7 +8,7 @@ from itertools import islice
 from nwbtui.agents.adviser.pages import Page
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim
-from nwbtui.core.shapes import FIELDS, LIST_FIELDS
+from nwbtui.core.public_json import FIELDS, LIST_FIELDS
 from nwbtui.metadata.ages import AGE_PATTERN, spelled_as_digits
 from nwbtui.metadata.dates import DATE_PATTERN
 from nwbtui.metadata.labels import START

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from nwbtui.agents.adviser.pages import MOST_CHARACTERS, notes_of, pages_of
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim
+from nwbtui.core.public_json import FIELDS
 from nwbtui.core.session import SavedReport, Session
-from nwbtui.core.shapes import FIELDS
 from nwbtui.core.text import printable
 from nwbtui.llm.exchange import Tool, object_of
 from nwbtui.metadata.values import parse_value

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from nwbtui.core.public_json import Issue
 from nwbtui.core.review import Remedy, Review, text_of
-from nwbtui.core.shapes import Issue
 from nwbtui.metadata.labels import examples_of, label_of
 from nwbtui.metadata.reading import Unusable
 from nwbtui.metadata.species import C_ELEGANS

@@ -12,9 +12,9 @@ from nwbtui.agents.fixes import following
 from nwbtui.agents.fixes.previews import label, preview, rows_of
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.outputs import stamp_of
+from nwbtui.core.public_json import FIELDS, Issue, Waiver
 from nwbtui.core.review import LOCATION, Change, Entry, Preview, Review, Step, Write, file_changed, text_of
 from nwbtui.core.session import Session
-from nwbtui.core.shapes import FIELDS, Issue, Waiver
 from nwbtui.core.text import count, printable
 from nwbtui.metadata.values import parse_value
 from nwbtui.store.store import Store

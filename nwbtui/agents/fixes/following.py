@@ -6,13 +6,13 @@ from pathlib import Path
 from nwbtui.agents.evaluation import save_report
 from nwbtui.agents.file_values import adopt, claims_in
 from nwbtui.agents.gathering import weigh
-from nwbtui.core.durable import write_whole
+from nwbtui.core.atomic_files import write_whole
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim
 from nwbtui.core.outputs import report_path_of, stamp_of
+from nwbtui.core.public_json import FIELDS, Report, Value
 from nwbtui.core.review import Review
 from nwbtui.core.session import Output, SavedReport, Session
-from nwbtui.core.shapes import FIELDS, Report, Value
 from nwbtui.metadata.values import Parsed
 from nwbtui.store.store import Store
 

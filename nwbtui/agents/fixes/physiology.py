@@ -1,8 +1,8 @@
 """Checks of electrodes, sorted units, imaging and optogenetics."""
 
 from nwbtui.agents.fixes.check import RESTRUCTURE, Check, at, quoted
+from nwbtui.core.public_json import Issue
 from nwbtui.core.review import LOCATION, Remedy, Review, text_of
-from nwbtui.core.shapes import Issue
 from nwbtui.metadata.regions import MOUSE, atlas_location
 
 _AREA, _AREAS = "Give the brain area.", "VISp, CA1, primary motor cortex"

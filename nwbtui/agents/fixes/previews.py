@@ -6,8 +6,8 @@ from datetime import datetime
 
 from nwbtui.agents.ages import age_words
 from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.public_json import FIELDS
 from nwbtui.core.review import LOCATION, NAME, Preview, Review, Stored, text_of
-from nwbtui.core.shapes import FIELDS
 from nwbtui.core.text import count, printable
 from nwbtui.metadata.ages import age_fits
 from nwbtui.metadata.labels import START, label_of

@@ -7,7 +7,7 @@ from datetime import date
 from pathlib import Path
 
 from nwbtui.core.evidence import Claim
-from nwbtui.core.shapes import FIELDS
+from nwbtui.core.public_json import FIELDS
 from nwbtui.metadata.labels import START
 from nwbtui.metadata.notes.blocks import OF_THE_ANIMAL, OF_THE_DAY, Block, field_of
 from nwbtui.metadata.notes.parsing import Notes

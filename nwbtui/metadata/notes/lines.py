@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from nwbtui.core.shapes import LIST_FIELDS
+from nwbtui.core.public_json import LIST_FIELDS
 from nwbtui.metadata.dates import DATE_PATTERN
 from nwbtui.metadata.labels import read_label
 from nwbtui.metadata.notes.statements import (

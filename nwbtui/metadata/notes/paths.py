@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Evidence
-from nwbtui.core.shapes import FIELDS
+from nwbtui.core.public_json import FIELDS
 from nwbtui.metadata.labels import read_label
 from nwbtui.metadata.notes.about import About
 from nwbtui.metadata.notes.finding import LEVELS_ABOVE, RIG_LEVEL, absolute

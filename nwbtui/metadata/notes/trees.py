@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import yaml
 
-from nwbtui.core.shapes import LIST_FIELDS
+from nwbtui.core.public_json import LIST_FIELDS
 from nwbtui.metadata.labels import START, read_label
 from nwbtui.metadata.notes.blocks import Block, field_of
 from nwbtui.metadata.notes.opening import BadNotes

@@ -12,7 +12,7 @@ from typing import Any
 from neuroconv.datainterfaces import interface_list
 
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.core.shapes import Question
+from nwbtui.core.public_json import Question
 from nwbtui.nwb.contents import unique
 from nwbtui.nwb.interfaces import axon, axona, neuroscope, scanimage, tdt, tiff, trials
 from nwbtui.nwb.interfaces.guard import missing_reader, place_of

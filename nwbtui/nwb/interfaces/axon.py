@@ -11,7 +11,7 @@ from neo.rawio import AxonRawIO
 from neuroconv.tools.icephys import _IcephysSeriesData
 
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.core.shapes import Question
+from nwbtui.core.public_json import Question
 from nwbtui.core.text import count
 from nwbtui.nwb.interfaces import abf_commands
 from nwbtui.nwb.interfaces.abf_header import BLOCK, Header, read_header

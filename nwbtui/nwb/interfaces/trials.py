@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from nwbtui.core.errors import malformed
-from nwbtui.core.shapes import Question
+from nwbtui.core.public_json import Question
 from nwbtui.nwb.contents import unique
 from nwbtui.nwb.interfaces.guard import place_of
 from nwbtui.recordings.ledger import Ledger

@@ -10,7 +10,7 @@ from typing import Any
 
 from nwbtui.core.errors import NwbtuiError, noting_denials, unreadable
 from nwbtui.core.evidence import Start
-from nwbtui.core.shapes import Question
+from nwbtui.core.public_json import Question
 from nwbtui.recordings.catalogue.entry import COMPANION_KINDS, Entry, Folder, suffix_of
 from nwbtui.recordings.catalogue.table import ENTRIES, entry_named
 from nwbtui.recordings.listing import Listing, files_below

@@ -6,7 +6,7 @@ from mcp.server.mcpserver import MCPServer
 from pydantic import Field
 
 from nwbtui.core.library import Entry, Kind
-from nwbtui.core.shapes import Shape
+from nwbtui.core.public_json import Shape
 from nwbtui.metadata.reading import Unusable
 from nwbtui.metadata.regions import regions_starting
 from nwbtui.metadata.species import read_species, taxon_id

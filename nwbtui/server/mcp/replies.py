@@ -17,7 +17,7 @@ from pydantic import Field
 from nwbtui.core.board import MOST_TEXT_CHARACTERS
 from nwbtui.core.errors import NwbtuiError, unexpected
 from nwbtui.core.logs import current_log
-from nwbtui.core.shapes import Shape
+from nwbtui.core.public_json import Shape
 from nwbtui.core.text import printable
 
 MOST_ITEMS = 100

@@ -6,7 +6,7 @@ from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ResourceError
 
 from nwbtui.core.board import Message, Task
-from nwbtui.core.shapes import Dataset, Question, Report, Result, Shape, Value, Verification
+from nwbtui.core.public_json import Dataset, Question, Report, Result, Shape, Value, Verification
 from nwbtui.server.mcp.conversions import SessionList, status_of
 from nwbtui.server.mcp.replies import Reply, failing_as
 from nwbtui.server.service import Service

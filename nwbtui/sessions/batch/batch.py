@@ -13,8 +13,8 @@ from nwbtui.agents.messages import Extract, Launch, Open
 from nwbtui.agents.meter import cancelled
 from nwbtui.core.errors import FAILED, NEEDS_A_PERSON, NwbtuiError, unexpected
 from nwbtui.core.logs import current_log
+from nwbtui.core.public_json import Dataset
 from nwbtui.core.session import Session
-from nwbtui.core.shapes import Dataset
 from nwbtui.sessions.batch.items import Item, Overall
 from nwbtui.sessions.batch.planning import Plan, make_plan, work_for
 from nwbtui.sessions.sessions import Sessions

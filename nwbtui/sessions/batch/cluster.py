@@ -16,9 +16,9 @@ from nwbtui import __version__
 from nwbtui.agents.conversion import ConversionAgent
 from nwbtui.agents.meter import Meter, cancelled
 from nwbtui.core.errors import FAILED, NwbtuiError, cause_of, unreadable, unwritable
+from nwbtui.core.public_json import Failure
 from nwbtui.core.session import Progress, Session
 from nwbtui.core.settings import load_settings, settings_folder
-from nwbtui.core.shapes import Failure
 from nwbtui.sessions.batch.items import Item
 from nwbtui.sessions.batch.task import Job, Outcome
 from nwbtui.store.store import Store

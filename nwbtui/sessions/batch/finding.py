@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.core.shapes import Failure
+from nwbtui.core.public_json import Failure
 from nwbtui.recordings.scan import find_recordings
 
 

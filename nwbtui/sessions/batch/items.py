@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from nwbtui.core.public_json import Failure, Result
 from nwbtui.core.session import Progress, Session
-from nwbtui.core.shapes import Failure, Result
 
 State = Literal["queued", "converting", "done", "needs you", "failed", "skipped"]
 Work = Literal["convert", "update", "nothing", "unusable"]

@@ -13,8 +13,8 @@ from typing import Any
 from nwbtui.agents.children import start_detached
 from nwbtui.agents.conversion import PATIENCE_SECONDS
 from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.public_json import Failure, Shape
 from nwbtui.core.session import ChatMessage, Session
-from nwbtui.core.shapes import Failure, Shape
 from nwbtui.sessions.sessions import Sessions
 from nwbtui.store.store import Store
 

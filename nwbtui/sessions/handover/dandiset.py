@@ -9,10 +9,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal
 
-from nwbtui.core.durable import beside, sync_file, sync_folder, write_whole
+from nwbtui.core.atomic_files import beside, sync_file, sync_folder, write_whole
 from nwbtui.core.errors import FAILED, NwbtuiError, unreadable, unwritable
 from nwbtui.core.outputs import stamp_of
-from nwbtui.core.shapes import Shape
+from nwbtui.core.public_json import Shape
 from nwbtui.sessions.handover.dandiset_yaml import NAME, plan_yaml
 from nwbtui.sessions.handover.naming import Asset, read_asset
 from nwbtui.sessions.handover.shell import command_line

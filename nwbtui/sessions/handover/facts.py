@@ -6,9 +6,9 @@ from pathlib import Path
 from nwbtui.agents.ages import with_words
 from nwbtui.agents.evaluation import validate_apart
 from nwbtui.core.outputs import report_path_of, stamp_of
+from nwbtui.core.public_json import CORE_FIELDS, FIELDS, Receipt, Report, Value
 from nwbtui.core.session import Output, Plain, SavedReport
 from nwbtui.core.settings import settings_folder
-from nwbtui.core.shapes import CORE_FIELDS, FIELDS, Receipt, Report, Value
 from nwbtui.metadata.labels import label_of
 from nwbtui.nwb.edit import read_values
 from nwbtui.nwb.fixing_record import with_waivers

@@ -9,9 +9,9 @@ import jinja2
 from markupsafe import Markup
 
 from nwbtui import __version__
-from nwbtui.core.durable import write_whole
+from nwbtui.core.atomic_files import write_whole
 from nwbtui.core.errors import NwbtuiError, unwritable
-from nwbtui.core.shapes import SEVERITIES, Issue, Severity
+from nwbtui.core.public_json import SEVERITIES, Issue, Severity
 from nwbtui.core.text import count, duration_text, printable, rate_text, size_text
 from nwbtui.nwb.opening import open_nwb
 from nwbtui.sessions.handover.facts import facts_of

@@ -13,7 +13,7 @@ from typing import IO
 import psutil
 
 from nwbtui.core.errors import NwbtuiError, cause_of
-from nwbtui.core.shapes import Result
+from nwbtui.core.public_json import Result
 
 log = logging.getLogger(__name__)
 _LAST_BYTES = 300

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.public_json import Failure, Result
 from nwbtui.core.session import Session
-from nwbtui.core.shapes import Failure, Result
 from nwbtui.core.text import printable
 from nwbtui.metadata.notes import find_notes
 from nwbtui.sessions.watch.arrival import Arrival, Waits

@@ -12,9 +12,9 @@ from typing import TypeVar
 from nwbtui.agents.conversation import typed_metadata
 from nwbtui.agents.messages import Open
 from nwbtui.core.errors import NwbtuiError, unexpected
+from nwbtui.core.public_json import Failure, Result
 from nwbtui.core.session import Session
 from nwbtui.core.settings import load_settings
-from nwbtui.core.shapes import Failure, Result
 from nwbtui.recordings.listing import Listing
 from nwbtui.sessions.sessions import Sessions
 from nwbtui.sessions.watch.arrival import Waits

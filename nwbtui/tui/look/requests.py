@@ -10,7 +10,7 @@ from typing import TypeVar
 from textual.widget import Widget
 
 from nwbtui.core.errors import NwbtuiError, unexpected
-from nwbtui.core.shapes import Failure
+from nwbtui.core.public_json import Failure
 from nwbtui.nwb.looking.signals import Checkpoint
 
 log = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ from textual.content import Content
 from textual.widget import Widget
 from textual_plot import PlotWidget
 
-from nwbtui.core.shapes import Failure
+from nwbtui.core.public_json import Failure
 from nwbtui.nwb.looking import Noise, Signal, noise
 from nwbtui.tui.look.requests import request
 from nwbtui.tui.widgets.pane import Caption

@@ -8,7 +8,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
 from nwbtui.agents.ages import in_words
-from nwbtui.core.shapes import LIST_FIELDS, Failure, Value
+from nwbtui.core.public_json import LIST_FIELDS, Failure, Value
 from nwbtui.tui import keys
 from nwbtui.tui.widgets.metadata import origin_text, title_of
 from nwbtui.tui.wording import QUIET, failure_text, one_line, plain

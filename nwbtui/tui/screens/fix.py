@@ -10,8 +10,8 @@ from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
 from nwbtui.agents.ages import with_words
+from nwbtui.core.public_json import Failure
 from nwbtui.core.review import LOCATION, Preview, Remedy, Review
-from nwbtui.core.shapes import Failure
 from nwbtui.tui import keys
 from nwbtui.tui.desk import REQUESTS
 from nwbtui.tui.explaining import preview_text

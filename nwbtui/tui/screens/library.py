@@ -17,7 +17,7 @@ from textual.widgets import Footer, Input
 from nwbtui.agents.ages import in_words, summary_in_words
 from nwbtui.core.errors import NwbtuiError, unexpected
 from nwbtui.core.library import KIND_FIELDS, NAME, NOUNS, Entry, Kind, search
-from nwbtui.core.shapes import Failure
+from nwbtui.core.public_json import Failure
 from nwbtui.core.text import count
 from nwbtui.metadata.labels import label_of
 from nwbtui.metadata.library_values import NAME_EXAMPLES, example_of

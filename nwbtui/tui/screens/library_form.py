@@ -10,7 +10,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList, Static
 
 from nwbtui.core.library import NOUNS, Kind
-from nwbtui.core.shapes import Failure
+from nwbtui.core.public_json import Failure
 from nwbtui.tui.widgets.pane import Caption
 from nwbtui.tui.wording import failure_text, plain
 

@@ -14,7 +14,7 @@ from textual.widget import Widget
 from textual.widgets import Input
 from textual.worker import get_current_worker
 
-from nwbtui.core.shapes import Failure, Value
+from nwbtui.core.public_json import Failure, Value
 from nwbtui.tui import keys
 from nwbtui.tui.desk import REQUESTS, Desk
 from nwbtui.tui.inbox import Entry

@@ -8,7 +8,7 @@ from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
 
-from nwbtui.core.shapes import Failure
+from nwbtui.core.public_json import Failure
 from nwbtui.core.text import clock_text, count, duration_text, size_text
 from nwbtui.tui import keys
 from nwbtui.tui.desk import REQUESTS

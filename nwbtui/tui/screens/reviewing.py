@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from textual.app import App
 
 from nwbtui.agents.replies import IDENTITY
+from nwbtui.core.public_json import LIST_FIELDS, Failure, Issue, Value
 from nwbtui.core.review import LOCATION, Change, Remedy, Review
-from nwbtui.core.shapes import LIST_FIELDS, Failure, Issue, Value
 from nwbtui.core.text import count
 from nwbtui.tui import keys
 from nwbtui.tui.desk import REQUESTS, Desk

@@ -7,8 +7,8 @@ from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 from textual.content import Content
 
+from nwbtui.core.public_json import ReceiptEntry
 from nwbtui.core.session import Session
-from nwbtui.core.shapes import ReceiptEntry
 from nwbtui.core.text import count
 from nwbtui.tui.recording import Recording, State
 from nwbtui.tui.widgets.pane import Caption, SessionPane, waiting_text
