@@ -4,12 +4,12 @@ import re
 from datetime import datetime
 from typing import NamedTuple
 
-from nwbtui.agents.library import age_after
 from nwbtui.agents.replies import labels
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim
 from nwbtui.core.public_json import Value
 from nwbtui.core.session import Session
+from nwbtui.library.memory import age_after
 from nwbtui.metadata.dates import day_text
 from nwbtui.metadata.labels import START
 

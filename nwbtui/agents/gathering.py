@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from nwbtui.agents.library import recall, remember
 from nwbtui.agents.sheet import sheet_evidence
 from nwbtui.core.evidence import Claim, Evidence
 from nwbtui.core.session import Session
 from nwbtui.core.settings import Settings, load_settings
+from nwbtui.library.memory import recall, remember
 from nwbtui.metadata.notes import About, read_notes
 from nwbtui.metadata.resolve import Resolution, resolve
 from nwbtui.metadata.values import Parsed

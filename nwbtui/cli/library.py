@@ -13,7 +13,7 @@ from nwbtui.core.library import KIND_FIELDS, NOUNS, Entry, Kind, search
 from nwbtui.core.text import count
 
 if TYPE_CHECKING:
-    from nwbtui.agents.library_editing import Library
+    from nwbtui.library.edit import Library
 
 WIDEST_SUMMARY = 100
 
@@ -29,7 +29,7 @@ class Group(click.Group):
 
 
 def _kind(context: click.Context, option: click.Parameter, text: str | None) -> Kind | None:
-    from nwbtui.metadata.library_values import read_kind
+    from nwbtui.library.values import read_kind
 
     return None if text is None else read_kind(text)
 
@@ -149,7 +149,7 @@ def paper(reference: str, as_json: bool, no_llm: bool) -> None:
 
 @contextmanager
 def _opened() -> Iterator["Library"]:
-    from nwbtui.agents.library_editing import Library
+    from nwbtui.library.edit import Library
     from nwbtui.store.store import Store
 
     with closing(Store()) as store:

@@ -9,7 +9,6 @@ import sys
 from collections.abc import Awaitable, Mapping
 from pathlib import Path
 
-from nwbtui.agents.library_editing import Library
 from nwbtui.agents.messages import Open
 from nwbtui.agents.turn import READER
 from nwbtui.core.errors import FAILED, NwbtuiError, unreadable
@@ -18,6 +17,7 @@ from nwbtui.core.public_json import Failure, Report, Verification
 from nwbtui.core.review import Change, Review, file_changed
 from nwbtui.core.session import ChatMessage, Incident, SavedReport, Session, Step
 from nwbtui.core.settings import time_zone
+from nwbtui.library.edit import Library
 from nwbtui.server import finding
 from nwbtui.server.confined import ConfinedSessions, ConfinedStore, Places
 from nwbtui.server.finding import Scan

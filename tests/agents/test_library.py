@@ -3,9 +3,9 @@ from datetime import date
 
 import pytest
 
-from nwbtui.agents.library import age_after
-from nwbtui.agents.library_editing import Library
 from nwbtui.agents.messages import Open, SetValues
+from nwbtui.library.edit import Library
+from nwbtui.library.memory import age_after
 from nwbtui.recordings.demo import START, write_demo
 from nwbtui.sessions.sessions import Sessions
 from tests.running import convert_here, read_nwb

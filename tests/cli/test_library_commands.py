@@ -8,7 +8,7 @@ from nwbtui.cli.main import run
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.library import Entry
 from nwbtui.core.public_json import Value
-from nwbtui.metadata.library_yaml import MOST_BYTES, library_text, read_library
+from nwbtui.library.yaml_file import MOST_BYTES, library_text, read_library
 
 GOOD = "version: 1\nsubjects:\n  007:\n    sex: female\n"
 

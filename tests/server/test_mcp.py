@@ -8,9 +8,9 @@ import sys
 import pytest
 from mcp import Client, MCPError
 
-from nwbtui.agents.library_editing import Library
 from nwbtui.agents.messages import Open
 from nwbtui.core.public_json import Issue
+from nwbtui.library.edit import Library
 from nwbtui.server.mcp import build
 from nwbtui.server.mcp.conversions import Validated
 from nwbtui.server.mcp.replies import MOST_CHARACTERS

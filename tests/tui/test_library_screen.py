@@ -1,6 +1,6 @@
 import pytest
 
-from nwbtui.agents.library_editing import Library
+from nwbtui.library.edit import Library
 from nwbtui.tui.screens.library import LibraryScreen
 
 

@@ -19,8 +19,8 @@ from nwbtui.core.errors import NwbtuiError, unexpected
 from nwbtui.core.library import KIND_FIELDS, NAME, NOUNS, Entry, Kind, search
 from nwbtui.core.public_json import Failure
 from nwbtui.core.text import count
+from nwbtui.library.values import NAME_EXAMPLES, example_of
 from nwbtui.metadata.labels import label_of
-from nwbtui.metadata.library_values import NAME_EXAMPLES, example_of
 from nwbtui.tui.screens.confirm import Confirm
 from nwbtui.tui.screens.library_form import Blank, Form, KindChooser
 from nwbtui.tui.widgets.pane import Caption
@@ -28,7 +28,7 @@ from nwbtui.tui.widgets.table import Column, Row, Table
 from nwbtui.tui.wording import GOOD, QUIET, failure_text, lines, one_line, plain, short_paths
 
 if TYPE_CHECKING:
-    from nwbtui.agents.library_editing import Library
+    from nwbtui.library.edit import Library
 
 log = logging.getLogger(__name__)
 Answer = TypeVar("Answer")
@@ -189,7 +189,7 @@ def _blanks(kind: Kind, texts: dict[str, str]) -> list[Blank]:
 
 
 def _with_library(act: Callable[["Library"], Answer]) -> Answer | Failure:
-    from nwbtui.agents.library_editing import Library
+    from nwbtui.library.edit import Library
     from nwbtui.store.store import Store
 
     try:

@@ -8,7 +8,7 @@ import yaml
 from nwbtui.core.library import Entry, key_of
 from nwbtui.core.public_json import Value
 from nwbtui.core.yaml_file import PlainYaml, line_of
-from nwbtui.metadata.library_values import read_fact, read_field, read_kind, read_name
+from nwbtui.library.values import read_fact, read_field, read_kind, read_name
 
 VERSION = 1
 MOST_BYTES = 5_000_000

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from nwbtui.agents.library import BIRTH, contradict, reconciled
 from nwbtui.core.atomic_files import write_whole
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.library import EDITED, NAME, NOUNS, Entry, Fact, Kind, entries_of, key_of
 from nwbtui.core.text import printable
-from nwbtui.metadata.library_values import read_fact, read_field, read_name
-from nwbtui.metadata.library_yaml import library_text, read_library
+from nwbtui.library.memory import BIRTH, contradict, reconciled
+from nwbtui.library.values import read_fact, read_field, read_name
+from nwbtui.library.yaml_file import library_text, read_library
 from nwbtui.store.library import Facts
 from nwbtui.store.store import Store
 
