@@ -11,8 +11,8 @@ from pathlib import Path
 import yaml
 
 from nwbtui.metadata.notes import About, read_notes
-from nwbtui.metadata.regions import atlas_location
 from nwbtui.metadata.resolve import resolve
+from nwbtui.metadata.values.regions import atlas_location
 
 CORPUS = Path(__file__).resolve().parents[1] / "tests" / "metadata" / "corpus"
 DAY = "2024-03-05"

@@ -13,7 +13,7 @@ from nwbtui.core.public_json import Value
 from nwbtui.core.session import Session
 from nwbtui.core.settings import settings_folder
 from nwbtui.llm.settings import choose_model, model_for
-from nwbtui.metadata.values import parse_value
+from nwbtui.metadata.values.parse import parse_value
 from nwbtui.store.store import Store
 
 MOST_TERMS = 6
@@ -95,7 +95,7 @@ class Consulting:
         return session
 
     def _look_up(self, request: LookUp) -> Session:
-        from nwbtui.metadata.lookups import search_terms
+        from nwbtui.metadata.online import search_terms
 
         found = search_terms(request.name, rows=MOST_TERMS)
         lines = [f"• {term.label} ({term.id})" for term in found.terms]
@@ -107,7 +107,7 @@ class Consulting:
         return self._store.get(request.session_id)
 
     def _find_paper(self, request: FindPaper) -> Session:
-        from nwbtui.metadata.lookups import find_publication
+        from nwbtui.metadata.online import find_publication
 
         paper = find_publication(request.reference)
         with self._store.edit(request.session_id) as session:

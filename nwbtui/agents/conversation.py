@@ -14,7 +14,7 @@ from nwbtui.agents.turn import READER, Turn
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.session import AgentName, Session
 from nwbtui.core.settings import load_settings
-from nwbtui.metadata.values import Parsed, parse_value
+from nwbtui.metadata.values.parse import Parsed, parse_value
 from nwbtui.recordings.locks import unhindered
 from nwbtui.recordings.scan import Found, find_one
 from nwbtui.store.store import Store

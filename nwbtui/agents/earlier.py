@@ -10,8 +10,8 @@ from nwbtui.core.evidence import Claim
 from nwbtui.core.public_json import Value
 from nwbtui.core.session import Session
 from nwbtui.library.memory import age_after
-from nwbtui.metadata.dates import day_text
-from nwbtui.metadata.labels import START
+from nwbtui.metadata.fields import START
+from nwbtui.metadata.values.dates import day_text
 
 _OF_THE_ANIMAL = ("subject_id", "sex", "date_of_birth", "genotype")
 _OF_THE_COLONY = ("species", "strain")

@@ -8,8 +8,8 @@ from nwbtui.core.evidence import Claim
 from nwbtui.core.public_json import FIELDS
 from nwbtui.core.session import Output, Plain, Session
 from nwbtui.core.text import printable
-from nwbtui.metadata.labels import START, label_of
-from nwbtui.metadata.values import Parsed
+from nwbtui.metadata.fields import START, label_of
+from nwbtui.metadata.values.parse import Parsed
 from nwbtui.store.store import Store
 
 FROM_FILE = "the NWB file"

@@ -12,7 +12,7 @@ from nwbtui.core.settings import Settings, load_settings
 from nwbtui.library.memory import recall, remember
 from nwbtui.metadata.notes import About, read_notes
 from nwbtui.metadata.resolve import Resolution, resolve
-from nwbtui.metadata.values import Parsed
+from nwbtui.metadata.values.parse import Parsed
 from nwbtui.store.library import Facts
 from nwbtui.store.store import Store
 

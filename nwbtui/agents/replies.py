@@ -8,8 +8,8 @@ from nwbtui.agents.ages import in_words
 from nwbtui.core.public_json import CORE_FIELDS, FIELDS, Value
 from nwbtui.core.session import Session
 from nwbtui.core.text import clip_words, count
-from nwbtui.metadata.answers import understand
-from nwbtui.metadata.labels import label_of, read_label
+from nwbtui.metadata.chat_answers import understand
+from nwbtui.metadata.fields import label_of, read_label
 
 IDENTITY = ("subject_id", "species", "sex", "age")
 _SEXES = {"M": "male", "F": "female", "U": "unknown", "O": "other"}

@@ -13,13 +13,13 @@ from nwbtui.core.session import Session
 from nwbtui.core.text import printable
 from nwbtui.metadata.notes import About
 from nwbtui.metadata.notes.blocks import field_of
-from nwbtui.metadata.notes.choosing import Choice, Source
-from nwbtui.metadata.notes.opening import BadNotes, as_text, bytes_of
-from nwbtui.metadata.notes.parsing import notes_in
+from nwbtui.metadata.notes.by_suffix import notes_in
+from nwbtui.metadata.notes.match_subject import Choice, Source
 from nwbtui.metadata.notes.paths import near_names, path_evidence
 from nwbtui.metadata.notes.sheets import delimited_rows, worksheets
 from nwbtui.metadata.notes.statements import Statement, evidence_of
 from nwbtui.metadata.notes.tables import Row, fields_across
+from nwbtui.metadata.notes.text import BadNotes, as_text, bytes_of
 
 _PATH_COLUMN = re.compile(
     r"(?i)(?:(?:recording|dataset|data|session)[ _]?)?(?:folder|directory|dir|path|file)(?:[ _]?(?:name|path))?"

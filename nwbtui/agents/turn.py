@@ -16,10 +16,10 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.public_json import FIELDS, Question
 from nwbtui.core.session import Answers, Session
 from nwbtui.core.settings import time_zone
-from nwbtui.metadata.ages import age_fits
-from nwbtui.metadata.answers import is_question, understand
-from nwbtui.metadata.labels import START
-from nwbtui.metadata.values import Parsed, parse_value
+from nwbtui.metadata.chat_answers import is_question, understand
+from nwbtui.metadata.fields import START
+from nwbtui.metadata.values.ages import age_fits
+from nwbtui.metadata.values.parse import Parsed, parse_value
 from nwbtui.store.store import Store
 
 # Answers on how to read the recording, as against metadata, have fields that begin so.

@@ -124,7 +124,7 @@ def lookup() -> None:
 @options.common
 def term(text: tuple[str, ...], ontology: str | None, page: int, as_json: bool, no_llm: bool) -> None:
     """Send TEXT to the Ontology Lookup Service, and list the matches."""
-    from nwbtui.metadata.lookups import search_terms
+    from nwbtui.metadata.online import search_terms
 
     found = search_terms(" ".join(text), ontology, page=page)
     if as_json:
@@ -141,7 +141,7 @@ def term(text: tuple[str, ...], ontology: str | None, page: int, as_json: bool, 
 @options.common
 def paper(reference: str, as_json: bool, no_llm: bool) -> None:
     """Ask Crossref or PubMed for a paper's title and DOI."""
-    from nwbtui.metadata.lookups import find_publication
+    from nwbtui.metadata.online import find_publication
 
     found = find_publication(reference)
     _report(found.model_dump(), f"{found.title}\n{found.doi or 'PubMed gives no DOI for it.'}", as_json)

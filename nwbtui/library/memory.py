@@ -10,8 +10,8 @@ from nwbtui.core.library import KIND_FIELDS, NAME, NOUNS, ON, Fact, Kind, entrie
 from nwbtui.core.public_json import Value
 from nwbtui.core.session import Session
 from nwbtui.core.text import clip_words, count
-from nwbtui.metadata.ages import age_fits, days_in
-from nwbtui.metadata.labels import START
+from nwbtui.metadata.fields import START
+from nwbtui.metadata.values.ages import age_fits, days_in
 from nwbtui.store.library import Facts
 from nwbtui.store.store import Store
 

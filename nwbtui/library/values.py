@@ -3,8 +3,8 @@
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.library import EDITED, KIND_FIELDS, NOUNS, ON, Kind
 from nwbtui.core.text import printable
-from nwbtui.metadata.labels import examples_of, label_of, read_label
-from nwbtui.metadata.values import parse_value
+from nwbtui.metadata.fields import examples_of, label_of, read_label
+from nwbtui.metadata.values.parse import parse_value
 
 LONGEST_NAME = 200
 NAME_EXAMPLES: dict[Kind, str] = {

@@ -5,13 +5,13 @@ from datetime import date
 
 from nwbtui.core.evidence import Claim, Evidence
 from nwbtui.core.public_json import CORE_FIELDS, FIELDS, Question, Shape, Value
-from nwbtui.metadata.ages import age_fits
-from nwbtui.metadata.clock import Timing, settle_starts
-from nwbtui.metadata.dates import day_text
-from nwbtui.metadata.labels import START, label_of
-from nwbtui.metadata.regions import atlas_location
-from nwbtui.metadata.species import C_ELEGANS
-from nwbtui.metadata.weighing import Doubt, Verdict, cited, sentence, weigh
+from nwbtui.metadata.fields import START, label_of
+from nwbtui.metadata.start_time import Timing, settle_starts
+from nwbtui.metadata.values.ages import age_fits
+from nwbtui.metadata.values.dates import day_text
+from nwbtui.metadata.values.regions import atlas_location
+from nwbtui.metadata.values.species import C_ELEGANS
+from nwbtui.metadata.verdict import Doubt, Verdict, cited, sentence, weigh
 
 BIRTH = "date_of_birth"
 _NEEDED = ("subject_id", "species", "sex", "age")

@@ -13,9 +13,9 @@ import yaml
 from nwbtui.core.public_json import FIELDS, SEVERITIES, Severity
 from nwbtui.core.text import printable
 from nwbtui.core.yaml_file import PlainYaml
-from nwbtui.metadata.ranges import MEASURES, Measure, span_of
-from nwbtui.metadata.reading import Unusable
-from nwbtui.metadata.values import read_value
+from nwbtui.metadata.values.parse import read_value
+from nwbtui.metadata.values.parsed import Unusable
+from nwbtui.metadata.values.ranges import MEASURES, Measure, span_of
 
 VERSION = 1
 MOST_BYTES = 200_000

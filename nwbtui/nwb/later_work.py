@@ -12,7 +12,7 @@ from nwbtui.core.errors import NwbtuiError, unwritable
 from nwbtui.core.review import NAME, Record, record_path
 from nwbtui.core.session import Plain
 from nwbtui.core.text import clip_words
-from nwbtui.metadata.labels import label_of
+from nwbtui.metadata.fields import label_of
 from nwbtui.nwb.edit import DATASETS, ELECTRODES, UNKNOWN_LOCATION, move, put, read_values, relink_terms
 from nwbtui.nwb.fixing_electrodes import read_electrodes
 from nwbtui.nwb.fixing_record import identifier_of, read_record, record_for

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import h5py
 import numpy as np
 
-from nwbtui.metadata.regions import MOUSE, allen_id
-from nwbtui.metadata.species import taxon_id
+from nwbtui.metadata.values.regions import MOUSE, allen_id
+from nwbtui.metadata.values.species import taxon_id
 
 _HERD = "general/external_resources"
 # A column named TABLE_idx holds row numbers in TABLE.

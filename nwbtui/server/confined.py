@@ -14,7 +14,7 @@ from nwbtui.agents.survey import Look, known_session
 from nwbtui.agents.turn import Turn
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.session import Session
-from nwbtui.metadata.values import Parsed
+from nwbtui.metadata.values.parse import Parsed
 from nwbtui.recordings.scan import Found
 from nwbtui.server.credit import credited
 from nwbtui.server.finding import reader_values, recording, whole

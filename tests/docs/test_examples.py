@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from nwbtui.core.public_json import FIELDS
-from nwbtui.metadata.values import parse_value
+from nwbtui.metadata.values.parse import parse_value
 from nwbtui.recordings.demo import write_demo
 from tests.docs.pages import PAGES, blocks, examples
 from tests.promises.in_process import command, document, working_in

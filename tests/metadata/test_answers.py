@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nwbtui.core.public_json import FIELDS, Question
-from nwbtui.metadata.answers import understand
+from nwbtui.metadata.chat_answers import understand
 
 
 def answer(text, field):

@@ -7,8 +7,8 @@ import pytest
 
 from nwbtui.cli.main import run
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.metadata import lookups
-from nwbtui.metadata.lookups import find_publication, search_terms
+from nwbtui.metadata import online
+from nwbtui.metadata.online import find_publication, search_terms
 
 TERMS = [
     {"iri": f"urn:{n}", "obo_id": f"X:{n}", "label": f"area\x1b{n}", "ontology_name": "x"} for n in range(12)
@@ -52,7 +52,7 @@ def server(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Services) as server:
         server.asked, server.fault, server.ended = [], None, threading.Event()
         monkeypatch.setenv("no_proxy", "*")
-        for service in (lookups.OLS, lookups.CROSSREF, lookups.PUBMED):
+        for service in (online.OLS, online.CROSSREF, online.PUBMED):
             monkeypatch.setenv(service.variable, f"http://127.0.0.1:{server.server_port}/")
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
@@ -99,9 +99,9 @@ def test_what_is_not_known_is_not_made_up(server):
 )
 def test_a_bad_reply_is_explained(server, monkeypatch, fault, message):
     server.fault = fault
-    monkeypatch.setattr(lookups, "MOST_BYTES", 1000)
+    monkeypatch.setattr(online, "MOST_BYTES", 1000)
     if fault == "silence":
-        monkeypatch.setattr(lookups, "SECONDS", 0.05)
+        monkeypatch.setattr(online, "SECONDS", 0.05)
     for look_up, text in ((search_terms, "x"), (find_publication, "12"), (find_publication, "10.1234/a")):
         with pytest.raises(NwbtuiError, match=message):
             look_up(text)

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nwbtui.metadata.notes.prose import prose_claims
+from nwbtui.metadata.notes.prose.read import prose_claims
 
 SHORT = {
     "subject_id": "id",

@@ -3,9 +3,9 @@ import sys
 
 import pytest
 
-from nwbtui.metadata import regions
-from nwbtui.metadata.regions import Region, allen_id, atlas_location, regions_starting
-from nwbtui.metadata.species import taxon_id
+from nwbtui.metadata.values import regions
+from nwbtui.metadata.values.regions import Region, allen_id, atlas_location, regions_starting
+from nwbtui.metadata.values.species import taxon_id
 
 MOUSE = "Mus musculus"
 
@@ -43,7 +43,7 @@ def test_the_atlas_is_the_one_that_the_inspector_checks_against():
 
 
 def test_the_inspector_is_not_imported():
-    code = "import sys, nwbtui.metadata.regions as r; sys.exit(not r.allen_id('CA1') or 'nwbinspector' in sys.modules)"
+    code = "import sys, nwbtui.metadata.values.regions as r; sys.exit(not r.allen_id('CA1') or 'nwbinspector' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 

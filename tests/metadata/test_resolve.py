@@ -2,7 +2,7 @@ import pytest
 
 from nwbtui.core.evidence import Evidence, Start
 from nwbtui.metadata.resolve import resolve
-from nwbtui.metadata.values import parse_value
+from nwbtui.metadata.values.parse import parse_value
 
 START = "session_start_time"
 

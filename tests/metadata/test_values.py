@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.public_json import FIELDS
-from nwbtui.metadata.values import parse_value
+from nwbtui.metadata.values.parse import parse_value
 
 
 def typed(field, text):

@@ -20,7 +20,7 @@ from nwbtui.core.board import Message, Task
 from nwbtui.core.library import Entry
 from nwbtui.core.session import Incident
 from nwbtui.core.settings import Settings
-from nwbtui.metadata.lookups import Publication, Terms
+from nwbtui.metadata.online import Publication, Terms
 from nwbtui.server import mcp, rest
 from nwbtui.server.roots import Roots
 from nwbtui.server.service import Service

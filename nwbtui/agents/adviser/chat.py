@@ -9,7 +9,7 @@ from nwbtui.core.session import Session
 from nwbtui.core.text import printable
 from nwbtui.llm.consultation import Consultation
 from nwbtui.llm.exchange import Answered, ModelFailure, Prompt, Said
-from nwbtui.metadata.labels import label_of
+from nwbtui.metadata.fields import label_of
 from nwbtui.store.store import Store
 
 MOST_TURNS = 15

@@ -21,7 +21,7 @@ from nwbtui.core.text import printable
 from nwbtui.llm.consultation import Consultation
 from nwbtui.llm.exchange import ModelFailure, Prompt, Said, object_of
 from nwbtui.llm.settings import model_for
-from nwbtui.metadata.labels import label_of
+from nwbtui.metadata.fields import label_of
 from nwbtui.store.store import Store
 
 # In a sheet any animal's row would make a true quote, so finding the right one is left to code.

@@ -9,16 +9,16 @@ from nwbtui.agents.adviser.pages import Page
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim
 from nwbtui.core.public_json import FIELDS, LIST_FIELDS
-from nwbtui.metadata.ages import AGE_PATTERN, spelled_as_digits
-from nwbtui.metadata.dates import DATE_PATTERN
-from nwbtui.metadata.labels import START
+from nwbtui.metadata.fields import START
 from nwbtui.metadata.notes.blocks import OF_THE_ANIMAL, OF_THE_DAY
 from nwbtui.metadata.notes.files import animals_in
 from nwbtui.metadata.notes.markup import WITHDRAWN
-from nwbtui.metadata.notes.prose_sentences import sentences
+from nwbtui.metadata.notes.prose.sentences import sentences
 from nwbtui.metadata.notes.statements import is_bystander, is_other_event
-from nwbtui.metadata.species import SPECIES_PATTERN
-from nwbtui.metadata.values import FREE_TEXT, WEIGHT_PATTERN, Parsed, parse_value
+from nwbtui.metadata.values.ages import AGE_PATTERN, spelled_as_digits
+from nwbtui.metadata.values.dates import DATE_PATTERN
+from nwbtui.metadata.values.parse import FREE_TEXT, WEIGHT_PATTERN, Parsed, parse_value
+from nwbtui.metadata.values.species import SPECIES_PATTERN
 
 # The start sets every sample's clock, so it is left to headers, labelled notes and the user.
 READABLE = tuple(field for field in FIELDS if field != START)

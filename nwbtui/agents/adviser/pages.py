@@ -9,7 +9,7 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.session import Session
 from nwbtui.core.text import printable
 from nwbtui.metadata.notes import text_of
-from nwbtui.metadata.notes.finding import own_notes
+from nwbtui.metadata.notes.locate import own_notes
 
 MOST_CHARACTERS = 24_000
 _MOST_NUMBERS = 10

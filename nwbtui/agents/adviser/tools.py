@@ -11,7 +11,7 @@ from nwbtui.core.public_json import FIELDS
 from nwbtui.core.session import SavedReport, Session
 from nwbtui.core.text import printable
 from nwbtui.llm.exchange import Tool, object_of
-from nwbtui.metadata.values import parse_value
+from nwbtui.metadata.values.parse import parse_value
 
 _MOST_ENTRIES = 50
 _LONGEST_RESULT = MOST_CHARACTERS + 6000

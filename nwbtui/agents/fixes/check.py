@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from nwbtui.core.public_json import Issue
 from nwbtui.core.review import Remedy, Review, text_of
-from nwbtui.metadata.labels import examples_of, label_of
-from nwbtui.metadata.reading import Unusable
-from nwbtui.metadata.species import C_ELEGANS
-from nwbtui.metadata.values import read_value
+from nwbtui.metadata.fields import examples_of, label_of
+from nwbtui.metadata.values.parse import read_value
+from nwbtui.metadata.values.parsed import Unusable
+from nwbtui.metadata.values.species import C_ELEGANS
 
 Finder = Callable[[Issue, Review], Remedy | None]
 AT_THE_SOURCE = (

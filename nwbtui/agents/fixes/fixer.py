@@ -16,7 +16,7 @@ from nwbtui.core.public_json import FIELDS, Issue, Waiver
 from nwbtui.core.review import LOCATION, Change, Entry, Preview, Review, Step, Write, file_changed, text_of
 from nwbtui.core.session import Session
 from nwbtui.core.text import count, printable
-from nwbtui.metadata.values import parse_value
+from nwbtui.metadata.values.parse import parse_value
 from nwbtui.store.store import Store
 
 

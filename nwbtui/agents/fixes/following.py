@@ -13,7 +13,7 @@ from nwbtui.core.outputs import report_path_of, stamp_of
 from nwbtui.core.public_json import FIELDS, Report, Value
 from nwbtui.core.review import Review
 from nwbtui.core.session import Output, SavedReport, Session
-from nwbtui.metadata.values import Parsed
+from nwbtui.metadata.values.parse import Parsed
 from nwbtui.store.store import Store
 
 

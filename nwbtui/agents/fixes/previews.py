@@ -9,12 +9,12 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.public_json import FIELDS
 from nwbtui.core.review import LOCATION, NAME, Preview, Review, Stored, text_of
 from nwbtui.core.text import count, printable
-from nwbtui.metadata.ages import age_fits
-from nwbtui.metadata.labels import START, label_of
-from nwbtui.metadata.reading import Unusable
-from nwbtui.metadata.regions import MOUSE, atlas_location, atlas_region
-from nwbtui.metadata.species import C_ELEGANS
-from nwbtui.metadata.values import parse_value, read_value
+from nwbtui.metadata.fields import START, label_of
+from nwbtui.metadata.values.ages import age_fits
+from nwbtui.metadata.values.parse import parse_value, read_value
+from nwbtui.metadata.values.parsed import Unusable
+from nwbtui.metadata.values.regions import MOUSE, atlas_location, atlas_region
+from nwbtui.metadata.values.species import C_ELEGANS
 
 _PLACEHOLDERS = ("no description", "no desc", "placeholder")
 _LONGEST = 20_000

@@ -3,10 +3,10 @@
 from bisect import bisect_left
 from dataclasses import dataclass, field
 
-from nwbtui.metadata.dates import Order, is_time_of_day
-from nwbtui.metadata.labels import START
+from nwbtui.metadata.fields import START
 from nwbtui.metadata.notes.statements import LIFELONG, TITLE_ID, Statement, evidence_of, label_in_context
-from nwbtui.metadata.weighing import id_key
+from nwbtui.metadata.values.dates import Order, is_time_of_day
+from nwbtui.metadata.verdict import id_key
 
 OF_THE_DAY = ("age", "weight")
 OF_THE_ANIMAL = (*LIFELONG, *OF_THE_DAY, "subject_description")

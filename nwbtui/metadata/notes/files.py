@@ -7,17 +7,17 @@ from pathlib import Path
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim, Evidence
 from nwbtui.core.text import printable
-from nwbtui.metadata.ages import ages_agree
-from nwbtui.metadata.labels import START
+from nwbtui.metadata.fields import START
 from nwbtui.metadata.notes.about import About
 from nwbtui.metadata.notes.blocks import OF_THE_ANIMAL, OF_THE_DAY, Block, field_of
-from nwbtui.metadata.notes.choosing import ID, Choice, Source
-from nwbtui.metadata.notes.finding import absolute, own_notes
-from nwbtui.metadata.notes.parsing import TEXT_SUFFIXES, notes_in, running_text
+from nwbtui.metadata.notes.by_suffix import TEXT_SUFFIXES, notes_in, running_text
+from nwbtui.metadata.notes.locate import absolute, own_notes
+from nwbtui.metadata.notes.match_subject import ID, Choice, Source
 from nwbtui.metadata.notes.paths import near_names, path_evidence
-from nwbtui.metadata.notes.prose import LONGEST_PROSE, prose_claims
+from nwbtui.metadata.notes.prose.read import LONGEST_PROSE, prose_claims
 from nwbtui.metadata.notes.statements import evidence_of, is_aside
-from nwbtui.metadata.weighing import id_key
+from nwbtui.metadata.values.ages import ages_agree
+from nwbtui.metadata.verdict import id_key
 
 _NAMED_AS_NOTES = re.compile(
     r"(?i)note|readme|meta|subject|animal|mice|mouse|rats|session|participant|colony"

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 
 from nwbtui.core.public_json import LIST_FIELDS
-from nwbtui.metadata.dates import DATE_PATTERN
-from nwbtui.metadata.labels import read_label
+from nwbtui.metadata.fields import read_label
 from nwbtui.metadata.notes.statements import (
     ID_SHAPE,
     LIFELONG,
@@ -14,7 +13,8 @@ from nwbtui.metadata.notes.statements import (
     is_aside,
     is_bystander,
 )
-from nwbtui.metadata.values import FREE_TEXT, unquoted
+from nwbtui.metadata.values.dates import DATE_PATTERN
+from nwbtui.metadata.values.parse import FREE_TEXT, unquoted
 
 _LONGEST_LINE = 5000
 _BULLET = re.compile(r"(?:(?:[-*+•>]|\d{1,2}[.)]|\[[ xX]\])\s+)+")

@@ -7,9 +7,9 @@ from pathlib import Path
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Evidence
 from nwbtui.core.public_json import FIELDS
-from nwbtui.metadata.labels import read_label
+from nwbtui.metadata.fields import read_label
 from nwbtui.metadata.notes.about import About
-from nwbtui.metadata.notes.finding import LEVELS_ABOVE, RIG_LEVEL, absolute
+from nwbtui.metadata.notes.locate import LEVELS_ABOVE, RIG_LEVEL, absolute
 from nwbtui.metadata.notes.statements import Statement, evidence_of
 
 _MOST_SLOTS = 8

@@ -9,7 +9,7 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim
 from nwbtui.core.text import printable
 from nwbtui.metadata.notes.blocks import Block, field_of
-from nwbtui.metadata.notes.parsing import TEXT_SUFFIXES, notes_in, text_of
+from nwbtui.metadata.notes.by_suffix import TEXT_SUFFIXES, notes_in, text_of
 from nwbtui.metadata.notes.statements import Statement
 
 MOST_PROSE_WORDS = 500

@@ -8,9 +8,9 @@ import zipfile
 from datetime import datetime, time
 
 from nwbtui.core.text import size_text
-from nwbtui.metadata.dates import MONTHS
-from nwbtui.metadata.notes.opening import BadNotes
 from nwbtui.metadata.notes.tables import Row, fields_across, label_count
+from nwbtui.metadata.notes.text import BadNotes
+from nwbtui.metadata.values.dates import MONTHS
 
 MOST_ROWS = 5000
 MOST_COLUMNS = 200

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from nwbtui.core.evidence import Claim, Evidence
 from nwbtui.core.text import printable
-from nwbtui.metadata.ages import AGE_PATTERN
-from nwbtui.metadata.dates import DATE_PATTERN, MONTHS, Order, is_time_of_day
-from nwbtui.metadata.labels import START, Label, read_label
-from nwbtui.metadata.reading import Impossible, Reading, Unusable
-from nwbtui.metadata.species import SPECIES_PATTERN, STRAIN_PATTERN, latin_name
-from nwbtui.metadata.values import FREE_TEXT, WEIGHT_PATTERN, claim_of, read_value, unquoted
+from nwbtui.metadata.fields import START, Label, read_label
+from nwbtui.metadata.values.ages import AGE_PATTERN
+from nwbtui.metadata.values.dates import DATE_PATTERN, MONTHS, Order, is_time_of_day
+from nwbtui.metadata.values.parse import FREE_TEXT, WEIGHT_PATTERN, claim_of, read_value, unquoted
+from nwbtui.metadata.values.parsed import Impossible, Reading, Unusable
+from nwbtui.metadata.values.species import SPECIES_PATTERN, STRAIN_PATTERN, latin_name
 
 MOST_STATEMENTS = 500
 _EXACT = ("subject_id", "species", "sex", "age", "date_of_birth", "weight", START)

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from nwbtui.metadata.labels import START, read_label
+from nwbtui.metadata.fields import START, read_label
 from nwbtui.metadata.notes.blocks import Block
 from nwbtui.metadata.notes.statements import Statement
 

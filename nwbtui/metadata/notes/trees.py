@@ -10,10 +10,10 @@ from typing import NamedTuple
 import yaml
 
 from nwbtui.core.public_json import LIST_FIELDS
-from nwbtui.metadata.labels import START, read_label
+from nwbtui.metadata.fields import START, read_label
 from nwbtui.metadata.notes.blocks import Block, field_of
-from nwbtui.metadata.notes.opening import BadNotes
 from nwbtui.metadata.notes.statements import ID_SHAPE, Statement, parent_label
+from nwbtui.metadata.notes.text import BadNotes
 
 DEEPEST = 20
 MOST_VALUES = 50_000

@@ -7,9 +7,9 @@ from pydantic import Field
 
 from nwbtui.core.library import Entry, Kind
 from nwbtui.core.public_json import Shape
-from nwbtui.metadata.reading import Unusable
-from nwbtui.metadata.regions import regions_starting
-from nwbtui.metadata.species import read_species, taxon_id
+from nwbtui.metadata.values.parsed import Unusable
+from nwbtui.metadata.values.regions import regions_starting
+from nwbtui.metadata.values.species import read_species, taxon_id
 from nwbtui.server.mcp.replies import READS, Offset, Reply, tool
 from nwbtui.server.service import Service
 

@@ -9,7 +9,7 @@ from nwbtui.core.outputs import report_path_of, stamp_of
 from nwbtui.core.public_json import CORE_FIELDS, FIELDS, Receipt, Report, Value
 from nwbtui.core.session import Output, Plain, SavedReport
 from nwbtui.core.settings import settings_folder
-from nwbtui.metadata.labels import label_of
+from nwbtui.metadata.fields import label_of
 from nwbtui.nwb.edit import read_values
 from nwbtui.nwb.fixing_record import with_waivers
 from nwbtui.nwb.looking.stored import reading

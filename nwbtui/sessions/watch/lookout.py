@@ -4,7 +4,7 @@ import time
 from collections import deque
 from pathlib import Path
 
-from nwbtui.metadata.notes.parsing import SUFFIXES
+from nwbtui.metadata.notes.by_suffix import SUFFIXES
 from nwbtui.recordings.scan import Found
 from nwbtui.sessions.watch.events import Events
 from nwbtui.sessions.watch.folders import Folders

@@ -20,7 +20,7 @@ from nwbtui.core.library import KIND_FIELDS, NAME, NOUNS, Entry, Kind, search
 from nwbtui.core.public_json import Failure
 from nwbtui.core.text import count
 from nwbtui.library.values import NAME_EXAMPLES, example_of
-from nwbtui.metadata.labels import label_of
+from nwbtui.metadata.fields import label_of
 from nwbtui.tui.screens.confirm import Confirm
 from nwbtui.tui.screens.library_form import Blank, Form, KindChooser
 from nwbtui.tui.widgets.pane import Caption

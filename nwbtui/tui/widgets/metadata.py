@@ -8,7 +8,7 @@ from textual.message import Message
 
 from nwbtui.agents.ages import in_words, with_words
 from nwbtui.core.public_json import CORE_FIELDS, FIELDS, Value
-from nwbtui.metadata.labels import label_of
+from nwbtui.metadata.fields import label_of
 from nwbtui.tui import keys
 from nwbtui.tui.recording import Recording
 from nwbtui.tui.widgets.pane import Caption, SessionPane, waiting_text

@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from nwbtui.metadata.reading import Impossible, Reading, Unusable
+from nwbtui.metadata.values.parsed import Impossible, Reading, Unusable
 
 _NUMBER = r"\d{1,5}(?:[.,]\d{1,2})?"
 _UNITS = {

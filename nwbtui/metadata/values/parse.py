@@ -11,12 +11,12 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim
 from nwbtui.core.public_json import FIELDS
 from nwbtui.core.text import printable
-from nwbtui.metadata.ages import read_age
-from nwbtui.metadata.dates import Order, read_birth, read_start
-from nwbtui.metadata.labels import START, examples_of, label_of, read_label
-from nwbtui.metadata.people import read_people
-from nwbtui.metadata.reading import Impossible, Reading, Unusable
-from nwbtui.metadata.species import read_species
+from nwbtui.metadata.fields import START, examples_of, label_of, read_label
+from nwbtui.metadata.values.ages import read_age
+from nwbtui.metadata.values.dates import Order, read_birth, read_start
+from nwbtui.metadata.values.parsed import Impossible, Reading, Unusable
+from nwbtui.metadata.values.people import read_people
+from nwbtui.metadata.values.species import read_species
 
 _PLACEHOLDER = re.compile(
     r"[\W_]*|[(\[<]?(?:tb[dac]|to ?do|n[/.]?a|n/d|nan|none|null|nil|unknown|unk|missing|pending|xxx+|fixme"

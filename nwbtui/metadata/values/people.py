@@ -3,7 +3,7 @@
 import re
 from html.entities import html5
 
-from nwbtui.metadata.reading import Reading, Unusable
+from nwbtui.metadata.values.parsed import Reading, Unusable
 
 _DANDI_FORM = re.compile(r"[\w\s\-.']+,\s+[\w\s\-.']+")
 _PARTICLES = {"van", "von", "de", "der", "den", "del", "della", "di", "da", "du", "dos", "la", "le", "ter"}

@@ -5,10 +5,10 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import Literal
 
-from nwbtui.metadata.ages import days_in, read_age
-from nwbtui.metadata.dates import read_birth
-from nwbtui.metadata.reading import Impossible, Unusable
-from nwbtui.metadata.values import read_value
+from nwbtui.metadata.values.ages import days_in, read_age
+from nwbtui.metadata.values.dates import read_birth
+from nwbtui.metadata.values.parse import read_value
+from nwbtui.metadata.values.parsed import Impossible, Unusable
 
 Measure = Literal["age", "weight", "date", "number"]
 MEASURES: dict[str, Measure] = {

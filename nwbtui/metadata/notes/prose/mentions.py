@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from nwbtui.metadata.dates import DATE_PATTERN
-from nwbtui.metadata.regions import REGION_PATTERN
-from nwbtui.metadata.species import SPECIES_PATTERN
+from nwbtui.metadata.values.dates import DATE_PATTERN
+from nwbtui.metadata.values.regions import REGION_PATTERN
+from nwbtui.metadata.values.species import SPECIES_PATTERN
 
 
 class Mention(NamedTuple):

@@ -6,12 +6,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from nwbtui.core.evidence import Claim
-from nwbtui.metadata.dates import Order
-from nwbtui.metadata.notes.prose_context import BYSTANDER, OTHER_EVENT, stated
-from nwbtui.metadata.notes.prose_mentions import Mention, mentions
-from nwbtui.metadata.notes.prose_sentences import Sentence, sentences
-from nwbtui.metadata.reading import Impossible, Unusable
-from nwbtui.metadata.values import claim_of, read_value
+from nwbtui.metadata.notes.prose.context import BYSTANDER, OTHER_EVENT, stated
+from nwbtui.metadata.notes.prose.mentions import Mention, mentions
+from nwbtui.metadata.notes.prose.sentences import Sentence, sentences
+from nwbtui.metadata.values.dates import Order
+from nwbtui.metadata.values.parse import claim_of, read_value
+from nwbtui.metadata.values.parsed import Impossible, Unusable
 
 _OF_THE_LAB = ("experimenter", "device_name", "lab", "institution")
 _NOT_FACTS = re.compile(

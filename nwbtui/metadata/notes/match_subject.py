@@ -8,12 +8,12 @@ from pathlib import Path
 
 from nwbtui.core.evidence import Claim
 from nwbtui.core.public_json import FIELDS
-from nwbtui.metadata.labels import START
+from nwbtui.metadata.fields import START
 from nwbtui.metadata.notes.blocks import OF_THE_ANIMAL, OF_THE_DAY, Block, field_of
-from nwbtui.metadata.notes.parsing import Notes
+from nwbtui.metadata.notes.by_suffix import Notes
 from nwbtui.metadata.notes.paths import stands_in
 from nwbtui.metadata.notes.statements import LIFELONG
-from nwbtui.metadata.weighing import id_key
+from nwbtui.metadata.verdict import id_key
 
 ID = "subject_id"
 _LAB_WIDE = (

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from nwbtui.core.evidence import Claim
 from nwbtui.core.public_json import Value
 from nwbtui.core.text import clip_words
-from nwbtui.metadata.labels import label_of
-from nwbtui.metadata.regions import atlas_location
+from nwbtui.metadata.fields import label_of
+from nwbtui.metadata.values.regions import atlas_location
 
 # A header that names another animal than the notes do is a question. On other fields the notes know better.
 _IDENTITY = ("subject_id", "species", "sex", "age", "date_of_birth")

@@ -3,7 +3,7 @@
 import re
 from difflib import get_close_matches
 
-from nwbtui.metadata.reading import Reading, Unusable
+from nwbtui.metadata.values.parsed import Reading, Unusable
 
 C_ELEGANS = "Caenorhabditis elegans"
 

@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from nwbtui.core.evidence import Claim, Evidence, Start
 from nwbtui.core.public_json import Value
 from nwbtui.core.settings import time_zone
-from nwbtui.metadata.labels import START
-from nwbtui.metadata.weighing import Doubt, cited, plain, sentence, weigh
+from nwbtui.metadata.fields import START
+from nwbtui.metadata.verdict import Doubt, cited, plain, sentence, weigh
 
 # People note the time when they sit down, not when they press Record.
 _NOTED_WITHIN = timedelta(hours=1)

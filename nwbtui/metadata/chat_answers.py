@@ -6,11 +6,11 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim
 from nwbtui.core.public_json import FIELDS, Question, Shape
 from nwbtui.core.text import printable
-from nwbtui.metadata.ages import AGE_PATTERN, spelled_as_digits
-from nwbtui.metadata.dates import DATE_PATTERN
-from nwbtui.metadata.labels import START, examples_of, label_of, read_label
-from nwbtui.metadata.species import SPECIES_PATTERN, STRAIN_PATTERN, latin_name
-from nwbtui.metadata.values import FREE_TEXT, WEIGHT_PATTERN, parse_value, unquoted
+from nwbtui.metadata.fields import START, examples_of, label_of, read_label
+from nwbtui.metadata.values.ages import AGE_PATTERN, spelled_as_digits
+from nwbtui.metadata.values.dates import DATE_PATTERN
+from nwbtui.metadata.values.parse import FREE_TEXT, WEIGHT_PATTERN, parse_value, unquoted
+from nwbtui.metadata.values.species import SPECIES_PATTERN, STRAIN_PATTERN, latin_name
 
 _LONGEST_ANSWER = 4000
 _SKIP = re.compile(

@@ -7,7 +7,7 @@ import time
 from functools import lru_cache
 from pathlib import Path
 
-from nwbtui.metadata.notes.parsing import SUFFIXES
+from nwbtui.metadata.notes.by_suffix import SUFFIXES
 
 LEVELS_ABOVE = 3
 _MOST_ABOVE = 30

@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 from nwbtui.core.errors import unreadable
 from nwbtui.core.text import printable
-from nwbtui.metadata.dates import Order, order_shown
-from nwbtui.metadata.labels import read_label
+from nwbtui.metadata.fields import read_label
 from nwbtui.metadata.notes.blocks import Block, field_of, sectioned
 from nwbtui.metadata.notes.lines import bare, read_lines
 from nwbtui.metadata.notes.markup import WITHDRAWN, org_as_markdown, plain_titles, without
-from nwbtui.metadata.notes.opening import BadNotes, as_text, bytes_of
 from nwbtui.metadata.notes.sheets import delimited_rows, worksheets
 from nwbtui.metadata.notes.statements import MOST_STATEMENTS, is_aside, is_bystander, label_in_context
 from nwbtui.metadata.notes.tables import Row, fields_across, read_table
+from nwbtui.metadata.notes.text import BadNotes, as_text, bytes_of
 from nwbtui.metadata.notes.trees import BadSyntax, json_entries, read_tree, toml_entries, yaml_entries
+from nwbtui.metadata.values.dates import Order, order_shown
 
 _TREES = {".yaml": yaml_entries, ".yml": yaml_entries, ".json": json_entries, ".toml": toml_entries}
 _SHEETS = (".csv", ".tsv", ".xlsx")

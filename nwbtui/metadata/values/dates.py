@@ -4,7 +4,7 @@ import re
 from datetime import UTC, date, datetime, time, timedelta, timezone
 from typing import Literal
 
-from nwbtui.metadata.reading import Impossible, Reading, Unusable
+from nwbtui.metadata.values.parsed import Impossible, Reading, Unusable
 
 Order = Literal["day_first", "month_first"]
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from nwbtui.metadata.notes.prose_mentions import Mention
+from nwbtui.metadata.notes.prose.mentions import Mention
 
 
 def _words(pattern: str) -> re.Pattern[str]:

@@ -1,0 +1,1 @@
+"""Facts that notes state in whole sentences."""

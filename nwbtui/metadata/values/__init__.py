@@ -1,0 +1,1 @@
+"""One kind of value a module, from what people type to the form that NWB takes."""
