@@ -13,9 +13,9 @@ from nwbtui.core.receipt import KEEP, LITTER, VERSION, linked_to, stated, unread
 from nwbtui.core.session import Session
 from nwbtui.metadata.notes.remainder import claims_from, holds_only_notes
 from nwbtui.recordings.catalogue.tested import UNPROVEN, held_in_full
-from nwbtui.recordings.ledger import UNREAD, Ledger
 from nwbtui.recordings.listing import natural
 from nwbtui.recordings.model import Survey
+from nwbtui.recordings.receipt import UNREAD, Ledger
 from nwbtui.recordings.scan import Found, find_recordings
 
 NOTES = "notes: their values are in the file, their text is not"

@@ -31,10 +31,10 @@ from nwbtui.nwb.space import Space
 from nwbtui.nwb.verify import verify
 from nwbtui.nwb.write import Draft, already_exists, discard_partial
 from nwbtui.nwb.zarr_folder import editing_zarr
-from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.listing import files_below, fingerprint, size_of
 from nwbtui.recordings.locks import try_opening, unhindered
 from nwbtui.recordings.model import Experiment
+from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.rows import source_changed
 from nwbtui.recordings.scan import find_one
 from nwbtui.store.store import Store

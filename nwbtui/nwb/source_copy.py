@@ -15,9 +15,9 @@ from nwbtui.nwb.interfaces import expand
 from nwbtui.nwb.manifest import Manifest
 from nwbtui.nwb.meaning import Meaning, meaning_of
 from nwbtui.nwb.preview import shorten
-from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.listing import fingerprint
 from nwbtui.recordings.model import Experiment
+from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.scan import find_one
 
 _PATH_OPTION = re.compile(r"(^include|path|file|folder|dir)s?$")

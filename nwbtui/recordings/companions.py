@@ -9,10 +9,10 @@ from pathlib import Path
 from nwbtui.core.errors import NwbtuiError, unreadable
 from nwbtui.core.public_json import Offer, Question
 from nwbtui.recordings.catalogue.entry import COMPANION_KINDS
-from nwbtui.recordings.catalogue.matching import Match, forced, known_entry, match_at, matches_in, unanswered
-from nwbtui.recordings.ledger import Ledger
+from nwbtui.recordings.catalogue.match import Match, forced, known_entry, match_at, matches_in, unanswered
 from nwbtui.recordings.listing import Listing, files_below
 from nwbtui.recordings.model import Experiment, Options, Survey
+from nwbtui.recordings.receipt import Ledger
 
 # With more folders than this beside it, a recording is one of many, and only a name ties a companion to it.
 MOST_NEIGHBOURS = 30

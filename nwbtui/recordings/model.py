@@ -12,8 +12,8 @@ import numpy as np
 
 from nwbtui.core.evidence import Claim, Start
 from nwbtui.core.public_json import Offer, Question
-from nwbtui.recordings.ledger import Ledger, Signs
 from nwbtui.recordings.listing import Listing
+from nwbtui.recordings.receipt import Ledger, Signs
 
 
 class Rows(Protocol):

@@ -10,7 +10,7 @@ from nwbtui.core.errors import NwbtuiError, unreadable
 from nwbtui.core.outputs import ZARR_ENDING
 from nwbtui.core.public_json import Dataset
 from nwbtui.recordings.catalogue.entry import COMPANION_KINDS, Entry
-from nwbtui.recordings.catalogue.matching import (
+from nwbtui.recordings.catalogue.match import (
     Match,
     forced,
     known_entry,
@@ -20,9 +20,9 @@ from nwbtui.recordings.catalogue.matching import (
 )
 from nwbtui.recordings.companions import Companions
 from nwbtui.recordings.formats import FORMATS
-from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.listing import Listing, files_below, size_of
 from nwbtui.recordings.model import Experiment, Format, Options, Survey
+from nwbtui.recordings.receipt import Ledger
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.nwb.looking import Signal, signals_in
-from nwbtui.recordings.ledger import Ledger
+from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.scan import find_one
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from nwbtui.core.errors import FAILED, NwbtuiError, cause_of
-from nwbtui.store.rebuilding import live_path, output_folders, rebuild, successor_of
+from nwbtui.store.rebuild import live_path, output_folders, rebuild, successor_of
 from nwbtui.store.schema import MIGRATIONS
 
 BUSY_SECONDS = 30

@@ -11,7 +11,7 @@ from nwbtui.core.text import printable
 from nwbtui.store.acquisitions import Acquisitions
 from nwbtui.store.database import Database
 from nwbtui.store.leases import Leases
-from nwbtui.store.rebuilding import note_output_folder
+from nwbtui.store.rebuild import note_output_folder
 from nwbtui.store.rows import SAVE, key_of, row_of
 from nwbtui.store.sightings import Sightings
 

@@ -9,8 +9,8 @@ import pytest
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.nwb.verify import verify
-from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.model import Regular
+from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.scan import find_one, find_recordings
 from tests.running import convert_here, gains_of, read_nwb, state_of, times_of
 

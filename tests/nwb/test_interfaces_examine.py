@@ -14,8 +14,8 @@ from nwbtui.nwb.interfaces import expand
 from nwbtui.nwb.interfaces.blocks import block_times
 from nwbtui.nwb.interfaces.examination import examine, start_of
 from nwbtui.nwb.interfaces.guard import reading
-from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.model import Experiment, Part, Regular
+from nwbtui.recordings.receipt import Ledger
 from tests.rigs import catalogue as rig
 from tests.rigs import ephys, optical
 

@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.model import Regular
+from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.scan import find_one
 
 

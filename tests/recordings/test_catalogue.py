@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.recordings.catalogue import entry as entry_module
-from nwbtui.recordings.catalogue import install_command, installing
+from nwbtui.recordings.catalogue import install, install_command
 from nwbtui.recordings.catalogue.table import COVERED, ENTRIES, entry_named
 from nwbtui.recordings.formats import FORMATS
-from nwbtui.recordings.ledger import Ledger
+from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.scan import find_one, find_recordings
 from tests.rigs.catalogue import SAMPLES
 
@@ -65,8 +65,8 @@ def test_what_is_covered_elsewhere_has_a_reader():
 
 def test_a_missing_reader_gives_its_command(monkeypatch):
     assert install_command("BlackrockRecordingInterface") is None
-    assert {"roiextractors", "tifffile"} <= installing.packages_of("tiff")
-    monkeypatch.setattr(installing, "_installed", lambda package: package != "tifffile")
+    assert {"roiextractors", "tifffile"} <= install.packages_of("tiff")
+    monkeypatch.setattr(install, "_installed", lambda package: package != "tifffile")
     version = importlib.metadata.version("neuroconv")
     assert install_command("TiffImagingInterface").endswith(f' "neuroconv[tiff]=={version}" "zarr<3"')
 

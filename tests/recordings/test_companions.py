@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.recordings.ledger import Ledger
+from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.scan import find_one
 from tests.rigs.openephys import Recording, write_session
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.recordings.intan import changes, header
-from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.model import Regular
+from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.scan import find_one, find_recordings
 from tests.rigs.intan import STEP_AMPERES, Rig, sample, spike_file
 from tests.running import convert_here, read_nwb, times_of

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.recordings.ledger import Ledger
+from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.scan import find_one, find_recordings
 from nwbtui.recordings.spikeglx import sweep
 from tests import running

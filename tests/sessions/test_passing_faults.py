@@ -15,7 +15,7 @@ from nwbtui.agents import writing
 from nwbtui.agents.retries import PASSING
 from nwbtui.cli.converting import convert
 from nwbtui.core.errors import NwbtuiError, unreadable
-from nwbtui.recordings.ledger import Ledger
+from nwbtui.recordings.receipt import Ledger
 from nwbtui.store.store import Store
 from tests.formats.test_every_format import every_format, sample
 from tests.rigs.catalogue import SAMPLES, trials

@@ -18,7 +18,7 @@ from nwbtui.nwb.interfaces import expand
 from nwbtui.nwb.manifest import read_manifest, write_manifest
 from nwbtui.recordings.catalogue import tested
 from nwbtui.recordings.demo import write_demo
-from nwbtui.recordings.ledger import Ledger
+from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.scan import find_one
 from nwbtui.sessions.sessions import Sessions
 from tests.formats.test_every_format import RIGS, sample

@@ -1,7 +1,7 @@
 """The general route: formats that NeuroConv's interfaces read, into the same NWB file as everything else."""
 
-from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.model import Experiment
+from nwbtui.recordings.receipt import Ledger
 
 
 def expand(experiment: Experiment, ledger: Ledger) -> None:

@@ -10,8 +10,8 @@ from nwbtui.nwb.interfaces.signals import whole_recording
 from nwbtui.recordings.catalogue.frame_times import SUFFIXES
 from nwbtui.recordings.catalogue.table import entry_named
 from nwbtui.recordings.catalogue.tested import UNPROVEN, held_in_full
-from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.model import Experiment, Part
+from nwbtui.recordings.receipt import Ledger
 
 # An argument that picks a share of the file leaves the rest behind.
 SELECTING = {"stream_name", "plane_name", "channel_name", "subject_name"}

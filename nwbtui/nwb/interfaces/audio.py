@@ -15,8 +15,8 @@ from nwbtui.core.errors import malformed
 from nwbtui.core.text import count
 from nwbtui.nwb.contents import legal_name, unique
 from nwbtui.nwb.interfaces.lazy import Deferred
-from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.model import Rows
+from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.rows import ComputedRows, FileRows
 
 INTERFACE = "AudioInterface"

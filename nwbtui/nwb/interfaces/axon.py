@@ -19,9 +19,9 @@ from nwbtui.nwb.interfaces.guard import place_of
 from nwbtui.nwb.interfaces.lazy import Deferred, Reader
 from nwbtui.nwb.interfaces.signals import scale_of
 from nwbtui.recordings.catalogue.entry import read_at
-from nwbtui.recordings.catalogue.matching import unanswered
-from nwbtui.recordings.ledger import Ledger
+from nwbtui.recordings.catalogue.match import unanswered
 from nwbtui.recordings.model import Column, Events, Experiment, Part, Regular, Rows, Series
+from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.rows import ComputedRows, columns_of, joined
 
 INTERFACE = "AxonIntracellularInterface"

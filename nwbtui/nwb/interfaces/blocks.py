@@ -3,8 +3,8 @@
 import numpy as np
 
 from nwbtui.core.text import count
-from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.model import Regular, Rows
+from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.rows import ComputedRows
 
 TOLERANCE = 0.5  # of a sample

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from nwbtui.nwb.interfaces.lazy import Reader
-from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.model import Regular, Rows
+from nwbtui.recordings.receipt import Ledger
 
 INTERFACE = "EDFRecordingInterface"
 NEO_READER = "EDFRawIO"

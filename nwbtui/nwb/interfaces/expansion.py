@@ -18,8 +18,8 @@ from nwbtui.nwb.interfaces.signals import add_events, add_signals, whole_recordi
 from nwbtui.nwb.structure import empty_file
 from nwbtui.recordings.catalogue.table import entry_named
 from nwbtui.recordings.catalogue.tested import tested_with
-from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.model import Experiment
+from nwbtui.recordings.receipt import Ledger
 
 SORTINGS = "ecephys"
 PHOTON_SERIES = {"two-photon": "TwoPhotonSeries", "one-photon": "OnePhotonSeries"}

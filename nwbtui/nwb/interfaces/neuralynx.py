@@ -14,8 +14,8 @@ from pynwb.misc import Units
 from nwbtui.core.errors import malformed
 from nwbtui.nwb.interfaces.blocks import block_times, edges_of, span_of
 from nwbtui.nwb.interfaces.lazy import Reader
-from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.model import Column, Events, Regular, Rows
+from nwbtui.recordings.receipt import Ledger
 
 SORTING = "NeuralynxSortingInterface"
 

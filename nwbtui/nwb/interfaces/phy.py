@@ -17,7 +17,7 @@ from pynwb.misc import Units
 from nwbtui.core.errors import malformed
 from nwbtui.core.literals import read_literal
 from nwbtui.nwb.contents import legal_name, unique
-from nwbtui.recordings.ledger import Ledger
+from nwbtui.recordings.receipt import Ledger
 
 INTERFACES = ("PhySortingInterface", "KiloSortSortingInterface")
 MOST_PARAMS_BYTES = 2**16

@@ -12,8 +12,8 @@ import numpy as np
 from nwbtui.core.errors import malformed
 from nwbtui.nwb.interfaces.blocks import block_times, edges_of, span_of
 from nwbtui.nwb.interfaces.lazy import Reader
-from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.model import Regular, Rows
+from nwbtui.recordings.receipt import Ledger
 
 CONTINUOUS = 5
 FIRST_VERSION_WITH_BITS = 103

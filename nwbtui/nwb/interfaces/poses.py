@@ -12,8 +12,8 @@ from nwbtui.nwb.interfaces.frame_table import UNITS, FrameTable, Unusable, read_
 from nwbtui.nwb.interfaces.guard import place_of, reading
 from nwbtui.recordings.catalogue.entry import read_at
 from nwbtui.recordings.catalogue.frame_times import SUFFIXES
-from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.model import Part
+from nwbtui.recordings.receipt import Ledger
 
 DEEPLABCUT = "DeepLabCutInterface"
 COORDINATES = ["x", "y", "likelihood"]

@@ -8,8 +8,8 @@ import numpy as np
 from nwbtui.core.text import count
 from nwbtui.nwb.interfaces import axona, blackrock, edf, neuralynx, plexon, spikegadgets, tdt, widths
 from nwbtui.nwb.interfaces.lazy import Reader
-from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.model import Column, Electrode, Events, Experiment, Regular, Rows, Series
+from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.rows import array_rows, columns_of
 
 PREFIXES = {"": 1.0, "m": 1e-3, "u": 1e-6, "µ": 1e-6, "μ": 1e-6, "n": 1e-9, "p": 1e-12}

@@ -7,8 +7,8 @@ import numpy as np
 from nwbtui.core.errors import malformed
 from nwbtui.nwb.interfaces.lazy import Reader
 from nwbtui.recordings.clock import Clock, Runs
-from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.model import Regular, Rows
+from nwbtui.recordings.receipt import Ledger
 
 SYNC_BYTE = 0x55
 

@@ -9,8 +9,8 @@ import numpy as np
 from nwbtui.core.errors import malformed
 from nwbtui.nwb.interfaces.blocks import block_times
 from nwbtui.nwb.interfaces.lazy import Opened, Reader
-from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.model import Column, Events, Regular, Rows
+from nwbtui.recordings.receipt import Ledger
 
 INTERFACE = "TdtRecordingInterface"
 STROBE_ON = 0x101

@@ -12,8 +12,8 @@ from nwbtui.core.errors import malformed
 from nwbtui.core.public_json import Question
 from nwbtui.nwb.contents import unique
 from nwbtui.nwb.interfaces.guard import place_of
-from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.model import Part
+from nwbtui.recordings.receipt import Ledger
 
 CSV_INTERFACE = "CsvTimeIntervalsInterface"
 INTERFACES = (CSV_INTERFACE, "ExcelTimeIntervalsInterface")

@@ -7,9 +7,9 @@ import numpy as np
 from nwbtui.recordings.clock import Clock, Runs
 from nwbtui.recordings.intan.signals import name_of
 from nwbtui.recordings.intan.stored import Stored, Stream
-from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.listing import size_of
 from nwbtui.recordings.model import Column, Events
+from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.rows import ComputedRows
 
 MOST_CHANGES = 5_000_000

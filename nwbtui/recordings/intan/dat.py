@@ -13,9 +13,9 @@ from nwbtui.core.text import count
 from nwbtui.recordings.intan.header import Channel, Header, read_header
 from nwbtui.recordings.intan.stored import Stored, Stream
 from nwbtui.recordings.intan.traditional import no_samples
-from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.listing import Listing, size_of
 from nwbtui.recordings.model import Rows
+from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.rows import ComputedRows, FileRows, columns_of, read_into
 
 TIME = "time.dat"

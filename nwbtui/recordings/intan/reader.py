@@ -10,16 +10,16 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim, Start
 from nwbtui.recordings.clock import Clock
 from nwbtui.recordings.header_text import read_header_text
-from nwbtui.recordings.intan import finding
+from nwbtui.recordings.intan import files as finding
 from nwbtui.recordings.intan.changes import MOST_CHANGES, pass_over
 from nwbtui.recordings.intan.dat import open_dat
 from nwbtui.recordings.intan.signals import name_of, series_of
 from nwbtui.recordings.intan.spikes import add_spikes
 from nwbtui.recordings.intan.stored import Stored, stamp_in
 from nwbtui.recordings.intan.traditional import open_traditional
-from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.listing import Listing
 from nwbtui.recordings.model import Column, Events, Experiment, Format, Options, Survey
+from nwbtui.recordings.receipt import Ledger
 
 _LIVE_NOTE = re.compile(r"^([0-9]{1,15}), [0-9:-]{5,12}, ?(.*?)\r?$", re.MULTILINE)
 

@@ -7,8 +7,8 @@ import numpy as np
 from nwbtui.recordings.clock import Clock
 from nwbtui.recordings.intan.header import Channel, Header
 from nwbtui.recordings.intan.stored import Stream
-from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.model import Electrode, Regular, Rows, Series
+from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.rows import ComputedRows
 
 AMPLIFIER_VOLTS = 0.195e-6

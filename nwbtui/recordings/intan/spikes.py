@@ -10,9 +10,9 @@ from nwbtui.core.text import count, size_text
 from nwbtui.recordings.clock import Clock
 from nwbtui.recordings.intan.header import Header
 from nwbtui.recordings.intan.signals import AMPLIFIER_VOLTS, MIDDLE, electrode_of
-from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.listing import size_of
 from nwbtui.recordings.model import Column, Events, Experiment, Spikes
+from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.rows import array_rows, read_into
 
 MOST_SPIKE_BYTES = 1_000_000_000

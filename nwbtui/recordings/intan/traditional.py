@@ -13,9 +13,9 @@ from nwbtui.core.text import count
 from nwbtui.recordings.intan.blocks import BlockRows, Field, fields_of
 from nwbtui.recordings.intan.header import Header, read_header
 from nwbtui.recordings.intan.stored import Stamp, Stored, Stream, stamp_in, wrapped
-from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.listing import natural, size_of
 from nwbtui.recordings.model import Rows
+from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.rows import columns_of, joined, read_into
 
 # A name is to the second, and is made a little after its first sample.

@@ -12,16 +12,12 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim
 from nwbtui.recordings.channels import split_stream
 from nwbtui.recordings.header_text import read_header_text
-from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.listing import files_below
 from nwbtui.recordings.model import Events, Experiment, Format, Options, Survey
 from nwbtui.recordings.openephys import folders
+from nwbtui.recordings.openephys.finished import note_signs
 from nwbtui.recordings.openephys.hardware import hardware_claims, is_hardware
-from nwbtui.recordings.openephys.legacy import start as legacy_start
-from nwbtui.recordings.openephys.legacy.nodes import Node, open_nodes
-from nwbtui.recordings.openephys.legacy.reader import add_nodes, channels_in
-from nwbtui.recordings.openephys.probes import wired_signals
-from nwbtui.recordings.openephys.session import (
+from nwbtui.recordings.openephys.layout import (
     SAMPLES,
     Recording,
     Session,
@@ -30,12 +26,16 @@ from nwbtui.recordings.openephys.session import (
     open_session,
     warn_of_outliers,
 )
-from nwbtui.recordings.openephys.signs import note_signs
+from nwbtui.recordings.openephys.legacy import start as legacy_start
+from nwbtui.recordings.openephys.legacy.nodes import Node, open_nodes
+from nwbtui.recordings.openephys.legacy.reader import add_nodes, channels_in
+from nwbtui.recordings.openephys.probes import wired_signals
 from nwbtui.recordings.openephys.start import start_of
 from nwbtui.recordings.openephys.structure import ELECTRODE, STRUCTURE
 from nwbtui.recordings.openephys.sync import SYNC_MESSAGES
 from nwbtui.recordings.openephys.tables import read_events, read_spikes
 from nwbtui.recordings.openephys.timing import timeline_of
+from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.rows import FileRows
 
 

@@ -12,7 +12,7 @@ from nwbtui.recordings.channels import Signal
 from nwbtui.recordings.header_text import read_header_text
 from nwbtui.recordings.model import Electrode, Probe
 from nwbtui.recordings.neuropixels import contacts_of, layout_of
-from nwbtui.recordings.openephys.session import Session
+from nwbtui.recordings.openephys.layout import Session
 from nwbtui.recordings.openephys.settings import Settings
 from nwbtui.recordings.openephys.structure import ELECTRODE, StreamHeader
 

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from nwbtui.core.evidence import Start
 from nwbtui.recordings.openephys.folders import first_recording
-from nwbtui.recordings.openephys.session import Recording, Session
+from nwbtui.recordings.openephys.layout import Recording, Session
 from nwbtui.recordings.openephys.sync import SYNC_MESSAGES, read_sync, rig_offset_minutes
 
 

@@ -9,7 +9,7 @@ from nwbtui.core.text import count, size_text
 from nwbtui.recordings.channels import Signal
 from nwbtui.recordings.model import Column, Electrode, Events, Rows, Spikes
 from nwbtui.recordings.npy import Npy
-from nwbtui.recordings.openephys.session import Recording, Session, Stream, Table
+from nwbtui.recordings.openephys.layout import Recording, Session, Stream, Table
 from nwbtui.recordings.openephys.structure import SpikeSite
 from nwbtui.recordings.openephys.timing import Timeline, note_copy_of
 from nwbtui.recordings.rows import ComputedRows

@@ -10,7 +10,7 @@ import numpy as np
 from nwbtui.core.text import count
 from nwbtui.recordings.clock import Clock, Runs
 from nwbtui.recordings.npy import Npy
-from nwbtui.recordings.openephys.session import Recording, Session, Stream, Table
+from nwbtui.recordings.openephys.layout import Recording, Session, Stream, Table
 from nwbtui.recordings.openephys.start import in_time_order
 
 # Streams begin within this of one another, so a larger difference means that a clock has another origin.

@@ -6,9 +6,9 @@ from typing import Any
 
 from nwbtui.core.errors import cause_of
 from nwbtui.recordings.channels import Signal
-from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.model import Probe
 from nwbtui.recordings.neuropixels import contacts_of, layout_of
+from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.spikeglx.runs import Stream
 from nwbtui.recordings.spikeglx.signals import Channel
 

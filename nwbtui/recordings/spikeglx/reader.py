@@ -13,9 +13,9 @@ from nwbtui.core.evidence import Claim
 from nwbtui.core.text import count
 from nwbtui.recordings.channels import Signal, split_stream
 from nwbtui.recordings.header_text import read_header_text
-from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.listing import files_below
 from nwbtui.recordings.model import Column, Electrode, Events, Experiment, Format, Options, Regular, Survey
+from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.rows import FileRows
 from nwbtui.recordings.spikeglx import folders
 from nwbtui.recordings.spikeglx.probes import MAKER, on_probe

@@ -9,7 +9,7 @@ from pathlib import Path
 from nwbtui.core.errors import NwbtuiError, unreadable
 from nwbtui.core.evidence import Start
 from nwbtui.core.text import count
-from nwbtui.recordings.ledger import Ledger
+from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.spikeglx.folders import Pair
 from nwbtui.recordings.spikeglx.meta import MOST_SECONDS, Meta, read_meta
 

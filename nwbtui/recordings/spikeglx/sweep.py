@@ -9,7 +9,7 @@ from threading import Event
 
 import numpy as np
 
-from nwbtui.recordings.ledger import Ledger
+from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.rows import read_into
 from nwbtui.recordings.spikeglx.runs import Stream
 from nwbtui.recordings.spikeglx.signals import Channel

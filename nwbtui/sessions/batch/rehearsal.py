@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from nwbtui.core.settings import state_folder
-from nwbtui.store.rebuilding import live_path
+from nwbtui.store.rebuild import live_path
 from nwbtui.store.store import Store
 
 

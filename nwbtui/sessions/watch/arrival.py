@@ -8,9 +8,9 @@ from pathlib import Path
 from nwbtui.core.errors import NwbtuiError, unexpected
 from nwbtui.metadata.notes import find_notes
 from nwbtui.recordings.intan.reader import INTAN
-from nwbtui.recordings.ledger import Signs
 from nwbtui.recordings.listing import files_below, fingerprint, is_litter
 from nwbtui.recordings.model import Survey
+from nwbtui.recordings.receipt import Signs
 from nwbtui.recordings.scan import Found
 from nwbtui.sessions.watch.copies import is_temporary, unfilled, unfinished_copy
 

@@ -13,6 +13,7 @@ from nwbtui.core.text import count
 from nwbtui.recordings.header_text import read_header_text
 from nwbtui.recordings.listing import Listing, natural, size_of
 from nwbtui.recordings.openephys.folders import NODE, listing_of
+from nwbtui.recordings.openephys.layout import Session, open_settings
 from nwbtui.recordings.openephys.legacy.records import (
     HEADER_BYTES,
     RECORD_BYTES,
@@ -21,7 +22,6 @@ from nwbtui.recordings.openephys.legacy.records import (
     first_number,
     read_fields,
 )
-from nwbtui.recordings.openephys.session import Session, open_settings
 from nwbtui.recordings.openephys.settings import Settings, settings_files
 
 SUFFIXES = (".continuous", ".openephys", ".events", ".spikes", ".timestamps")

@@ -10,24 +10,24 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim
 from nwbtui.core.text import count
 from nwbtui.recordings.header_text import read_header_text
-from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.listing import Listing
 from nwbtui.recordings.model import Experiment, Format, Options, Survey
 from nwbtui.recordings.openephys import folders
 from nwbtui.recordings.openephys.hardware import hardware_claims, is_hardware
-from nwbtui.recordings.openephys.legacy.nodes import SUFFIXES, Node, is_node, nodes_in, open_nodes
-from nwbtui.recordings.openephys.legacy.records import SAMPLES
-from nwbtui.recordings.openephys.legacy.signals import Indexed, index_stream, series_of
-from nwbtui.recordings.openephys.legacy.start import start_of
-from nwbtui.recordings.openephys.legacy.tables import Timer, read_events, read_messages, read_spikes
-from nwbtui.recordings.openephys.session import (
+from nwbtui.recordings.openephys.layout import (
     Session,
     label_of,
     note_unlistable,
     nothing_in,
     warn_of_outliers,
 )
+from nwbtui.recordings.openephys.legacy.nodes import SUFFIXES, Node, is_node, nodes_in, open_nodes
+from nwbtui.recordings.openephys.legacy.records import SAMPLES
+from nwbtui.recordings.openephys.legacy.signals import Indexed, index_stream, series_of
+from nwbtui.recordings.openephys.legacy.start import start_of
+from nwbtui.recordings.openephys.legacy.tables import Timer, read_events, read_messages, read_spikes
 from nwbtui.recordings.openephys.settings import settings_files
+from nwbtui.recordings.receipt import Ledger
 
 
 def find(listing: Listing) -> list[Path]:

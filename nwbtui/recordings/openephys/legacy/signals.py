@@ -10,9 +10,9 @@ from nwbtui.recordings.channels import Signal, split_stream
 from nwbtui.recordings.clock import Clock, Runs, is_stamp
 from nwbtui.recordings.listing import size_of
 from nwbtui.recordings.model import Electrode, Series
+from nwbtui.recordings.openephys.layout import Session
 from nwbtui.recordings.openephys.legacy.nodes import Node, Stream, some
 from nwbtui.recordings.openephys.legacy.records import SAMPLES, ChannelRows, Index, Stretch, index_of
-from nwbtui.recordings.openephys.session import Session
 from nwbtui.recordings.openephys.structure import ELECTRODE, signal_of
 from nwbtui.recordings.rows import FileRows, array_rows
 

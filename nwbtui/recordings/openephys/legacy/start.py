@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 from itertools import product
 
 from nwbtui.core.evidence import Start
+from nwbtui.recordings.openephys.layout import Session
 from nwbtui.recordings.openephys.legacy.nodes import Node
-from nwbtui.recordings.openephys.session import Session
 from nwbtui.recordings.openephys.settings import parse_date
 from nwbtui.recordings.openephys.sync import rig_offset_minutes
 

@@ -10,9 +10,9 @@ from nwbtui.core.errors import malformed
 from nwbtui.core.text import count, size_text
 from nwbtui.recordings.listing import size_of
 from nwbtui.recordings.model import Column, Electrode, Events, Spikes
+from nwbtui.recordings.openephys.layout import Session
 from nwbtui.recordings.openephys.legacy.nodes import Listed
 from nwbtui.recordings.openephys.legacy.records import HEADER_BYTES, MOST_NUMBER, amount, read_fields
-from nwbtui.recordings.openephys.session import Session
 from nwbtui.recordings.openephys.tables import MOST_COLUMN_BYTES, WAVEFORMS_AT_ONCE, column_of, narrowed
 from nwbtui.recordings.rows import ComputedRows, read_into
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from nwbtui.core.errors import NwbtuiError, unreadable
 from nwbtui.core.text import count
-from nwbtui.recordings.ledger import Ledger
 from nwbtui.recordings.listing import Listing
 from nwbtui.recordings.npy import Npy, open_npy
 from nwbtui.recordings.openephys.folders import Place, places, recordings_beside, session_folder, unlistable
@@ -21,6 +20,7 @@ from nwbtui.recordings.openephys.structure import (
     read_structure,
 )
 from nwbtui.recordings.openephys.sync import Sync, read_sync
+from nwbtui.recordings.receipt import Ledger
 
 SAMPLES = "continuous.dat"
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from nwbtui.recordings.listing import size_of
 from nwbtui.recordings.openephys.folders import NODE, listing_of
+from nwbtui.recordings.openephys.layout import Recording, Session
 from nwbtui.recordings.openephys.legacy.nodes import is_node
-from nwbtui.recordings.openephys.session import Recording, Session
 from nwbtui.recordings.openephys.sync import SYNC_MESSAGES
 
 _NUMBERED = re.compile(r"(experiment|recording)([0-9]{1,6})")
