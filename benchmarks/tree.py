@@ -36,7 +36,7 @@ def prepare(folder: Path) -> None:
     from nwbtui.core.outputs import stamp_of
     from nwbtui.core.public_json import Issue
     from nwbtui.core.session import Output, SavedReport, Session
-    from nwbtui.nwb.report import make_report
+    from nwbtui.nwb.check.report import make_report
     from nwbtui.recordings.demo import write_demo
     from nwbtui.store.store import Store
 

@@ -112,7 +112,7 @@ def verify(path: AnyPath, source: AnyPath | None = None) -> Verification:
     Raises NwbtuiError if the file is missing, unreadable or not NWB, or if `source` is no usable recording.
     A file that is damaged, that differs, or that has no checksums gives `verified=False`, with `problems`.
     """
-    from nwbtui.nwb import verify as verifying
+    from nwbtui.nwb.check import verify as verifying
 
     with _explained(path):
         return verifying.verify(_path(path), None if source is None else _path(source))

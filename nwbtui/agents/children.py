@@ -71,9 +71,9 @@ def trial_run(module: str, arguments: list[str], home: Path) -> str | None:
 
 
 def run_errand(name: str, path: Path, **arguments: object) -> Any:
-    """Run one of `nwbtui.nwb.errands` on a file, wait for it, and give its JSON reply."""
+    """Run one of `nwbtui.nwb.child` on a file, wait for it, and give its JSON reply."""
     output = subprocess.run(
-        _command("nwbtui.nwb.errands"),
+        _command("nwbtui.nwb.child"),
         input=_request(name, path, arguments),
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
@@ -95,7 +95,7 @@ class Runner:
                     self.close()
                     pipe = subprocess.PIPE
                     self.process = subprocess.Popen(
-                        _command("nwbtui.nwb.errands"), stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
+                        _command("nwbtui.nwb.child"), stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
                     )
                     self._ask(_request("warm", path, {}))
                 output = self._ask(_request(name, path, arguments))

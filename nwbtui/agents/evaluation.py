@@ -31,7 +31,7 @@ class EvaluationAgent:
         }
 
     def _evaluate(self, request: Evaluate) -> Session:
-        from nwbtui.nwb.validate import validate
+        from nwbtui.nwb.check.validate import validate
 
         self._meter.enter("validating")
         session = self._store.get(request.session_id)

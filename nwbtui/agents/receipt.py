@@ -90,8 +90,8 @@ def renewed(
 
 def _is_of_first_release(path: Path) -> bool:
     """A file that is kept as it is need not hold all that today's readers take from its source."""
-    from nwbtui.nwb.manifest import read_manifest
-    from nwbtui.nwb.opening import open_arrays
+    from nwbtui.nwb.check.checksums import read_manifest
+    from nwbtui.nwb.open import open_arrays
 
     if not path.exists():
         return False

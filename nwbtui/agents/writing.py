@@ -18,19 +18,19 @@ from nwbtui.core.outputs import PREVIEW_SECONDS, stamp_of
 from nwbtui.core.session import Output, Plain, Session
 from nwbtui.core.settings import load_settings
 from nwbtui.core.text import size_text
-from nwbtui.nwb.chunks import MOST_THREADS
-from nwbtui.nwb.edit import write_values
-from nwbtui.nwb.interfaces import expand
-from nwbtui.nwb.journal import editing, in_use
-from nwbtui.nwb.later_work import Handover, carry_over, edited, fixes_on_record, values_in
-from nwbtui.nwb.manifest import Manifest, read_manifest
-from nwbtui.nwb.opening import open_arrays
-from nwbtui.nwb.preview import shorten
-from nwbtui.nwb.source_copy import places_of
-from nwbtui.nwb.space import Space
-from nwbtui.nwb.verify import verify
-from nwbtui.nwb.write import Draft, already_exists, discard_partial
-from nwbtui.nwb.zarr_folder import editing_zarr
+from nwbtui.nwb.check.checksums import Manifest, read_manifest
+from nwbtui.nwb.check.source_copy import places_of
+from nwbtui.nwb.check.verify import verify
+from nwbtui.nwb.edit.fields import write_values
+from nwbtui.nwb.edit.journal import editing, in_use
+from nwbtui.nwb.neuroconv_formats import expand
+from nwbtui.nwb.open import open_arrays
+from nwbtui.nwb.write.chunks import MOST_THREADS
+from nwbtui.nwb.write.disk_space import Space
+from nwbtui.nwb.write.earlier_work import Handover, carry_over, edited, fixes_on_record, values_in
+from nwbtui.nwb.write.first_seconds import shorten
+from nwbtui.nwb.write.hdf5 import Draft, already_exists, discard_partial
+from nwbtui.nwb.zarr.folder import editing_zarr
 from nwbtui.recordings.listing import files_below, fingerprint, size_of
 from nwbtui.recordings.locks import try_opening, unhindered
 from nwbtui.recordings.model import Experiment
@@ -194,7 +194,7 @@ class _Writing:
     def _plan(self, experiment: Experiment, target: Path, manifest: Manifest) -> Draft:
         if not self.session.zarr:
             return Draft(experiment, target, manifest, self.preset)
-        from nwbtui.nwb.zarr_write import ZarrDraft
+        from nwbtui.nwb.zarr.write import ZarrDraft
 
         return ZarrDraft(experiment, target, manifest, self.preset)
 

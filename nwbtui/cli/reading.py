@@ -86,7 +86,7 @@ def notes(
 def verify(file: Path, source: Path | None, as_json: bool, no_llm: bool) -> int:
     """Check a file against its checksums, and against its source."""
     from nwbtui.agents.meter import Meter
-    from nwbtui.nwb import verify as verifying
+    from nwbtui.nwb.check import verify as verifying
 
     meter = Meter()
     with progress_bar() as show:

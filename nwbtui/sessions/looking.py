@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.nwb.looking import Signal, signals_in
+from nwbtui.nwb.view import Signal, signals_in
 from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.scan import find_one
 

@@ -87,7 +87,7 @@ def main(folder: str, session_id: str = "") -> None:
     sessions = Sessions(Store(Path(folder)))
     if not session_id:
         import nwbtui.agents.writing
-        import nwbtui.nwb.validate  # noqa: F401
+        import nwbtui.nwb.check.validate  # noqa: F401
 
         return
     start_logging(sessions.store.log_path(session_id))

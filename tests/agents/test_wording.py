@@ -9,7 +9,7 @@ from nwbtui.agents.meter import Meter
 from nwbtui.agents.writing import write_session
 from nwbtui.core.public_json import Issue
 from nwbtui.metadata.values.ages import read_age
-from nwbtui.nwb.report import make_report
+from nwbtui.nwb.check.report import make_report
 from nwbtui.recordings.demo import write_demo
 from nwbtui.sessions.sessions import Sessions
 from tests.agents.talking import Talk

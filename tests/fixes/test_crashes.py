@@ -8,10 +8,10 @@ import pytest
 
 from nwbtui.core.outputs import stamp_of
 from nwbtui.core.review import Entry, Write
-from nwbtui.nwb.edit import read_values
-from nwbtui.nwb.fixing import fix, undo
-from nwbtui.nwb.fixing_record import read_record
-from nwbtui.nwb.opening import open_nwb
+from nwbtui.nwb.edit.fields import read_values
+from nwbtui.nwb.edit.fix import fix, undo
+from nwbtui.nwb.edit.history import read_record
+from nwbtui.nwb.open import open_nwb
 
 TOUCHING_THE_DISK = ("write", "flush", "fsync", "replace", "unlink", "truncate")
 

@@ -10,7 +10,7 @@ from nwbtui.agents.fixes import following
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.outputs import report_path_of, stamp_of
 from nwbtui.core.review import Change
-from nwbtui.nwb.verify import verify
+from nwbtui.nwb.check.verify import verify
 from nwbtui.store.store import Store
 from tests.running import convert_here, read_nwb
 

@@ -14,8 +14,8 @@ from nwbtui.core.errors import unwritable
 from nwbtui.core.outputs import report_path_of
 from nwbtui.core.review import Change
 from nwbtui.core.session import SavedReport
-from nwbtui.nwb.verify import verify
-from nwbtui.nwb.write import Draft
+from nwbtui.nwb.check.verify import verify
+from nwbtui.nwb.write.hdf5 import Draft
 from nwbtui.sessions.review import Reviews
 from nwbtui.sessions.sessions import Sessions
 from nwbtui.store.store import Store

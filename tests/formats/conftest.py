@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from nwbtui.nwb.errands import ERRANDS
+from nwbtui.nwb.child import ERRANDS
 from tests.running import SUBJECT, convert_here
 
 START = {"session_start_time": "2021-05-06T10:00:00+00:00"}

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.nwb.verify import verify
+from nwbtui.nwb.check.verify import verify
 from nwbtui.recordings.model import Regular
 from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.scan import find_one, find_recordings

@@ -5,7 +5,7 @@ import pytest
 import tifffile
 
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.nwb.interfaces import signals
+from nwbtui.nwb.neuroconv_formats import signals
 from nwbtui.recordings.scan import find_recordings
 from tests.rigs import catalogue as rig
 from tests.rigs import ephys

@@ -9,10 +9,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from nwbtui.nwb.errands import ERRANDS
-from nwbtui.nwb.interfaces import abf_commands
-from nwbtui.nwb.interfaces.abf_header import Epoch, Output
-from nwbtui.nwb.verify import verify
+from nwbtui.nwb.check.verify import verify
+from nwbtui.nwb.child import ERRANDS
+from nwbtui.nwb.neuroconv_formats import abf_commands
+from nwbtui.nwb.neuroconv_formats.abf_header import Epoch, Output
 from tests.rigs.catalogue import abf_with_two_channels
 from tests.running import SUBJECT, convert_here, read_nwb, times_of
 

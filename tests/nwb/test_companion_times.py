@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from nwbtui.nwb.errands import ERRANDS
+from nwbtui.nwb.child import ERRANDS
 from nwbtui.recordings.demo import write_demo
 from tests.running import SUBJECT, convert_here, read_nwb, times_of
 

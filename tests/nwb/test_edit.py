@@ -2,10 +2,10 @@ import h5py
 import pytest
 
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.nwb.edit import read_values, write_values
-from nwbtui.nwb.journal import editing
-from nwbtui.nwb.validate import validate
-from nwbtui.nwb.verify import verify
+from nwbtui.nwb.check.validate import validate
+from nwbtui.nwb.check.verify import verify
+from nwbtui.nwb.edit.fields import read_values, write_values
+from nwbtui.nwb.edit.journal import editing
 from tests.running import convert_here, read_nwb
 
 EVERY_FIELD = {
@@ -72,6 +72,6 @@ def test_an_edit_that_fails_changes_nothing(written):
 
 
 def test_a_file_that_is_being_read_is_not_edited(written, monkeypatch):
-    monkeypatch.setattr("nwbtui.nwb.journal.LOCK_SECONDS", 0)
+    monkeypatch.setattr("nwbtui.nwb.edit.journal.LOCK_SECONDS", 0)
     with h5py.File(written), pytest.raises(NwbtuiError, match="another program"), editing(written):
         pass

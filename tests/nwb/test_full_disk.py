@@ -11,9 +11,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 import numpy as np
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.nwb.manifest import Manifest
-from nwbtui.nwb.write import Draft
-from nwbtui.nwb.zarr_write import ZarrDraft
+from nwbtui.nwb.check.checksums import Manifest
+from nwbtui.nwb.write.hdf5 import Draft
+from nwbtui.nwb.zarr.write import ZarrDraft
 from nwbtui.recordings.model import Electrode, Experiment, Regular, Series
 from nwbtui.recordings.rows import array_rows
 

@@ -7,9 +7,9 @@ import h5py
 import numpy as np
 import pytest
 
-from nwbtui.nwb.errands import ERRANDS
-from nwbtui.nwb.validate import validate
-from nwbtui.nwb.verify import verify
+from nwbtui.nwb.check.validate import validate
+from nwbtui.nwb.check.verify import verify
+from nwbtui.nwb.child import ERRANDS
 from nwbtui.recordings.catalogue.tested import UNPROVEN
 from nwbtui.recordings.demo import write_demo
 from tests.rigs import catalogue as rig

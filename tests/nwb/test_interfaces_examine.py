@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.nwb.interfaces import expand
-from nwbtui.nwb.interfaces.blocks import block_times
-from nwbtui.nwb.interfaces.examination import examine, start_of
-from nwbtui.nwb.interfaces.guard import reading
+from nwbtui.nwb.neuroconv_formats import expand
+from nwbtui.nwb.neuroconv_formats.blocks import block_times
+from nwbtui.nwb.neuroconv_formats.read_guard import reading
+from nwbtui.nwb.neuroconv_formats.survey import examine, start_of
 from nwbtui.recordings.model import Experiment, Part, Regular
 from nwbtui.recordings.receipt import Ledger
 from tests.rigs import catalogue as rig
@@ -268,7 +268,9 @@ def test_a_readers_failure_names_the_file(tmp_path):
 
 
 def test_a_missing_reader_gives_the_command(tmp_path, monkeypatch):
-    monkeypatch.setattr("nwbtui.nwb.interfaces.arguments.install_command", lambda name: "pip install this")
+    monkeypatch.setattr(
+        "nwbtui.nwb.neuroconv_formats.arguments.install_command", lambda name: "pip install this"
+    )
     with pytest.raises(NwbtuiError, match="Install it with: pip install this"):
         examine([part("ExternalVideoInterface", rig.video(tmp_path))])
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.nwb.journal import editing
-from nwbtui.nwb.looking import noise, positions, signals_in, signals_of, window
-from nwbtui.nwb.looking.browsing import children_of, detail_of
-from nwbtui.nwb.looking.traces import MOST_EDGES, MOST_VALUES
+from nwbtui.nwb.edit.journal import editing
+from nwbtui.nwb.view import noise, positions, signals_in, signals_of, window
+from nwbtui.nwb.view.traces import MOST_EDGES, MOST_VALUES
+from nwbtui.nwb.view.tree import children_of, detail_of
 from nwbtui.recordings.model import Column, Electrode, Events, Experiment, Regular, Series
 from nwbtui.recordings.rows import ComputedRows, array_rows
 from nwbtui.sessions.looking import counterpart, source_signals
@@ -98,7 +98,7 @@ def test_a_file_is_read_only_where_it_is_drawn(tmp_path, monkeypatch):
             return super().readinto(buffer)
 
     with Counted(path) as counted:
-        monkeypatch.setattr("nwbtui.nwb.looking.stored.open_nwb", lambda path: h5py.File(counted))
+        monkeypatch.setattr("nwbtui.nwb.view.stored.open_nwb", lambda path: h5py.File(counted))
         [signal] = signals_of(path)
         for look, share in [
             (lambda: window(signal, [0, 3], 2000, 2001, 100), 0.03),

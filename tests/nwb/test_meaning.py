@@ -13,14 +13,14 @@ import zarr
 
 from nwbtui.core.outputs import stamp_of
 from nwbtui.core.review import Entry, Write
-from nwbtui.nwb.edit import put, write_values
-from nwbtui.nwb.errands import ERRANDS
-from nwbtui.nwb.fixing import fix, undo
-from nwbtui.nwb.journal import editing
-from nwbtui.nwb.manifest import PATH, Manifest
-from nwbtui.nwb.verify import verify
-from nwbtui.nwb.write import Draft
-from nwbtui.nwb.zarr_folder import editing_zarr
+from nwbtui.nwb.check.checksums import PATH, Manifest
+from nwbtui.nwb.check.verify import verify
+from nwbtui.nwb.child import ERRANDS
+from nwbtui.nwb.edit.fields import put, write_values
+from nwbtui.nwb.edit.fix import fix, undo
+from nwbtui.nwb.edit.journal import editing
+from nwbtui.nwb.write.hdf5 import Draft
+from nwbtui.nwb.zarr.folder import editing_zarr
 from nwbtui.recordings.model import Column, Electrode, Events, Experiment, Regular, Series
 from nwbtui.recordings.rows import array_rows
 from tests.rigs import catalogue as rig

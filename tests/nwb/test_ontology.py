@@ -4,8 +4,8 @@ import h5py
 import pynwb
 import pytest
 
-from nwbtui.nwb.edit import write_values
-from nwbtui.nwb.journal import editing
+from nwbtui.nwb.edit.fields import write_values
+from nwbtui.nwb.edit.journal import editing
 
 HERD = "general/external_resources"
 MOUSE_CA1 = {"species": "Mus musculus", "recording_location": "CA1"}

@@ -5,7 +5,7 @@ import pytest
 
 from nwbtui.agents import writing
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.nwb.verify import verify
+from nwbtui.nwb.check.verify import verify
 from nwbtui.recordings.scan import find_recordings
 from nwbtui.sessions.handover.dandiset import lay_out
 from tests.rigs import openephys

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.metadata.rules import load_rules
-from nwbtui.nwb.rules import rule_issues
+from nwbtui.nwb.check.lab_rules import rule_issues
 
 HEAD = "version: 1\nrules:\n  - name: mine\n"
 

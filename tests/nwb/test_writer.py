@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.nwb import chunks
-from nwbtui.nwb.encoders import ENCODERS, Encoder, choose_encoder
-from nwbtui.nwb.manifest import Manifest
-from nwbtui.nwb.verify import verify
-from nwbtui.nwb.write import Draft
+from nwbtui.nwb.check.checksums import Manifest
+from nwbtui.nwb.check.verify import verify
+from nwbtui.nwb.write import chunks
+from nwbtui.nwb.write.encoders import ENCODERS, Encoder, choose_encoder
+from nwbtui.nwb.write.hdf5 import Draft
 from nwbtui.recordings.model import Column, Electrode, Events, Experiment, Probe, Regular, Series, Spikes
 from nwbtui.recordings.rows import array_rows, columns_of
 from tests.running import convert_here, gains_of, read_nwb, times_of

@@ -6,10 +6,10 @@ import pytest
 from hdmf_zarr import NWBZarrIO
 
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.nwb import zarr_folder
-from nwbtui.nwb.edit import write_values
-from nwbtui.nwb.opening import open_nwb
-from nwbtui.nwb.verify import verify
+from nwbtui.nwb.check.verify import verify
+from nwbtui.nwb.edit.fields import write_values
+from nwbtui.nwb.open import open_nwb
+from nwbtui.nwb.zarr import folder as zarr_folder
 from nwbtui.recordings.scan import find_recordings
 from tests.rigs import openephys
 from tests.running import SUBJECT, convert_here

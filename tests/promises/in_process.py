@@ -13,7 +13,7 @@ import pytest
 
 from nwbtui.agents import children, conversion, evaluation
 from nwbtui.cli.main import run
-from nwbtui.nwb import errands
+from nwbtui.nwb import child
 from nwbtui.sessions import doctor, worker
 from nwbtui.sessions.sessions import Sessions
 from nwbtui.store.store import Store
@@ -58,7 +58,7 @@ def document(*arguments, status=0):
 
 def _errand(name, path, **arguments):
     request = json.loads(children._request(name, path, arguments))
-    return children._reply(path, json.dumps(errands._reply(*request)))
+    return children._reply(path, json.dumps(child._reply(*request)))
 
 
 def _start_worker(module, arguments, home, log):

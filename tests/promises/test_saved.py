@@ -12,8 +12,8 @@ import yaml
 from nwbtui import __version__
 from nwbtui.core.session import SavedReport
 from nwbtui.core.settings import load_settings
-from nwbtui.nwb.fixing_record import read_record
-from nwbtui.nwb.manifest import PATH, read_manifest
+from nwbtui.nwb.check.checksums import PATH, read_manifest
+from nwbtui.nwb.edit.history import read_record
 from nwbtui.sessions.board import Board
 from nwbtui.store.store import Store
 from tests.promises.in_process import document, working_in

@@ -11,7 +11,7 @@ import yaml
 
 from nwbtui.cli.main import run
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.nwb.edit import write_values
+from nwbtui.nwb.edit.fields import write_values
 from nwbtui.sessions.handover.dandiset import lay_out
 from nwbtui.sessions.handover.naming import MODALITIES
 from tests.running import convert_here, state_of

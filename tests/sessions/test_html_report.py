@@ -12,9 +12,9 @@ import pytest
 from nwbtui.cli.main import run
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.public_json import Issue
-from nwbtui.nwb.edit import write_values
-from nwbtui.nwb.fixing_record import set_waivers
-from nwbtui.nwb.validate import validate
+from nwbtui.nwb.check.validate import validate
+from nwbtui.nwb.edit.fields import write_values
+from nwbtui.nwb.edit.history import set_waivers
 from nwbtui.recordings.demo import write_demo
 from nwbtui.sessions.handover import facts, html_report
 from nwbtui.sessions.handover.figures import figures_of

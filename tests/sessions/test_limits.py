@@ -8,8 +8,8 @@ import psutil
 import pytest
 
 from nwbtui.agents.messages import Open
-from nwbtui.nwb.checkpoint import Checkpoint
-from nwbtui.nwb.verify import verify
+from nwbtui.nwb.check.verify import verify
+from nwbtui.nwb.write.checkpoint import Checkpoint
 from nwbtui.recordings.demo import write_demo
 from nwbtui.sessions.sessions import Sessions
 from tests.running import SUBJECT, convert_here, read_nwb, start, wait_for

@@ -14,8 +14,8 @@ import pytest
 from nwbtui.agents import receipt as receipts
 from nwbtui.agents.messages import Open
 from nwbtui.core.session import SavedReport, Session
-from nwbtui.nwb.interfaces import expand
-from nwbtui.nwb.manifest import read_manifest, write_manifest
+from nwbtui.nwb.check.checksums import read_manifest, write_manifest
+from nwbtui.nwb.neuroconv_formats import expand
 from nwbtui.recordings.catalogue import tested
 from nwbtui.recordings.demo import write_demo
 from nwbtui.recordings.receipt import Ledger

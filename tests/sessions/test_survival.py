@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from nwbtui.nwb.verify import verify
+from nwbtui.nwb.check.verify import verify
 from nwbtui.recordings.demo import write_demo
 from nwbtui.recordings.listing import size_of
 from nwbtui.store.store import Store

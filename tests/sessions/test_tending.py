@@ -212,8 +212,8 @@ def test_tending_reads_no_finished_session(sessions):
 
 
 async def test_an_edit_that_was_cut_short_is_finished(sessions, finished, out, monkeypatch):
-    from nwbtui.nwb import journal
-    from nwbtui.nwb.edit import write_values
+    from nwbtui.nwb.edit import journal
+    from nwbtui.nwb.edit.fields import write_values
 
     with monkeypatch.context() as crash:
         crash.setattr(journal, "_replay", lambda path, file: None)

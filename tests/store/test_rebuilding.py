@@ -10,7 +10,7 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.library import Fact
 from nwbtui.core.public_json import Dataset
 from nwbtui.core.session import SavedReport, Session
-from nwbtui.nwb.report import make_report
+from nwbtui.nwb.check.report import make_report
 from nwbtui.store.library import Facts
 from nwbtui.store.store import Store
 

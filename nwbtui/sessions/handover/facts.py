@@ -10,10 +10,10 @@ from nwbtui.core.public_json import CORE_FIELDS, FIELDS, Receipt, Report, Value
 from nwbtui.core.session import Output, Plain, SavedReport
 from nwbtui.core.settings import settings_folder
 from nwbtui.metadata.fields import label_of
-from nwbtui.nwb.edit import read_values
-from nwbtui.nwb.fixing_record import with_waivers
-from nwbtui.nwb.looking.stored import reading
-from nwbtui.nwb.manifest import Manifest, read_manifest
+from nwbtui.nwb.check.checksums import Manifest, read_manifest
+from nwbtui.nwb.edit.fields import read_values
+from nwbtui.nwb.edit.history import with_waivers
+from nwbtui.nwb.view.stored import reading
 
 
 @dataclass(frozen=True)

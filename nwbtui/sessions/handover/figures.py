@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.nwb.looking import Noise, Signal, noise, positions, signals_of, window
+from nwbtui.nwb.view import Noise, Signal, noise, positions, signals_of, window
 
 MOST_SIGNALS = 4
 MOST_TRACES = 8

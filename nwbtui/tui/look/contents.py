@@ -11,7 +11,7 @@ from textual.widgets import Tree
 from textual.widgets.tree import TreeNode
 
 from nwbtui.core.public_json import Failure
-from nwbtui.nwb.looking.browsing import Detail, Item, children_of, detail_of
+from nwbtui.nwb.view.tree import Detail, Item, children_of, detail_of
 from nwbtui.tui.look import keys
 from nwbtui.tui.look.requests import request
 from nwbtui.tui.widgets.pane import Caption

@@ -4,7 +4,7 @@ import numpy as np
 from textual.content import Content
 
 from nwbtui.core.text import count
-from nwbtui.nwb.looking import Noise
+from nwbtui.nwb.view import Noise
 from nwbtui.tui.look import keys
 from nwbtui.tui.look.amounts import amount
 from nwbtui.tui.look.tab import FLAG_STYLES, Place, SignalTab

@@ -6,7 +6,7 @@ import numpy as np
 from textual.content import Content
 from textual_plot.axis_formatter import NumericAxisFormatter
 
-from nwbtui.nwb.looking import Site, positions
+from nwbtui.nwb.view import Site, positions
 from nwbtui.tui.look import keys
 from nwbtui.tui.look.amounts import amount
 from nwbtui.tui.look.tab import FLAG_STYLES, Place, Plot, SignalTab

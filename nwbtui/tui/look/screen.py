@@ -10,8 +10,8 @@ from textual.screen import Screen
 from textual.widgets import Footer
 
 from nwbtui.core.text import count, rate_text
-from nwbtui.nwb.looking import Signal, signals_of
-from nwbtui.nwb.looking.signals import Checkpoint
+from nwbtui.nwb.view import Signal, signals_of
+from nwbtui.nwb.view.signals import Checkpoint
 from nwbtui.sessions.looking import counterpart, source_signals
 from nwbtui.tui.look import keys
 from nwbtui.tui.look.amounts import amount

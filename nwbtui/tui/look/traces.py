@@ -11,7 +11,7 @@ from textual_plot import HiResMode
 from textual_plot.axis_formatter import NumericAxisFormatter
 
 from nwbtui.core.text import count
-from nwbtui.nwb.looking import Signal, Window, window
+from nwbtui.nwb.view import Signal, Window, window
 from nwbtui.tui.look import keys
 from nwbtui.tui.look.amounts import amount, next_round, round_up
 from nwbtui.tui.look.requests import request

@@ -1,0 +1,1 @@
+"""Changing the metadata of a finished file, through a journal."""

@@ -1,0 +1,111 @@
+"""Which of a part's files the NWB file really holds. Where that cannot be shown, the file is to be kept."""
+
+from pathlib import Path
+from typing import Any
+
+from nwbtui.core.text import count
+from nwbtui.nwb.neuroconv_formats import audio, blackrock, edf, phy, poses, tiff, widths
+from nwbtui.nwb.neuroconv_formats.read_guard import place_of
+from nwbtui.nwb.neuroconv_formats.signals import whole_recording
+from nwbtui.recordings.catalogue.frame_times import SUFFIXES
+from nwbtui.recordings.catalogue.table import entry_named
+from nwbtui.recordings.catalogue.tested import UNPROVEN, held_in_full
+from nwbtui.recordings.model import Experiment, Part
+from nwbtui.recordings.receipt import Ledger
+
+# An argument that picks a share of the file leaves the rest behind.
+SELECTING = {"stream_name", "plane_name", "channel_name", "subject_name"}
+NEVER_TAKEN = {
+    "AxonaRecordingInterface": "the positions and digital inputs in its packets",
+    "MdaSortingInterface": "each spike's own peak channel, and any rows after the labels",
+    "PlexonSortingInterface": "its waveforms, events and continuous channels",
+    "SpikeGadgetsRecordingInterface": "its digital inputs and headstage sensors",
+}
+SETTINGS_SUFFIXES = {".xml", ".yaml", ".yml", ".json", ".py", ".prb", ".set", ".meta", ".ini"}
+MOST_SETTINGS_BYTES = 2**20
+SUITE2P_TRACES = {"F.npy", "Fneu.npy", "spks.npy", "F_chan2.npy", "Fneu_chan2.npy"}
+SUITE2P_PARTLY = {
+    "stat.npy": "the masks are converted, and the other statistics of each cell are not",
+    "ops.npy": "the mean and correlation images are converted, and the settings and motion are not",
+    "iscell.npy": "which regions are cells is converted, and the classifier's probabilities are not",
+}
+
+
+def account_for(part: Part, interfaces: list[Any], experiment: Experiment, ledger: Ledger) -> None:
+    if interfaces and hasattr(interfaces[0], "imaging_extractor"):
+        widths.check_frames(part, interfaces[0])
+    named = {Path(each) for each in part.arguments.get("file_paths", [])} | {place_of(part)}
+    whole = not SELECTING & {*part.arguments, *part.answers}
+    lacking = _lacking(part, interfaces)
+    entry = entry_named(part.interface)
+    earned = entry is not None and held_in_full(entry.name)
+    if part.interface == edf.INTERFACE:
+        place = place_of(part)
+        experiment.settings[f"{place.name} signals.tsv"] = edf.signal_notes(place)
+        ledger.warn(
+            f"The header lines of {place.name} that may name the patient and the staff are not copied."
+        )
+    for path in part.files:
+        if path.suffix.lower() in SETTINGS_SUFFIXES and path not in named and _keep_text(path, experiment):
+            ledger.converted(path)
+        elif part.interface in (*phy.INTERFACES, audio.INTERFACE):
+            # These readers tell the ledger what they took.
+            if not earned:
+                ledger.left_behind(path, UNPROVEN)
+        elif part.interface == poses.DEEPLABCUT and path not in named and path.suffix.lower() in SUFFIXES:
+            continue  # so does the reader of frame times
+        elif part.interface == "ExternalVideoInterface":
+            ledger.left_behind(path, "the NWB file links to this video and does not hold it: keep it")
+        elif part.interface == "Suite2pSegmentationInterface":
+            if whole and path.name in SUITE2P_TRACES and path.parent.name.startswith("plane"):
+                ledger.converted(path)
+            else:
+                ledger.left_behind(path, SUITE2P_PARTLY.get(path.name, "NeuroConv does not take all of it"))
+        elif lacking and path in named:
+            unsure = "" if earned else ", and perhaps more"
+            ledger.left_behind(path, f"converted but for {lacking}{unsure}")
+        elif whole and path in named and earned:
+            ledger.converted(path)
+        elif whole and path in named:
+            ledger.left_behind(path, UNPROVEN)
+        else:
+            ledger.left_behind(path, f"{part.interface} may not take all that this file holds")
+
+
+def _keep_text(path: Path, experiment: Experiment) -> bool:
+    try:
+        if path.stat().st_size > MOST_SETTINGS_BYTES:
+            return False
+        text = path.read_bytes().decode()
+    except (OSError, ValueError):
+        return False
+    clash = experiment.settings.get(path.name, text) != text
+    experiment.settings[f"{path.parent.name} {path.name}" if clash else path.name] = text
+    return True
+
+
+def _lacking(part: Part, interfaces: list[Any]) -> str:
+    if part.interface in NEVER_TAKEN and not hasattr(interfaces[0], "recording_extractor"):
+        return NEVER_TAKEN[part.interface]
+    if part.interface == tiff.INTERFACE:
+        return ", ".join(
+            filter(None, [tiff.spare_pages(part, interfaces), "its tags, such as the pixel size"])
+        )
+    recordings = [whole_recording(each) for each in interfaces if hasattr(each, "recording_extractor")]
+    neo = getattr(recordings[0], "neo_reader", None) if recordings else None
+    if neo is None:
+        return ""
+    # Each of Blackrock's streams, and its spikes, lie in files of their own.
+    if part.interface == blackrock.INTERFACE:
+        return blackrock.spare_packets(place_of(part), recordings[0], neo)
+    taken = {each.stream_id for each in recordings}
+    lacking = [
+        f"the stream {each['name']}" for each in neo.header["signal_streams"] if each["id"] not in taken
+    ]
+    lacking += ["its detected spikes"] * bool(len(neo.header["spike_channels"]))
+    lacking += ["its other blocks"] * (neo.block_count() > 1)
+    if part.interface in NEVER_TAKEN:
+        lacking.append(NEVER_TAKEN[part.interface])
+    if part.interface == edf.INTERFACE and (spare := edf.spare_bytes(place_of(part))):
+        lacking.append(f"{count(spare, 'byte')} after the records that its header counts")
+    return ", ".join(lacking)

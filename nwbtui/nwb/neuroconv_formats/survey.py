@@ -1,0 +1,135 @@
+"""What the interfaces make of a recording's headers, before anything is written."""
+
+import contextlib
+from datetime import UTC, datetime, time, timedelta
+from pathlib import Path
+from typing import Any
+
+from nwbtui.core.evidence import Claim, Examination, Start
+from nwbtui.nwb.neuroconv_formats import audio, axon, neuralynx, phy, poses, trials
+from nwbtui.nwb.neuroconv_formats.arguments import interface_of, open_shares, settle
+from nwbtui.nwb.neuroconv_formats.lazy import Reader
+from nwbtui.nwb.neuroconv_formats.read_guard import place_of, reading
+from nwbtui.nwb.neuroconv_formats.signals import cut_short, whole_recording
+from nwbtui.recordings.model import Part
+
+# A reader with no date gives an epoch: 1900, 1904, 1970, or EDF's 1985.
+FIRST_REAL_YEAR = 1986
+
+
+def examine(parts: list[dict[str, Any]], seconds: float | None = None) -> Examination:
+    """`seconds` is the recording's length, where a reader of nwbtui's own has found it."""
+    found = Examination(duration_seconds=seconds)
+    # The recording goes first, since trials are checked against its length.
+    for given in sorted(parts, key=lambda each: each.get("companion", False)):
+        fields: dict[str, Any] = given | {"files": tuple(map(Path, given["files"]))}
+        with reading(part := Part(**fields)):
+            _examine(part, found)
+    return found
+
+
+def _examine(part: Part, found: Examination) -> None:
+    if part.interface in phy.INTERFACES:
+        rate = phy.sample_rate(place_of(part))
+        if not part.companion:
+            found.sampling_rate_hz = found.sampling_rate_hz or rate
+        return
+    if part.interface == neuralynx.SORTING:
+        created = neuralynx.created(neuralynx.open_folder(place_of(part)))
+        if not part.companion and not found.start.moment:
+            found.start = start_of(created, part)
+        return
+    if part.interface == audio.INTERFACE:
+        interface_of(part)
+        audio.read_sound(place_of(part))
+        return
+    settled = settle(poses.with_frame_rate(part))
+    found.questions += [each for each in settled.questions if each not in found.questions]
+    if settled.questions:
+        return
+    for _, interface in open_shares(part, settled.values):
+        if part.interface == axon.INTERFACE:
+            found.questions += filter(None, [axon.command_question(interface, part)])
+        if part.companion:
+            if part.interface in trials.INTERFACES and found.duration_seconds:
+                question = trials.outside_question(interface.dataframe, part, found.duration_seconds)
+                found.questions += filter(None, [question])
+            continue
+        _measure(part, interface, found)
+        metadata = interface.get_metadata()
+        if not found.start.moment:
+            found.start = start_of(_stated_start(interface, metadata), part)
+        if part.interface.startswith("EDF"):
+            found.claims += [each for each in _claims(metadata, part) if each not in found.claims]
+
+
+def start_of(stated: datetime | str | None, part: Part) -> Start:
+    if not stated:
+        return Start()
+    moment = stated if isinstance(stated, datetime) else datetime.fromisoformat(str(stated))
+    start = Start(source=place_of(part).name, quote=moment.isoformat())
+    # Midnight to the microsecond is a date with no time.
+    if moment.year < FIRST_REAL_YEAR or moment.time() == time():
+        return start
+    for path in part.files:
+        with contextlib.suppress(OSError):
+            if (
+                min(abs(moment.timestamp() - each) for each in (path.stat().st_mtime, path.stat().st_ctime))
+                < 1
+            ):
+                return start
+    if moment.date() >= datetime.now(moment.tzinfo).date():
+        # Perhaps it was recorded today, and perhaps the reader looked at the clock. The user knows which.
+        start.choices = [moment.isoformat()]
+    else:
+        start.moment = moment.isoformat()
+    return start
+
+
+def _stated_start(interface: Any, metadata: dict[str, Any]) -> datetime | str | None:
+    stated = metadata["NWBFile"].get("session_start_time") or None
+    if type(interface).__name__.startswith("LightningPose"):
+        return None  # it is taken from the folder's name, which is when the model was trained
+    neo = getattr(getattr(interface, "recording_extractor", None), "neo_reader", None)
+    if stated and (edf := getattr(neo, "edf_reader", None)):
+        # The fraction is in units of 100 ns, which pyedflib divides by ten times too much.
+        return stated.replace(microsecond=0) + timedelta(microseconds=edf.starttime_subsecond / 10)
+    if stated and hasattr(interface, "_recording_start_datetime"):
+        # ABF counts milliseconds, and Neo's arithmetic leaves them a microsecond short.
+        return stated.replace(microsecond=0) + timedelta(milliseconds=round(stated.microsecond / 1000))
+    if stated and type(interface).__name__.startswith("Blackrock"):
+        # The format gives its time origin in UTC, and NeuroConv passes it on with no zone.
+        return datetime.fromisoformat(str(stated)).replace(tzinfo=UTC)
+    return stated
+
+
+def _claims(metadata: dict[str, Any], part: Part) -> list[Claim]:
+    stated = {**metadata.get("Subject", {}), "experimenter": metadata["NWBFile"].get("experimenter")}
+    return [
+        Claim(field=field, value=value, confidence="medium", source=place_of(part).name)
+        for field in ("subject_id", "sex", "date_of_birth", "experimenter")
+        if (value := stated.get(field)) and value not in ("X", ["X"])
+    ]
+
+
+def _measure(part: Part, interface: Any, found: Examination) -> None:
+    frames = getattr(interface, "imaging_extractor", None) or getattr(
+        interface, "segmentation_extractor", None
+    )
+    if hasattr(interface, "recording_extractor"):
+        recording = whole_recording(interface)
+        channels, rate = recording.get_num_channels(), recording.get_sampling_frequency()
+        samples = recording.get_total_samples()
+        found.problems += filter(None, [cut_short(interface, Reader(part))])
+    elif part.interface == axon.INTERFACE:
+        neo = interface._reader
+        channels, rate = len(neo.header["signal_channels"]), neo.get_signal_sampling_rate(0)
+        samples = axon.duration(neo) * rate
+    elif frames is not None:
+        channels, rate, samples = 0, frames.get_sampling_frequency(), frames.get_num_samples()
+    else:
+        return
+    found.channel_count = (found.channel_count or 0) + int(channels) or None
+    if rate and rate > 0:
+        found.sampling_rate_hz = max(found.sampling_rate_hz or 0, float(rate))
+        found.duration_seconds = max(found.duration_seconds or 0, float(samples / rate))

@@ -1,0 +1,1 @@
+"""Writing one experiment into a verified HDF5 file."""

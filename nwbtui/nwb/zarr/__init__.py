@@ -1,0 +1,1 @@
+"""NWB as a Zarr folder."""
