@@ -52,7 +52,7 @@ class EvaluationAgent:
 
 def verdict(session: Session, reports: list[Report]) -> str:
     """The summary, with the worst issues named as Validation names them. The chat has told of each loss already."""
-    from nwbtui.agents.fixes.guides import check_named
+    from nwbtui.review.checks.guide import check_named
 
     summary = session.result().summary
     counts = re.match(r".*\d+ warnings?, [\d,]+ suggestions?\.", summary)

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from nwbtui.agents.fixes import guides
-from nwbtui.agents.fixes.fixer import Fixer, previews
-from nwbtui.agents.fixes.previews import preview
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.public_json import Issue
 from nwbtui.core.review import Change, Guide, Outcome, Preview, Review
+from nwbtui.review.before_after import preview
+from nwbtui.review.checks import guide as guides
+from nwbtui.review.fixer import Fixer, previews
 from nwbtui.store.store import Store
 
 

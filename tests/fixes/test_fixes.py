@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from nwbinspector import available_checks
 
-from nwbtui.agents.fixes.guides import CHECKS
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.review import Change, Electrode, Review, record_path
 from nwbtui.nwb.check.report import make_report
+from nwbtui.review.checks.guide import CHECKS
 from nwbtui.sessions.review import Reviews
 from tests.running import nwbtui, read_nwb, state_of
 

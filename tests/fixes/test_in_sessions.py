@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from nwbtui.agents.fixes import following
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.outputs import report_path_of, stamp_of
 from nwbtui.core.review import Change
 from nwbtui.nwb.check.verify import verify
+from nwbtui.review import session_sync
 from nwbtui.store.store import Store
 from tests.running import convert_here, read_nwb
 
@@ -45,7 +45,7 @@ def test_a_session_follows_fixes_undo_and_a_crash(reviews, demo, out, monkeypatc
     assert [question.field for question in store.get(session.id).questions] == ["age"]
 
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(following, "note_written", lambda *_: sys.exit())
+        patch.setattr(session_sync, "note_written", lambda *_: sys.exit())
         reviews.apply(path, review.stamp, changes(age="P70"))
     assert reviews.open(path).values["age"] == store.get(session.id).metadata["age"].value == "P70D"
 

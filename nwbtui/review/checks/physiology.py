@@ -1,9 +1,9 @@
 """Checks of electrodes, sorted units, imaging and optogenetics."""
 
-from nwbtui.agents.fixes.check import RESTRUCTURE, Check, at, quoted
 from nwbtui.core.public_json import Issue
 from nwbtui.core.review import LOCATION, Remedy, Review, text_of
 from nwbtui.metadata.values.regions import MOUSE, atlas_location
+from nwbtui.review.checks.check import RESTRUCTURE, Check, at, quoted
 
 _AREA, _AREAS = "Give the brain area.", "VISp, CA1, primary motor cortex"
 _ATLAS = "Allen atlas names let people search mouse data by brain area."

@@ -8,8 +8,6 @@ from typing import Any
 
 from nwbtui.agents.children import Runner
 from nwbtui.agents.file_values import key_of
-from nwbtui.agents.fixes import following
-from nwbtui.agents.fixes.previews import label, preview, rows_of
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.outputs import stamp_of
 from nwbtui.core.public_json import FIELDS, Issue, Waiver
@@ -17,6 +15,8 @@ from nwbtui.core.review import LOCATION, Change, Entry, Preview, Review, Step, W
 from nwbtui.core.session import Session
 from nwbtui.core.text import count, printable
 from nwbtui.metadata.values.parse import parse_value
+from nwbtui.review import session_sync
+from nwbtui.review.before_after import label, preview, rows_of
 from nwbtui.store.store import Store
 
 
@@ -28,7 +28,7 @@ class Fixer:
 
     def open(self, path: Path, targets: Sequence[str] = ()) -> Review:
         review = self._read(path, targets)
-        session = following.session_of(self._store, path) if review.converted_here else None
+        session = session_sync.session_of(self._store, path) if review.converted_here else None
         if session:
             self._join(review, session)
         self._latest = review
@@ -40,14 +40,16 @@ class Fixer:
         review.session_files = len(session.outputs)
         missed = (
             review.last.stamp
-            and following.output_of(session, path).stamp == review.last.stamp != review.stamp
+            and session_sync.output_of(session, path).stamp == review.last.stamp != review.stamp
         )
         if missed and not self._store.leases.held(session.id):
             # A crash came between the file and its session. The next conversion checks the file again.
             with self._store.edit(session.id) as session:
-                following.tell(self._store, session, review.last.given)
-                following.note_written(session, following.output_of(session, path), review.last.targets, "")
-            following.note_reports(self._store, session.id, [review.report], finished=False)
+                session_sync.tell(self._store, session, review.last.given)
+                session_sync.note_written(
+                    session, session_sync.output_of(session, path), review.last.targets, ""
+                )
+            session_sync.note_reports(self._store, session.id, [review.report], finished=False)
 
     def apply(self, path: Path, stamp: str, changes: Sequence[Change]) -> Review:
         review = self._as_of(path, stamp)
@@ -62,14 +64,14 @@ class Fixer:
 
         def change(session: Session | None) -> Step:
             if session:
-                output = following.output_of(session, path)
+                output = session_sync.output_of(session, path)
                 for each in changes:
                     if each.target in FIELDS:
                         key = key_of(session, output, each.target)
                         claim = parse_value(each.target, each.text, "user").claim
                         entry.given[key] = session.given.get(key)
                         entry.said[key] = claim.model_copy(update={"field": key})
-                following.tell(self._store, session, entry.said)
+                session_sync.tell(self._store, session, entry.said)
                 values = session.values_for(output.label)
                 for field in [*(writes.keys() & FIELDS), *session.unapplied(output)]:
                     writes[field] = Write(target=field, label=label(field), value=values.get(field))
@@ -85,7 +87,7 @@ class Fixer:
         def change(session: Session | None) -> Step:
             step = Step.model_validate(self.runner.run("undo", path, stamp=stamp))
             if session:
-                following.tell(self._store, session, step.given)
+                session_sync.tell(self._store, session, step.given)
             return step
 
         return self._step(self._as_of(path, stamp), change)
@@ -101,9 +103,9 @@ class Fixer:
         self.runner.run("waive", path, issues=marked)
         review = self.open(path)
         if review.session_id:
-            following.note_reports(self._store, review.session_id, [review.report], finished=False)
+            session_sync.note_reports(self._store, review.session_id, [review.report], finished=False)
         else:
-            following.update_report(review)
+            session_sync.update_report(review)
         return review
 
     def _step(self, review: Review, change: Callable[[Session | None], Step]) -> Review:
@@ -114,23 +116,23 @@ class Fixer:
         held = self._store.edit(review.session_id) if review.session_id else contextlib.nullcontext()
         with held as session:
             if session:
-                following.require_idle(self._store, session, path)
-                following.take_edits(self._store, session, review)
+                session_sync.require_idle(self._store, session, path)
+                session_sync.take_edits(self._store, session, review)
             step = change(session)
             if session:
-                following.note_written(
-                    session, following.output_of(session, path), step.targets, review.stamp
+                session_sync.note_written(
+                    session, session_sync.output_of(session, path), step.targets, review.stamp
                 )
                 followers, notes = self._follow(session)
         after = self.open(path)
         after.notes = [*step.notes, *notes]
         if session:
             others = [self._read(each).report for each in followers if each.resolve() != path.resolve()]
-            following.note_reports(self._store, session.id, [after.report, *others], finished=True)
+            session_sync.note_reports(self._store, session.id, [after.report, *others], finished=True)
             if others:
                 after.notes.append(f"Also changed in {count(len(others), 'other file')} of this session.")
         else:
-            following.update_report(after)
+            session_sync.update_report(after)
         return after
 
     def _follow(self, session: Session) -> tuple[list[Path], list[str]]:
@@ -145,7 +147,7 @@ class Fixer:
                 except (NwbtuiError, OSError) as error:
                     notes.append(f"{error} Converting the recording again will bring it up to date.")
                     continue
-                following.note_written(session, output, values, stamp)
+                session_sync.note_written(session, output, values, stamp)
                 changed.append(path)
         return changed, notes
 

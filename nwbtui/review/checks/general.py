@@ -1,8 +1,8 @@
 """Checks of the subject, the session, and the names and descriptions of objects."""
 
-from nwbtui.agents.fixes.check import RESTRUCTURE, Check, at, field, quoted
 from nwbtui.core.public_json import FIELDS, Issue
 from nwbtui.core.review import NAME, Remedy, Review
+from nwbtui.review.checks.check import RESTRUCTURE, Check, at, field, quoted
 
 _SUBJECT = "/general/subject"
 _MODULES = ["ecephys", "icephys", "ophys", "behavior", "ogen", "retinotopy", "misc"]

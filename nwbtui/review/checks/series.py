@@ -1,8 +1,8 @@
 """Checks of time series, behaviour and images."""
 
-from nwbtui.agents.fixes.check import RESTRUCTURE, Check, at, quoted
 from nwbtui.core.public_json import Issue
 from nwbtui.core.review import Remedy, Review
+from nwbtui.review.checks.check import RESTRUCTURE, Check, at, quoted
 
 _SPELLINGS = {
     "meters": ("m", "meter", "metre", "metres"),

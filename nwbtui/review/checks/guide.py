@@ -2,11 +2,11 @@
 
 import re
 
-from nwbtui.agents.fixes import general, physiology, series, tables
-from nwbtui.agents.fixes.check import RESTRUCTURE, Check, field
-from nwbtui.agents.fixes.previews import present, preview
 from nwbtui.core.public_json import FIELDS, Issue
 from nwbtui.core.review import Change, Guide, Remedy, Review
+from nwbtui.review.before_after import present, preview
+from nwbtui.review.checks import general, physiology, series, tables
+from nwbtui.review.checks.check import RESTRUCTURE, Check, field
 
 CHECKS = general.CHECKS | physiology.CHECKS | series.CHECKS | tables.CHECKS
 RULE = "lab_rule:"

@@ -1,6 +1,6 @@
 """Checks of tables. Their cells are data, so none has a fix here."""
 
-from nwbtui.agents.fixes.check import RESTRUCTURE, Check
+from nwbtui.review.checks.check import RESTRUCTURE, Check
 
 _CLOCK = "Times are seconds from the session's start."
 
