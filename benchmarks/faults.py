@@ -22,7 +22,7 @@ from pathlib import Path
 
 import psutil
 
-from nwbtui.agents.retries import PASSING
+from nwbtui.agents.conversion.retries import PASSING
 from nwbtui.nwb.check.verify import verify
 from nwbtui.recordings.demo import write_demo
 from nwbtui.sessions.sessions import Sessions

@@ -32,7 +32,7 @@ KEYS = {
 
 
 def prepare(folder: Path) -> None:
-    from nwbtui.agents.survey import scan
+    from nwbtui.agents.conversation.survey import scan
     from nwbtui.core.outputs import stamp_of
     from nwbtui.core.public_json import Issue
     from nwbtui.core.session import Output, SavedReport, Session

@@ -25,7 +25,7 @@ def scan(path: AnyPath) -> list[Dataset]:
     Raises NwbtuiError if `path` cannot be read. A folder below it that cannot be searched gives a
     UserWarning, and what is wrong with a recording is in its `problems`.
     """
-    from nwbtui.agents import survey
+    from nwbtui.agents.conversation import survey
 
     unread: list[NwbtuiError] = []
     with _explained(path):
@@ -58,7 +58,7 @@ def convert(
     and what nobody has said is in `Result.questions`. `Result.exit_status` is 0 only if nothing is left to do.
     KeyboardInterrupt cancels the conversion, and is then raised again.
     """
-    from nwbtui.agents.messages import Open
+    from nwbtui.agents.requests import Open
     from nwbtui.sessions.sessions import Sessions
 
     with _explained(path):

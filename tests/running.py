@@ -37,7 +37,7 @@ def nwbtui(*arguments, **options):
 
 def convert_here(path, output_dir, values=SUBJECT, **options):
     """The whole pipeline, with the worker's part in this process, which saves its start-up. Gives the Result."""
-    from nwbtui.agents.messages import Open
+    from nwbtui.agents.requests import Open
     from nwbtui.sessions.sessions import Sessions
     from nwbtui.sessions.worker import work
 

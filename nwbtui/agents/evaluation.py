@@ -3,13 +3,13 @@
 import re
 from pathlib import Path
 
-from nwbtui.agents.adviser.wording import start_wording
-from nwbtui.agents.children import run_errand
-from nwbtui.agents.messages import Evaluate, ValidateFile
-from nwbtui.agents.meter import Meter
+from nwbtui.agents.adviser.rephrase import start_wording
+from nwbtui.agents.progress import Meter
 from nwbtui.agents.registry import Handlers, in_thread
+from nwbtui.agents.requests import Evaluate, ValidateFile
 from nwbtui.core.atomic_files import write_whole
 from nwbtui.core.outputs import report_path_of
+from nwbtui.core.processes import run_errand
 from nwbtui.core.public_json import Report
 from nwbtui.core.session import AgentName, SavedReport, Session
 from nwbtui.store.store import Store

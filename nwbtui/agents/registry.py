@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Protocol
 
-from nwbtui.agents.messages import Reply, Request, SessionRequest
+from nwbtui.agents.requests import Reply, Request, SessionRequest
 from nwbtui.core.errors import NwbtuiError, unexpected
 from nwbtui.core.session import AgentName, Session, Step
 from nwbtui.store.store import Store

@@ -50,9 +50,9 @@ def batch(
     """Convert every recording below FOLDER. Run it again to do only what is left."""
     import asyncio
 
-    from nwbtui.agents.conversation import typed_metadata
-    from nwbtui.agents.messages import Open
-    from nwbtui.agents.sheet import check_sheet, unmatched_rows
+    from nwbtui.agents.conversation.agent import typed_metadata
+    from nwbtui.agents.requests import Open
+    from nwbtui.evidence.sheet import check_sheet, unmatched_rows
     from nwbtui.sessions.batch import Batch, Item, cluster
     from nwbtui.sessions.batch.finding import recordings_below
     from nwbtui.sessions.batch.rehearsal import copy_of_store

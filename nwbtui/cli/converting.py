@@ -127,7 +127,7 @@ def convert(
     no_llm: bool,
 ) -> int:
     """Convert, verify and validate the recording at PATH."""
-    from nwbtui.agents.messages import Open
+    from nwbtui.agents.requests import Open
     from nwbtui.cli.following import see_through
 
     if format_name:

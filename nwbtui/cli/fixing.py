@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from nwbtui.agents.ages import with_words
 from nwbtui.cli import options, output
+from nwbtui.core.ages import with_words
 from nwbtui.core.errors import NEEDS_A_PERSON, NwbtuiError
 from nwbtui.core.public_json import Issue, Report
 from nwbtui.core.review import NAME, Change, Edit, Preview, Review

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from nwbtui.agents.ages import summary_in_words, with_words
 from nwbtui.cli import options, output
+from nwbtui.core.ages import summary_in_words, with_words
 from nwbtui.core.library import KIND_FIELDS, NOUNS, Entry, Kind, search
 from nwbtui.core.text import count
 

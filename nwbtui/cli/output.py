@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from nwbtui.agents.ages import with_words
+from nwbtui.core.ages import with_words
 from nwbtui.core.public_json import Dataset, Failure, Question, Report, Result, Value
 from nwbtui.core.text import count, duration_text, printable, rate_text, size_text
 

@@ -17,7 +17,7 @@ from nwbtui.core.settings import load_settings
 @options.common
 def scan(path: Path, as_json: bool, no_llm: bool) -> None:
     """List the recordings at or below PATH."""
-    from nwbtui.agents import survey
+    from nwbtui.agents.conversation import survey
 
     unread: list[NwbtuiError] = []
     datasets = list(survey.scan(path, unread.append))
@@ -85,7 +85,7 @@ def notes(
 @options.common
 def verify(file: Path, source: Path | None, as_json: bool, no_llm: bool) -> int:
     """Check a file against its checksums, and against its source."""
-    from nwbtui.agents.meter import Meter
+    from nwbtui.agents.progress import Meter
     from nwbtui.nwb.check import verify as verifying
 
     meter = Meter()

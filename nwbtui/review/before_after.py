@@ -4,7 +4,7 @@ import math
 import re
 from datetime import datetime
 
-from nwbtui.agents.ages import age_words
+from nwbtui.core.ages import age_words
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.public_json import FIELDS
 from nwbtui.core.review import LOCATION, NAME, Preview, Review, Stored, text_of

@@ -6,14 +6,14 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from nwbtui.agents.children import Runner
-from nwbtui.agents.file_values import key_of
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.outputs import stamp_of
+from nwbtui.core.processes import Runner
 from nwbtui.core.public_json import FIELDS, Issue, Waiver
 from nwbtui.core.review import LOCATION, Change, Entry, Preview, Review, Step, Write, file_changed, text_of
 from nwbtui.core.session import Session
 from nwbtui.core.text import count, printable
+from nwbtui.evidence.file_values import key_of
 from nwbtui.metadata.values.parse import parse_value
 from nwbtui.review import session_sync
 from nwbtui.review.before_after import label, preview, rows_of

@@ -4,8 +4,6 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from nwbtui.agents.evaluation import save_report
-from nwbtui.agents.file_values import adopt, claims_in
-from nwbtui.agents.gathering import weigh
 from nwbtui.core.atomic_files import write_whole
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim
@@ -13,6 +11,8 @@ from nwbtui.core.outputs import report_path_of, stamp_of
 from nwbtui.core.public_json import FIELDS, Report, Value
 from nwbtui.core.review import Review
 from nwbtui.core.session import Output, SavedReport, Session
+from nwbtui.evidence.file_values import adopt, claims_in
+from nwbtui.evidence.gather import weigh
 from nwbtui.metadata.values.parse import Parsed
 from nwbtui.store.store import Store
 

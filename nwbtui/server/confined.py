@@ -6,17 +6,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from nwbtui.agents.conversation import ConversationAgent, check_revision
-from nwbtui.agents.conversion import ConversionAgent
+from nwbtui.agents.conversation.agent import ConversationAgent, check_revision
+from nwbtui.agents.conversation.credit import credited
+from nwbtui.agents.conversation.survey import Look, known_session
+from nwbtui.agents.conversation.turn import Turn
+from nwbtui.agents.conversion.agent import ConversionAgent
 from nwbtui.agents.evaluation import EvaluationAgent
-from nwbtui.agents.messages import ChooseModel, Heard, Open, Say
-from nwbtui.agents.survey import Look, known_session
-from nwbtui.agents.turn import Turn
+from nwbtui.agents.requests import ChooseModel, Heard, Open, Say
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.session import Session
 from nwbtui.metadata.values.parse import Parsed
 from nwbtui.recordings.scan import Found
-from nwbtui.server.credit import credited
 from nwbtui.server.finding import reader_values, recording, whole
 from nwbtui.server.roots import Roots
 from nwbtui.sessions.sessions import Sessions

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from nwbtui.agents.turn import READER
+from nwbtui.agents.conversation.turn import READER
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.public_json import Dataset, Shape
 from nwbtui.metadata.notes import find_notes

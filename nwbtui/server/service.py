@@ -9,8 +9,8 @@ import sys
 from collections.abc import Awaitable, Mapping
 from pathlib import Path
 
-from nwbtui.agents.messages import Open
-from nwbtui.agents.turn import READER
+from nwbtui.agents.conversation.turn import READER
+from nwbtui.agents.requests import Open
 from nwbtui.core.errors import FAILED, NwbtuiError, unreadable
 from nwbtui.core.library import Entry, Kind, search
 from nwbtui.core.public_json import Failure, Report, Verification

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal, get_args
 
-from nwbtui.agents.children import trial_run
 from nwbtui.core.errors import NwbtuiError, unwritable
+from nwbtui.core.processes import trial_run
 from nwbtui.core.public_json import Shape
 from nwbtui.core.session import AgentName
 from nwbtui.core.settings import load_settings, settings_folder

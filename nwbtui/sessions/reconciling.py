@@ -7,8 +7,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from nwbtui.agents.conversion import ConversionAgent
-from nwbtui.agents.retries import is_away
+from nwbtui.agents.conversion.agent import ConversionAgent
+from nwbtui.agents.conversion.retries import is_away
 from nwbtui.core.atomic_files import beside, remove
 from nwbtui.core.outputs import report_path_of, stamp_of
 from nwbtui.core.public_json import Failure

@@ -6,11 +6,13 @@ from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from nwbtui.agents.consulting import wants_model
-from nwbtui.agents.conversation import ConversationAgent
-from nwbtui.agents.conversion import ConversionAgent
+from nwbtui.agents.conversation.agent import ConversationAgent
+from nwbtui.agents.conversation.online import wants_model
+from nwbtui.agents.conversion.agent import ConversionAgent
 from nwbtui.agents.evaluation import EvaluationAgent
-from nwbtui.agents.messages import (
+from nwbtui.agents.progress import Meter
+from nwbtui.agents.registry import Registry
+from nwbtui.agents.requests import (
     Cancel,
     ChooseModel,
     Converse,
@@ -25,8 +27,6 @@ from nwbtui.agents.messages import (
     SetValues,
     ValidateFile,
 )
-from nwbtui.agents.meter import Meter
-from nwbtui.agents.registry import Registry
 from nwbtui.core.errors import NwbtuiError, unexpected
 from nwbtui.core.logs import current_log
 from nwbtui.core.public_json import Report, Result

@@ -6,8 +6,8 @@ import time
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from nwbtui.agents.conversion import ConversionAgent
-from nwbtui.agents.retries import is_away
+from nwbtui.agents.conversion.agent import ConversionAgent
+from nwbtui.agents.conversion.retries import is_away
 from nwbtui.core.errors import FAILED, NwbtuiError
 from nwbtui.core.session import Session
 from nwbtui.recordings.rows import source_changed

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from nwbtui.agents.messages import Evaluate, Fail, Write
+from nwbtui.agents.requests import Evaluate, Fail, Write
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.logs import start_logging
 from nwbtui.core.settings import load_settings
@@ -86,7 +86,7 @@ def read_ahead(recording: Path) -> None:
 def main(folder: str, session_id: str = "") -> None:
     sessions = Sessions(Store(Path(folder)))
     if not session_id:
-        import nwbtui.agents.writing
+        import nwbtui.agents.conversion.write
         import nwbtui.nwb.check.validate  # noqa: F401
 
         return

@@ -14,7 +14,7 @@ from nwbtui.tui.reviewer import Reviewer, failure_of, guidance
 from nwbtui.tui.roster import Roster
 
 if TYPE_CHECKING:
-    from nwbtui.agents.messages import Open
+    from nwbtui.agents.requests import Open
     from nwbtui.sessions.board import Board
     from nwbtui.sessions.sessions import Sessions
 
@@ -157,7 +157,7 @@ class Desk:
 
     def request_for(self, path: Path, session: Session | None = None) -> "Open":
         """A session that the chat gave another output folder or its own time zone keeps it."""
-        from nwbtui.agents.messages import Open
+        from nwbtui.agents.requests import Open
 
         return Open(
             path=path,

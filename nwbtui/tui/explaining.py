@@ -7,7 +7,7 @@ from pathlib import Path
 
 from textual.content import Content
 
-from nwbtui.agents.ages import with_words
+from nwbtui.core.ages import with_words
 from nwbtui.core.public_json import Issue
 from nwbtui.core.review import Edit, Guide, Outcome, Preview, Review
 from nwbtui.core.text import count

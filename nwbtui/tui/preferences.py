@@ -109,7 +109,7 @@ class Preferences:
 
     def _folder(self, text: str) -> str:
         """In full, unless it begins with ~, as the next run may start in another folder."""
-        from nwbtui.agents.survey import check_output_folder
+        from nwbtui.agents.conversation.survey import check_output_folder
 
         try:
             folder = Path(text).expanduser().resolve()

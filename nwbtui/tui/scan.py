@@ -28,7 +28,7 @@ class Scan:
     def run(self, stop: Callable[[], bool]) -> None:
         try:
             # This brings numpy with it, which the first screen does not wait for.
-            from nwbtui.agents.survey import scan
+            from nwbtui.agents.conversation.survey import scan
 
             if _is_nwb(self.folder.name) and self.folder.is_file():
                 self._add(_nwb_file(self.folder))
@@ -57,7 +57,7 @@ def row_of(dataset: Dataset, folder: Path) -> Recording:
 
 def survey(path: Path, format: str) -> Dataset:
     """As far as it can be read, which for a recording that is still arriving may be not at all."""
-    from nwbtui.agents.survey import scan
+    from nwbtui.agents.conversation.survey import scan
 
     with contextlib.suppress(NwbtuiError, OSError):
         for dataset in scan(path):

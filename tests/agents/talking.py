@@ -1,4 +1,4 @@
-from nwbtui.agents.messages import Open, Say
+from nwbtui.agents.requests import Open, Say
 from nwbtui.core.outputs import stamp_of
 from nwbtui.core.session import Output
 from nwbtui.sessions.sessions import Sessions

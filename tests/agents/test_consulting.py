@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from nwbtui.agents.messages import Open
+from nwbtui.agents.requests import Open
 from nwbtui.llm.settings import choose_model, model_for
 from nwbtui.sessions.sessions import Sessions
 from tests.agents.talking import Talk

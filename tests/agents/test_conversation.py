@@ -1,7 +1,7 @@
 import pytest
 
-from nwbtui.agents.commands import COMMANDS, completions
-from nwbtui.agents.messages import Open
+from nwbtui.agents.conversation.commands import COMMANDS, completions
+from nwbtui.agents.requests import Open
 from nwbtui.core.evidence import Claim
 from nwbtui.sessions.sessions import Sessions
 from tests.agents.talking import Talk

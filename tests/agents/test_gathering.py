@@ -1,6 +1,6 @@
 import pytest
 
-from nwbtui.agents.messages import Open
+from nwbtui.agents.requests import Open
 from nwbtui.recordings.demo import write_demo
 from nwbtui.sessions.sessions import Sessions
 from tests.running import SUBJECT

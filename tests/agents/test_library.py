@@ -3,7 +3,7 @@ from datetime import date
 
 import pytest
 
-from nwbtui.agents.messages import Open, SetValues
+from nwbtui.agents.requests import Open, SetValues
 from nwbtui.library.edit import Library
 from nwbtui.library.memory import age_after
 from nwbtui.recordings.demo import START, write_demo

@@ -2,11 +2,11 @@
 
 import pytest
 
-from nwbtui.agents.ages import age_words, in_words, with_words
+from nwbtui.agents.conversion.write import write_session
 from nwbtui.agents.evaluation import verdict
-from nwbtui.agents.messages import Open
-from nwbtui.agents.meter import Meter
-from nwbtui.agents.writing import write_session
+from nwbtui.agents.progress import Meter
+from nwbtui.agents.requests import Open
+from nwbtui.core.ages import age_words, in_words, with_words
 from nwbtui.core.public_json import Issue
 from nwbtui.metadata.values.ages import read_age
 from nwbtui.nwb.check.report import make_report

@@ -110,7 +110,7 @@ def test_a_worker_says_what_it_has_installed(monkeypatch):
 
 
 def test_a_folder_of_the_same_name_is_not_the_shared_one(demo, out):
-    from nwbtui.agents.messages import Open
+    from nwbtui.agents.requests import Open
     from nwbtui.sessions.batch.task import Job, _check_paths
 
     session = asyncio.run(Sessions().agents.send(Open(path=demo, output_dir=out)))

@@ -3,7 +3,7 @@ import signal
 import psutil
 import pytest
 
-from nwbtui.agents.messages import Open
+from nwbtui.agents.requests import Open
 from nwbtui.recordings.demo import write_demo
 from nwbtui.sessions.batch import Batch
 from nwbtui.sessions.sessions import Sessions

@@ -1,7 +1,7 @@
 import asyncio
 import json
 
-from nwbtui.agents.messages import Open
+from nwbtui.agents.requests import Open
 from nwbtui.cli.main import run
 from nwbtui.recordings.demo import write_demo
 from nwbtui.sessions.sessions import Sessions

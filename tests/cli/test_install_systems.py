@@ -5,7 +5,7 @@ import unicodedata
 
 import pytest
 
-from nwbtui.agents.survey import check_output_folder
+from nwbtui.agents.conversation.survey import check_output_folder
 from nwbtui.cli.main import expand_wildcards
 from nwbtui.core import atomic_files
 from nwbtui.core.errors import NwbtuiError, cause_of

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from nwbtui.agents.messages import Open
+from nwbtui.agents.requests import Open
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.settings import Settings, load_settings, save_settings
 from nwbtui.recordings.demo import write_demo

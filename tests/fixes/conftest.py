@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from nwbtui.agents.children import Runner
+from nwbtui.core.processes import Runner
 from nwbtui.sessions.review import Reviews
 from tests.fixes.flawed import write_flawed
 

@@ -16,7 +16,7 @@ def attempt(out, monkeypatch):
     def errand_here(name, path, **arguments):
         return ERRANDS[name](path, **arguments).model_dump()
 
-    monkeypatch.setattr("nwbtui.agents.survey.run_errand", errand_here)
+    monkeypatch.setattr("nwbtui.agents.conversation.survey.run_errand", errand_here)
 
     def run(source, dated=True, **answers):
         values = SUBJECT | ({} if dated else START) | {f"reader.{key}": each for key, each in answers.items()}

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from nwbtui.agents.messages import Open
+from nwbtui.agents.requests import Open
 from nwbtui.core.settings import save_settings
 from nwbtui.llm.settings import choose_model
 from nwbtui.sessions.sessions import Sessions

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from nwbtui.agents.adviser import converse, extract, extract_claims
-from nwbtui.agents.adviser.grounding import READABLE, Unfounded, grounded
-from nwbtui.agents.adviser.pages import MOST_CHARACTERS, Page, pages_of
+from nwbtui.agents.adviser.excerpts import MOST_CHARACTERS, Page, pages_of
+from nwbtui.agents.adviser.quote_check import READABLE, Unfounded, grounded
 from tests.llm.provider import Turn, facts
 
 

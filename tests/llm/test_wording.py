@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from nwbtui.agents.adviser.wording import agrees, word
+from nwbtui.agents.adviser.rephrase import agrees, word
 from nwbtui.core.errors import unwritable
 from tests.llm.provider import Turn
 from tests.running import SUBJECT, convert_here, nwbtui, wait_for

@@ -37,7 +37,7 @@ PROTOCOL = [
 @pytest.fixture
 def convert(tmp_path, monkeypatch):
     monkeypatch.setattr(
-        "nwbtui.agents.survey.run_errand",
+        "nwbtui.agents.conversation.survey.run_errand",
         lambda name, path, **given: ERRANDS[name](path, **given).model_dump(),
     )
     return lambda source, values: convert_here(source, tmp_path / "out", SUBJECT | START | values)

@@ -27,7 +27,7 @@ def convert(tmp_path, monkeypatch):
         return ERRANDS[name](path, **arguments).model_dump()
 
     # A child process for each look at a header would take most of the time.
-    monkeypatch.setattr("nwbtui.agents.survey.run_errand", errand_here)
+    monkeypatch.setattr("nwbtui.agents.conversation.survey.run_errand", errand_here)
 
     def run(source, values=START, verified=True, **options):
         before = state_of(source.parent if source.is_file() else source)

@@ -42,7 +42,7 @@ def converted(source, out, values=(), **options):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("NWBTUI_HOME", str(out.with_name("home")))
         patch.setattr(
-            "nwbtui.agents.survey.run_errand",
+            "nwbtui.agents.conversation.survey.run_errand",
             lambda name, path, **arguments: ERRANDS[name](path, **arguments).model_dump(),
         )
         result = convert_here(source, out, SUBJECT | dict(values), timezone="UTC", **options)

@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from nwbtui.agents import writing
+from nwbtui.agents.conversion import write
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.nwb.check.verify import verify
 from nwbtui.recordings.scan import find_recordings
@@ -15,7 +15,7 @@ SECONDS = 0.02
 
 
 def test_a_preview_holds_the_start_and_is_never_the_real_file(tmp_path, monkeypatch):
-    monkeypatch.setattr(writing, "PREVIEW_SECONDS", SECONDS)
+    monkeypatch.setattr(write, "PREVIEW_SECONDS", SECONDS)
     truth, out = openephys.sample(tmp_path / "rig"), tmp_path / "out"
     preview = convert_here(truth.path, out, preview=True, timezone="UTC")
     assert (preview.error, preview.verified, preview.receipt.holds_all_data) == (None, True, False)

@@ -11,8 +11,10 @@ from typing import NamedTuple
 
 import pytest
 
-from nwbtui.agents import children, conversion, evaluation
+from nwbtui.agents import evaluation
+from nwbtui.agents.conversion import agent
 from nwbtui.cli.main import run
+from nwbtui.core import processes
 from nwbtui.nwb import child
 from nwbtui.sessions import doctor, worker
 from nwbtui.sessions.sessions import Sessions
@@ -33,8 +35,8 @@ def working_in(root):
         patch.setenv("OUTPUT_DIR", str(root / "nwb"))
         patch.delenv("NWBTUI_TOKEN", raising=False)
         patch.setattr(evaluation, "run_errand", _errand)
-        patch.setattr(children.Runner, "run", staticmethod(_errand))
-        patch.setattr(conversion, "start_detached", _start_worker)
+        patch.setattr(processes.Runner, "run", staticmethod(_errand))
+        patch.setattr(agent, "start_detached", _start_worker)
         patch.setattr(doctor, "trial_run", lambda module, arguments, home: worker.main(*arguments))
         patch.chdir(root)
         yield patch
@@ -57,8 +59,8 @@ def document(*arguments, status=0):
 
 
 def _errand(name, path, **arguments):
-    request = json.loads(children._request(name, path, arguments))
-    return children._reply(path, json.dumps(child._reply(*request)))
+    request = json.loads(processes._request(name, path, arguments))
+    return processes._reply(path, json.dumps(child._reply(*request)))
 
 
 def _start_worker(module, arguments, home, log):

@@ -8,7 +8,7 @@ import sys
 import pytest
 from mcp import Client, MCPError
 
-from nwbtui.agents.messages import Open
+from nwbtui.agents.requests import Open
 from nwbtui.core.public_json import Issue
 from nwbtui.library.edit import Library
 from nwbtui.server.mcp import build

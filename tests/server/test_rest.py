@@ -11,7 +11,7 @@ import httpx
 import numpy as np
 import pytest
 
-from nwbtui.agents.messages import Open
+from nwbtui.agents.requests import Open
 from nwbtui.recordings.demo import write_demo
 from nwbtui.server.guard import MOST_BODY_BYTES
 from nwbtui.sessions.sessions import Sessions

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from nwbtui.agents.messages import Open, Say, SetValues
+from nwbtui.agents.requests import Open, Say, SetValues
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.sessions.board import Board
 from nwbtui.sessions.sessions import Sessions

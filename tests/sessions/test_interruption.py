@@ -4,8 +4,8 @@ import sys
 import psutil
 import pytest
 
-from nwbtui.agents.conversion import explanation
-from nwbtui.agents.messages import Open
+from nwbtui.agents.conversion.agent import explanation
+from nwbtui.agents.requests import Open
 from nwbtui.core.public_json import Failure
 from nwbtui.recordings.listing import size_of
 from nwbtui.sessions.sessions import Sessions

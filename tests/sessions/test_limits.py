@@ -7,7 +7,7 @@ import numpy as np
 import psutil
 import pytest
 
-from nwbtui.agents.messages import Open
+from nwbtui.agents.requests import Open
 from nwbtui.nwb.check.verify import verify
 from nwbtui.nwb.write.checkpoint import Checkpoint
 from nwbtui.recordings.demo import write_demo

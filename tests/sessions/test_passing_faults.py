@@ -11,8 +11,8 @@ import pytest
 from click.testing import CliRunner
 
 import nwbtui
-from nwbtui.agents import writing
-from nwbtui.agents.retries import PASSING
+from nwbtui.agents.conversion import write
+from nwbtui.agents.conversion.retries import PASSING
 from nwbtui.cli.converting import convert
 from nwbtui.core.errors import NwbtuiError, unreadable
 from nwbtui.recordings.receipt import Ledger
@@ -67,7 +67,7 @@ def test_a_lock_that_lasts_for_one_opening_is_retried(demo, out, monkeypatch):
         turns.append(True)
         return Ledger(*arguments)
 
-    monkeypatch.setattr(writing, "Ledger", ledger)
+    monkeypatch.setattr(write, "Ledger", ledger)
     with locked(next(demo.rglob("continuous.dat")), when=lambda: turns and turns.pop()):
         result = convert_here(demo, out)
     assert result.error.code in PASSING and not list(out.glob("*.nwb"))
@@ -90,8 +90,8 @@ def test_a_locked_file_that_is_no_part_of_the_recording_holds_nothing_up(demo, o
 
 def test_a_file_that_was_written_during_a_lock_is_not_kept(demo, out, monkeypatch):
     with monkeypatch.context() as patch, locked(next(demo.rglob("continuous.dat"))):
-        patch.setattr(writing, "unhindered", lambda files: contextlib.nullcontext())
-        patch.setattr(writing, "try_opening", lambda files, sources: None)
+        patch.setattr(write, "unhindered", lambda files: contextlib.nullcontext())
+        patch.setattr(write, "try_opening", lambda files, sources: None)
         path = Path(convert_here(demo, out).nwb_file_path)
     os.utime(path, (0, 0))
     assert convert_here(demo, out).receipt.holds_all_data
@@ -118,7 +118,7 @@ def test_nothing_is_remembered_of_an_include_that_failed(demo, out, tmp_path, mo
 
     with monkeypatch.context() as patch:
         if fails == "in the worker":
-            patch.setattr(writing, "expand", fail)
+            patch.setattr(write, "expand", fail)
         assert failure_of(demo, out, {"reader.include": str(table), "reader.trials.csv.format": "trials"})
     table.unlink()
     result = convert_here(demo, out)

@@ -11,9 +11,9 @@ import h5py
 import numpy as np
 import pytest
 
-from nwbtui.agents import receipt as receipts
-from nwbtui.agents.messages import Open
+from nwbtui.agents.requests import Open
 from nwbtui.core.session import SavedReport, Session
+from nwbtui.evidence import receipt as receipts
 from nwbtui.nwb.check.checksums import read_manifest, write_manifest
 from nwbtui.nwb.neuroconv_formats import expand
 from nwbtui.recordings.catalogue import tested
@@ -33,7 +33,7 @@ START = {"session_start_time": "2021-05-06T10:00:00+00:00"}
 @pytest.fixture
 def lab(tmp_path):
     with working_in(tmp_path) as patch:
-        patch.setattr("nwbtui.agents.survey.run_errand", _errand)
+        patch.setattr("nwbtui.agents.conversation.survey.run_errand", _errand)
         yield tmp_path
 
 

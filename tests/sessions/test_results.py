@@ -3,7 +3,7 @@
 import asyncio
 from pathlib import Path
 
-from nwbtui.agents.messages import Open, Say
+from nwbtui.agents.requests import Open, Say
 from nwbtui.sessions.batch import planning
 from nwbtui.sessions.sessions import Sessions
 from tests.running import convert_here

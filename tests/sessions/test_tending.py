@@ -8,9 +8,9 @@ import time
 
 import pytest
 
-from nwbtui.agents import conversion
-from nwbtui.agents.messages import Fail, Open, SetValues
-from nwbtui.agents.retries import WAITS_SECONDS
+from nwbtui.agents.conversion import agent
+from nwbtui.agents.conversion.retries import WAITS_SECONDS
+from nwbtui.agents.requests import Fail, Open, SetValues
 from nwbtui.core.errors import NwbtuiError, unreadable
 from nwbtui.core.session import Progress
 from nwbtui.sessions.sessions import Sessions
@@ -28,7 +28,7 @@ def workers(monkeypatch):
         started.append(subprocess.Popen([sys.executable, "-S", "-c", "input()"], stdin=subprocess.PIPE))
         return started[-1].pid
 
-    monkeypatch.setattr(conversion, "start_detached", start)
+    monkeypatch.setattr(agent, "start_detached", start)
     yield started
     for process in started:
         kill(process)
@@ -88,7 +88,7 @@ async def test_a_silent_worker_elsewhere_loses_its_job_and_can_change_nothing(se
 
 
 async def test_a_hung_worker_is_ended_and_replaced(sessions, running, workers, monkeypatch):
-    monkeypatch.setattr(conversion, "WAKING_SECONDS", 0)
+    monkeypatch.setattr(agent, "WAKING_SECONDS", 0)
     sessions.store.database.query("UPDATE leases SET heartbeat = 0")
     assert await sessions.tend() == [running]
     assert workers[0].wait(10) and workers[1].poll() is None

@@ -1,6 +1,6 @@
 from textual.events import Key
 
-from nwbtui.agents.messages import Open, Say
+from nwbtui.agents.requests import Open, Say
 from nwbtui.sessions.sessions import Sessions
 from nwbtui.tui.screens.library import LibraryScreen
 

@@ -2,7 +2,7 @@
 
 import pynwb
 
-from nwbtui.agents.messages import Open
+from nwbtui.agents.requests import Open
 from nwbtui.sessions.sessions import Sessions
 
 

@@ -1,4 +1,4 @@
-from nwbtui.agents.messages import Open
+from nwbtui.agents.requests import Open
 from nwbtui.sessions.board import Board
 from nwbtui.sessions.sessions import Sessions
 

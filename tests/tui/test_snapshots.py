@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from nwbtui.agents.survey import scan
+from nwbtui.agents.conversation.survey import scan
 from nwbtui.core.evidence import Claim
 from nwbtui.core.outputs import stamp_of
 from nwbtui.core.public_json import Failure, Question, Receipt, ReceiptEntry, Value

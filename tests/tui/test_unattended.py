@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from nwbtui.agents.messages import Open
-from nwbtui.agents.survey import scan
+from nwbtui.agents.conversation.survey import scan
+from nwbtui.agents.requests import Open
 from nwbtui.core.public_json import Failure, Question
 from nwbtui.core.session import Progress, Session
 from nwbtui.recordings.demo import write_demo

@@ -8,7 +8,7 @@ import sys
 import pytest
 import watchfiles
 
-from nwbtui.agents.messages import Open
+from nwbtui.agents.requests import Open
 from nwbtui.core.outputs import stamp_of
 from nwbtui.core.public_json import Result
 from nwbtui.sessions.sessions import Sessions

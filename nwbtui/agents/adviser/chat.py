@@ -2,7 +2,7 @@
 
 import time
 
-from nwbtui.agents.adviser.consulting import ONLY_DATA, consulting, model_of
+from nwbtui.agents.adviser.model_use import ONLY_DATA, consulting, model_of
 from nwbtui.agents.adviser.tools import PROPOSE, TOOLS, look_up, propose
 from nwbtui.core.evidence import Claim
 from nwbtui.core.session import Session

@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from nwbtui.agents.adviser.consulting import (
+from nwbtui.agents.adviser.excerpts import MOST_CHARACTERS, Page, notes_of, pages_of
+from nwbtui.agents.adviser.model_use import (
     ONLY_DATA,
     action_on,
     consulting,
@@ -12,12 +13,11 @@ from nwbtui.agents.adviser.consulting import (
     just_done,
     model_of,
 )
-from nwbtui.agents.adviser.grounding import READABLE, Unfounded, grounded, still_stated
-from nwbtui.agents.adviser.pages import MOST_CHARACTERS, Page, notes_of, pages_of
-from nwbtui.agents.gathering import weigh
+from nwbtui.agents.adviser.quote_check import READABLE, Unfounded, grounded, still_stated
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim
 from nwbtui.core.text import printable
+from nwbtui.evidence.gather import weigh
 from nwbtui.llm.consultation import Consultation
 from nwbtui.llm.exchange import ModelFailure, Prompt, Said, object_of
 from nwbtui.llm.settings import model_for

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Callable
 
-from nwbtui.agents.adviser.pages import MOST_CHARACTERS, notes_of, pages_of
+from nwbtui.agents.adviser.excerpts import MOST_CHARACTERS, notes_of, pages_of
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim
 from nwbtui.core.public_json import FIELDS

@@ -8,9 +8,9 @@ from typing import Annotated
 from mcp.server.mcpserver import MCPServer
 from pydantic import Field
 
+from nwbtui.agents.conversation.credit import from_assistant
 from nwbtui.core.public_json import FIELDS, Report, Stage, Verification
 from nwbtui.core.review import Revision
-from nwbtui.server.credit import from_assistant
 from nwbtui.server.finding import Scan
 from nwbtui.server.mcp.replies import READS, Offset, Reply, changes, tool
 from nwbtui.server.service import Service

@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Protocol
 
-from nwbtui.agents.consulting import wants_model
-from nwbtui.agents.messages import Extract, Launch, Open
-from nwbtui.agents.meter import cancelled
+from nwbtui.agents.conversation.online import wants_model
+from nwbtui.agents.progress import cancelled
+from nwbtui.agents.requests import Extract, Launch, Open
 from nwbtui.core.errors import FAILED, NEEDS_A_PERSON, NwbtuiError, unexpected
 from nwbtui.core.logs import current_log
 from nwbtui.core.public_json import Dataset

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from nwbtui import __version__
-from nwbtui.agents.conversion import ConversionAgent
-from nwbtui.agents.meter import Meter, cancelled
+from nwbtui.agents.conversion.agent import ConversionAgent
+from nwbtui.agents.progress import Meter, cancelled
 from nwbtui.core.errors import FAILED, NwbtuiError, cause_of, unreadable, unwritable
 from nwbtui.core.public_json import Failure
 from nwbtui.core.session import Progress, Session

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from nwbtui.agents.messages import Open
-from nwbtui.agents.survey import check_output_folder, known_session, source_fingerprint
+from nwbtui.agents.conversation.survey import check_output_folder, known_session, source_fingerprint
+from nwbtui.agents.requests import Open
 from nwbtui.core.session import Session
 from nwbtui.core.settings import load_settings
 from nwbtui.recordings.scan import find_one

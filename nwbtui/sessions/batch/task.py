@@ -10,9 +10,9 @@ import time
 from pathlib import Path
 from typing import Any
 
-from nwbtui.agents.children import start_detached
-from nwbtui.agents.conversion import PATIENCE_SECONDS
+from nwbtui.agents.conversion.agent import PATIENCE_SECONDS
 from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.processes import start_detached
 from nwbtui.core.public_json import Failure, Shape
 from nwbtui.core.session import ChatMessage, Session
 from nwbtui.sessions.sessions import Sessions

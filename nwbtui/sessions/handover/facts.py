@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from nwbtui.agents.ages import with_words
 from nwbtui.agents.evaluation import validate_apart
+from nwbtui.core.ages import with_words
 from nwbtui.core.outputs import report_path_of, stamp_of
 from nwbtui.core.public_json import CORE_FIELDS, FIELDS, Receipt, Report, Value
 from nwbtui.core.session import Output, Plain, SavedReport

@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
-from nwbtui.agents.conversation import typed_metadata
-from nwbtui.agents.messages import Open
+from nwbtui.agents.conversation.agent import typed_metadata
+from nwbtui.agents.requests import Open
 from nwbtui.core.errors import NwbtuiError, unexpected
 from nwbtui.core.public_json import Failure, Result
 from nwbtui.core.session import Session

@@ -7,7 +7,7 @@ from textual.containers import Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
-from nwbtui.agents.ages import in_words
+from nwbtui.core.ages import in_words
 from nwbtui.core.public_json import LIST_FIELDS, Failure, Value
 from nwbtui.tui import keys
 from nwbtui.tui.widgets.metadata import origin_text, title_of

@@ -9,7 +9,7 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
-from nwbtui.agents.ages import with_words
+from nwbtui.core.ages import with_words
 from nwbtui.core.public_json import Failure
 from nwbtui.core.review import LOCATION, Preview, Remedy, Review
 from nwbtui.tui import keys

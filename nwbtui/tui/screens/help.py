@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from textual.binding import Binding
 from textual.content import Content
 
-from nwbtui.agents.commands import COMMANDS
+from nwbtui.agents.conversation.commands import COMMANDS
 from nwbtui.tui import keys
 from nwbtui.tui.recording import State
 from nwbtui.tui.wording import BUSY, lines, plain

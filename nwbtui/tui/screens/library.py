@@ -14,7 +14,7 @@ from textual.content import Content
 from textual.screen import Screen
 from textual.widgets import Footer, Input
 
-from nwbtui.agents.ages import in_words, summary_in_words
+from nwbtui.core.ages import in_words, summary_in_words
 from nwbtui.core.errors import NwbtuiError, unexpected
 from nwbtui.core.library import KIND_FIELDS, NAME, NOUNS, Entry, Kind, search
 from nwbtui.core.public_json import Failure

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from textual.app import App
 
-from nwbtui.agents.replies import IDENTITY
+from nwbtui.agents.conversation.replies import IDENTITY
 from nwbtui.core.public_json import LIST_FIELDS, Failure, Issue, Value
 from nwbtui.core.review import LOCATION, Change, Remedy, Review
 from nwbtui.core.text import count

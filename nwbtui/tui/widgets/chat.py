@@ -10,8 +10,8 @@ from textual.geometry import Size
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
-from nwbtui.agents import replies
-from nwbtui.agents.ages import in_words
+from nwbtui.agents.conversation import replies
+from nwbtui.core.ages import in_words
 from nwbtui.core.session import ChatMessage, Session
 from nwbtui.core.text import count, duration_text, rate_text, size_text
 from nwbtui.tui import keys

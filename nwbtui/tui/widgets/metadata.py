@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.message import Message
 
-from nwbtui.agents.ages import in_words, with_words
+from nwbtui.core.ages import in_words, with_words
 from nwbtui.core.public_json import CORE_FIELDS, FIELDS, Value
 from nwbtui.metadata.fields import label_of
 from nwbtui.tui import keys

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from nwbtui.agents.gathering import weigh
 from nwbtui.core.session import Session
+from nwbtui.evidence.gather import weigh
 from nwbtui.store.store import Store
 
 # Like any source that begins with "model", it teaches the library nothing.

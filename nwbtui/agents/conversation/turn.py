@@ -6,16 +6,16 @@ from datetime import date
 from pathlib import Path
 from zoneinfo import available_timezones
 
-from nwbtui.agents import replies
-from nwbtui.agents.commands import help_text, read_command, unknown_command
-from nwbtui.agents.earlier import borrow
-from nwbtui.agents.gathering import weigh
-from nwbtui.agents.messages import ChooseModel, Converse, FindPaper, Heard, LookUp
-from nwbtui.agents.survey import check_output_folder
+from nwbtui.agents.conversation import replies
+from nwbtui.agents.conversation.commands import help_text, read_command, unknown_command
+from nwbtui.agents.conversation.same_as import borrow
+from nwbtui.agents.conversation.survey import check_output_folder
+from nwbtui.agents.requests import ChooseModel, Converse, FindPaper, Heard, LookUp
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.public_json import FIELDS, Question
 from nwbtui.core.session import Answers, Session
 from nwbtui.core.settings import time_zone
+from nwbtui.evidence.gather import weigh
 from nwbtui.metadata.chat_answers import is_question, understand
 from nwbtui.metadata.fields import START
 from nwbtui.metadata.values.ages import age_fits

@@ -3,17 +3,17 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from nwbtui.agents.consulting import Consulting
-from nwbtui.agents.gathering import weigh
-from nwbtui.agents.includes import check_excluded, included, options_for
-from nwbtui.agents.messages import Heard, Open, Say, SetValues
+from nwbtui.agents.conversation.includes import check_excluded, included, options_for
+from nwbtui.agents.conversation.online import Consulting
+from nwbtui.agents.conversation.replies import introduction
+from nwbtui.agents.conversation.survey import Look, check_output_folder, known_session, new_session
+from nwbtui.agents.conversation.turn import READER, Turn
 from nwbtui.agents.registry import Handlers, in_thread
-from nwbtui.agents.replies import introduction
-from nwbtui.agents.survey import Look, check_output_folder, known_session, new_session
-from nwbtui.agents.turn import READER, Turn
+from nwbtui.agents.requests import Heard, Open, Say, SetValues
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.session import AgentName, Session
 from nwbtui.core.settings import load_settings
+from nwbtui.evidence.gather import weigh
 from nwbtui.metadata.values.parse import Parsed, parse_value
 from nwbtui.recordings.locks import unhindered
 from nwbtui.recordings.scan import Found, find_one

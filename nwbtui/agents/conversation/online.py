@@ -1,17 +1,20 @@
 """The conversation agent's requests that may wait on a network. None of them holds the store meanwhile."""
 
+import asyncio
 import threading
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
+from typing import Any
 
-from nwbtui.agents import replies
-from nwbtui.agents.gathering import weigh
-from nwbtui.agents.messages import ChooseModel, Converse, Extract, FindPaper, LookUp
+from nwbtui.agents.conversation import replies
+from nwbtui.agents.conversation.turn import Turn
 from nwbtui.agents.registry import Handlers, in_thread
-from nwbtui.agents.turn import Turn
-from nwbtui.agents.waiting import in_abandonable_thread
+from nwbtui.agents.requests import ChooseModel, Converse, Extract, FindPaper, LookUp
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.public_json import Value
 from nwbtui.core.session import Session
 from nwbtui.core.settings import settings_folder
+from nwbtui.evidence.gather import weigh
 from nwbtui.llm.settings import choose_model, model_for
 from nwbtui.metadata.values.parse import parse_value
 from nwbtui.store.store import Store
@@ -129,3 +132,22 @@ def wants_model(session: Session) -> bool:
         return session.use_model and model_for("conversation") is not None
     except NwbtuiError:
         return True
+
+
+def in_abandonable_thread(handler: Callable[[Any], Any]) -> Callable[[Any], Awaitable[Any]]:
+    """Python waits for the threads of `asyncio.to_thread` at exit, but not for a daemon thread."""
+
+    def start(request: Any) -> Awaitable[Any]:
+        future: Future[Any] = Future()
+        future.set_running_or_notify_cancel()
+
+        def run() -> None:
+            try:
+                future.set_result(handler(request))
+            except Exception as error:
+                future.set_exception(error)
+
+        threading.Thread(target=run, daemon=True).start()
+        return asyncio.wrap_future(future)
+
+    return start

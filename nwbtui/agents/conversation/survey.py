@@ -7,16 +7,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 
-from nwbtui.agents.children import run_errand
-from nwbtui.agents.messages import Open
-from nwbtui.agents.receipt import folder_to_cover, renewed
+from nwbtui.agents.requests import Open
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim, Evidence, Examination
 from nwbtui.core.folder import files_in
 from nwbtui.core.outputs import ending_of, report_path_of
+from nwbtui.core.processes import run_errand
 from nwbtui.core.public_json import Dataset
 from nwbtui.core.session import Output, SavedReport, Session
 from nwbtui.core.text import count, duration_text, printable, rate_text
+from nwbtui.evidence.receipt import folder_to_cover, renewed
 from nwbtui.metadata.notes import find_notes
 from nwbtui.recordings.listing import fingerprint, is_litter
 from nwbtui.recordings.model import Survey

@@ -9,15 +9,15 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from nwbtui.agents.file_values import adopt
-from nwbtui.agents.meter import Meter
-from nwbtui.agents.receipt import receipt_for
-from nwbtui.agents.survey import source_fingerprint
+from nwbtui.agents.conversation.survey import source_fingerprint
+from nwbtui.agents.progress import Meter
 from nwbtui.core.errors import FAILED, NwbtuiError, unwritable
 from nwbtui.core.outputs import PREVIEW_SECONDS, stamp_of
 from nwbtui.core.session import Output, Plain, Session
 from nwbtui.core.settings import load_settings
 from nwbtui.core.text import size_text
+from nwbtui.evidence.file_values import adopt
+from nwbtui.evidence.receipt import receipt_for
 from nwbtui.nwb.check.checksums import Manifest, read_manifest
 from nwbtui.nwb.check.source_copy import places_of
 from nwbtui.nwb.check.verify import verify

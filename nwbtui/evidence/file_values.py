@@ -3,11 +3,11 @@
 from collections.abc import Container, Mapping
 from datetime import datetime, time
 
-from nwbtui.agents.gathering import weigh
 from nwbtui.core.evidence import Claim
 from nwbtui.core.public_json import FIELDS
 from nwbtui.core.session import Output, Plain, Session
 from nwbtui.core.text import printable
+from nwbtui.evidence.gather import weigh
 from nwbtui.metadata.fields import START, label_of
 from nwbtui.metadata.values.parse import Parsed
 from nwbtui.store.store import Store

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from nwbtui.agents.ages import in_words
+from nwbtui.core.ages import in_words
 from nwbtui.core.public_json import CORE_FIELDS, FIELDS, Value
 from nwbtui.core.session import Session
 from nwbtui.core.text import clip_words, count

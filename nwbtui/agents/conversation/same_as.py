@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 from typing import NamedTuple
 
-from nwbtui.agents.replies import labels
+from nwbtui.agents.conversation.replies import labels
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim
 from nwbtui.core.public_json import Value

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from nwbtui.agents.messages import Open
+from nwbtui.agents.requests import Open
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.folder import files_in, is_litter
 from nwbtui.core.outputs import PREVIEW_NOTICE, stamp_of

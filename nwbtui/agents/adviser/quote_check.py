@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 
-from nwbtui.agents.adviser.pages import Page
+from nwbtui.agents.adviser.excerpts import Page
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim
 from nwbtui.core.public_json import FIELDS, LIST_FIELDS

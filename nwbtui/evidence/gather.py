@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from nwbtui.agents.sheet import sheet_evidence
 from nwbtui.core.evidence import Claim, Evidence
 from nwbtui.core.session import Session
 from nwbtui.core.settings import Settings, load_settings
+from nwbtui.evidence.sheet import sheet_evidence
 from nwbtui.library.memory import recall, remember
 from nwbtui.metadata.notes import About, read_notes
 from nwbtui.metadata.resolve import Resolution, resolve

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import psutil
 
-from nwbtui.agents.adviser.wording import start_wording
-from nwbtui.agents.children import start_detached
-from nwbtui.agents.messages import Cancel, Fail, Launch, Write
-from nwbtui.agents.meter import Meter, cancelled
+from nwbtui.agents.adviser.rephrase import start_wording
+from nwbtui.agents.conversion.retries import mount_of, next_try
+from nwbtui.agents.progress import Meter, cancelled
 from nwbtui.agents.registry import Handlers, in_thread
-from nwbtui.agents.retries import mount_of, next_try
+from nwbtui.agents.requests import Cancel, Fail, Launch, Write
+from nwbtui.core.processes import start_detached
 from nwbtui.core.public_json import Failure
 from nwbtui.core.session import AgentName, Session
 from nwbtui.core.text import clip_words, duration_text
@@ -144,7 +144,7 @@ class ConversionAgent:
         return session
 
     def _write(self, request: Write) -> Session:
-        from nwbtui.agents.writing import write_session
+        from nwbtui.agents.conversion.write import write_session
 
         return write_session(self._store, request.session_id, self._meter)
 

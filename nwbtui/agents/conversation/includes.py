@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from nwbtui.agents.messages import Open
-from nwbtui.agents.retries import PASSING
+from nwbtui.agents.conversion.retries import PASSING
+from nwbtui.agents.requests import Open
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.session import SavedReport, Session
 

@@ -1,6 +1,6 @@
 """Puts a stored failure or verdict into a model's plainer words, as one more chat message.
 
-Runs as `python -m nwbtui.agents.adviser.wording STATE_FOLDER SESSION_ID AGENT`, so that nothing waits for it.
+Runs as `python -m nwbtui.agents.adviser.rephrase STATE_FOLDER SESSION_ID AGENT`, so that nothing waits for it.
 """
 
 import contextlib
@@ -10,10 +10,10 @@ import sys
 from pathlib import Path
 from typing import Literal
 
-from nwbtui.agents.adviser.consulting import ONLY_DATA, action_on, consulting, just_done, model_of
+from nwbtui.agents.adviser.model_use import ONLY_DATA, action_on, consulting, just_done, model_of
 from nwbtui.agents.adviser.tools import look_up
-from nwbtui.agents.children import start_detached
 from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.processes import start_detached
 from nwbtui.core.session import Session
 from nwbtui.core.text import clip_words, printable
 from nwbtui.llm.exchange import Prompt, Said
