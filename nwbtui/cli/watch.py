@@ -70,7 +70,7 @@ def watch(
     import asyncio
 
     from nwbtui.sessions.sessions import Sessions
-    from nwbtui.sessions.watch import Watcher
+    from nwbtui.watch import Watcher
 
     async def run() -> int:
         loop, stopped = asyncio.get_running_loop(), asyncio.Queue[int]()
@@ -117,7 +117,7 @@ def watch(
         log.info("Stopped. Conversions that had begun carry on.")
         return stopping.result()
 
-    log = logging.getLogger("nwbtui.sessions.watch")
+    log = logging.getLogger("nwbtui.watch")
     log.addHandler(_Log())
     log.setLevel(logging.INFO)
     return asyncio.run(run())

@@ -66,7 +66,7 @@ class Desk:
 
     def start_watching(self, failed: Callable[[Failure], None]) -> None:
         def prepare(sessions: "Sessions") -> Callable[[], Awaitable[None]]:
-            from nwbtui.sessions.watch import Watcher
+            from nwbtui.watch import Watcher
 
             return Watcher(
                 sessions, self.folder, self.output_dir, timezone=self.timezone, use_model=self.use_model

@@ -7,7 +7,7 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.recordings.scan import find_one, find_recordings
 from nwbtui.server import finding
 from nwbtui.server.roots import Roots
-from nwbtui.sessions.watch.folders import Folders
+from nwbtui.watch.folders import Folders
 from tests.recordings.reading import assert_holds, read
 from tests.rigs.openephys import START, Recording, Stream, write_session
 

@@ -9,8 +9,8 @@ import psutil
 import pytest
 
 from nwbtui.recordings.scan import find_one
-from nwbtui.sessions.watch.arrival import Arrival, Waits
-from nwbtui.sessions.watch.events import is_share
+from nwbtui.watch.events import is_share
+from nwbtui.watch.finished import Arrival, Waits
 from tests.rigs import intan, openephys, openephys_legacy, spikeglx
 
 RIGS = [openephys, openephys_legacy, spikeglx, intan]

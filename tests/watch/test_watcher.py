@@ -12,9 +12,9 @@ from nwbtui.agents.requests import Open
 from nwbtui.core.outputs import stamp_of
 from nwbtui.core.public_json import Result
 from nwbtui.sessions.sessions import Sessions
-from nwbtui.sessions.watch import Watcher
-from nwbtui.sessions.watch.hook import Hook
 from nwbtui.sessions.worker import work
+from nwbtui.watch import Watcher
+from nwbtui.watch.hook import Hook
 from tests.rigs import catalogue, openephys
 from tests.running import SUBJECT, read_nwb, wait_for
 

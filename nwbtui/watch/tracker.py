@@ -12,10 +12,10 @@ from nwbtui.core.public_json import Failure, Result
 from nwbtui.core.session import Session
 from nwbtui.core.text import printable
 from nwbtui.metadata.notes import find_notes
-from nwbtui.sessions.watch.arrival import Arrival, Waits
-from nwbtui.sessions.watch.lookout import Lookout
 from nwbtui.store.sightings import Sighting, State
 from nwbtui.store.store import Store
+from nwbtui.watch.finished import Arrival, Waits
+from nwbtui.watch.poll_plan import Lookout
 
 log = logging.getLogger(__name__)
 # A round looks at no more after this long, so that a first look at years of data delays no pause.

@@ -10,7 +10,7 @@ from pathlib import Path
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.recordings.listing import Listing
 from nwbtui.recordings.scan import Found, folders_to_search, recordings_in
-from nwbtui.sessions.watch.copies import is_temporary
+from nwbtui.watch.copies import is_temporary
 
 log = logging.getLogger(__name__)
 Stamps = dict[str, tuple[int, int]]

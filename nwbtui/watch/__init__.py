@@ -1,5 +1,5 @@
 """Converting the recordings in a folder as they finish."""
 
-from nwbtui.sessions.watch.watcher import Watcher
+from nwbtui.watch.watcher import Watcher
 
 __all__ = ["Watcher"]

@@ -17,13 +17,13 @@ from nwbtui.core.session import Session
 from nwbtui.core.settings import load_settings
 from nwbtui.recordings.listing import Listing
 from nwbtui.sessions.sessions import Sessions
-from nwbtui.sessions.watch.arrival import Waits
-from nwbtui.sessions.watch.events import Events
-from nwbtui.sessions.watch.folders import Folders
-from nwbtui.sessions.watch.hook import Hook
-from nwbtui.sessions.watch.lookout import Lookout
-from nwbtui.sessions.watch.tally import Tally
 from nwbtui.store.sightings import State
+from nwbtui.watch.events import Events
+from nwbtui.watch.finished import Waits
+from nwbtui.watch.folders import Folders
+from nwbtui.watch.hook import Hook
+from nwbtui.watch.poll_plan import Lookout
+from nwbtui.watch.tracker import Tally
 
 log = logging.getLogger(__name__)
 Reply = TypeVar("Reply")

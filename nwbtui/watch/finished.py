@@ -12,7 +12,7 @@ from nwbtui.recordings.listing import files_below, fingerprint, is_litter
 from nwbtui.recordings.model import Survey
 from nwbtui.recordings.receipt import Signs
 from nwbtui.recordings.scan import Found
-from nwbtui.sessions.watch.copies import is_temporary, unfilled, unfinished_copy
+from nwbtui.watch.copies import is_temporary, unfilled, unfinished_copy
 
 # A recording gains about a second a second. A copy does so only by chance.
 _REAL_TIME = (0.5, 2.0)

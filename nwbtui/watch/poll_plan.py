@@ -6,8 +6,8 @@ from pathlib import Path
 
 from nwbtui.metadata.notes.by_suffix import SUFFIXES
 from nwbtui.recordings.scan import Found
-from nwbtui.sessions.watch.events import Events
-from nwbtui.sessions.watch.folders import Folders
+from nwbtui.watch.events import Events
+from nwbtui.watch.folders import Folders
 
 # Shares of one core: for polling, and for reading folders again while their loose files keep changing.
 POLLING_SHARE = 0.004
