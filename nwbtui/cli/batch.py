@@ -16,7 +16,7 @@ from nwbtui.core.settings import Preset, load_settings
 from nwbtui.core.text import clock_text, count, duration_text, size_text
 
 if TYPE_CHECKING:
-    from nwbtui.sessions.batch import Batch, Item, Overall, Plan
+    from nwbtui.batch import Batch, Item, Overall, Plan
 
 
 @click.command()
@@ -52,10 +52,11 @@ def batch(
 
     from nwbtui.agents.conversation.agent import typed_metadata
     from nwbtui.agents.requests import Open
+    from nwbtui.batch import Batch, Item
+    from nwbtui.batch.dask import submit
+    from nwbtui.batch.dry_run import copy_of_store
+    from nwbtui.batch.recordings import recordings_below
     from nwbtui.evidence.sheet import check_sheet, unmatched_rows
-    from nwbtui.sessions.batch import Batch, Item, cluster
-    from nwbtui.sessions.batch.finding import recordings_below
-    from nwbtui.sessions.batch.rehearsal import copy_of_store
     from nwbtui.sessions.sessions import Sessions
 
     # A slip here is one usage error, and not a failure of every recording.
@@ -81,8 +82,8 @@ def batch(
     with contextlib.ExitStack() as stack:
         sessions, elsewhere = Sessions(stack.enter_context(copy_of_store()) if dry_run else None), None
         if scheduler and not dry_run:
-            elsewhere = stack.enter_context(cluster.connected(scheduler, sessions.store, output_dir))
-            jobs = jobs or cluster.JOBS
+            elsewhere = stack.enter_context(submit.connected(scheduler, sessions.store, output_dir))
+            jobs = jobs or submit.JOBS
             if not elsewhere.has_workers():
                 say(f"The scheduler at {scheduler} has no workers yet. Waiting for some.", err=True)
         queue = Batch(sessions, paths, template, jobs, elsewhere)

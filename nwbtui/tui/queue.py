@@ -9,7 +9,7 @@ from nwbtui.tui.desk import Desk
 from nwbtui.tui.recording import Recording
 
 if TYPE_CHECKING:
-    from nwbtui.sessions.batch import Batch, Item, Plan
+    from nwbtui.batch import Batch, Item, Plan
     from nwbtui.sessions.sessions import Sessions
 
 
@@ -64,7 +64,7 @@ class Queue:
         datasets = [each.dataset for each in self.marked]
 
         def size_up(sessions: "Sessions") -> "tuple[Batch, Plan]":
-            from nwbtui.sessions.batch import Batch
+            from nwbtui.batch import Batch
 
             draft = Batch(sessions, datasets, self.desk.request_for(self.desk.folder))
             return draft, draft.plan()

@@ -8,9 +8,9 @@ import numpy as np
 import psutil
 import pytest
 
+from nwbtui.batch.dask import submit
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.recordings.demo import write_demo
-from nwbtui.sessions.batch import cluster
 from nwbtui.sessions.sessions import Sessions
 from tests.running import finish, read_nwb, start, wait_for
 
@@ -85,17 +85,17 @@ def test_a_killed_worker_costs_nothing(dask, tmp_path, out, home):
 
 
 def test_an_unreachable_scheduler_is_named(monkeypatch, out):
-    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(submit, "CONNECT_SECONDS", 0.2)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
-        with pytest.raises(NwbtuiError, match=address), cluster.connected(address, Sessions().store, out):
+        with pytest.raises(NwbtuiError, match=address), submit.connected(address, Sessions().store, out):
             pass
 
 
 def test_a_missing_extra_gives_the_install_command(monkeypatch, out):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(NwbtuiError) as caught, cluster.connected("unused", Sessions().store, out):
+    with pytest.raises(NwbtuiError) as caught, submit.connected("unused", Sessions().store, out):
         pass
     assert "nwbtui[cluster]" in caught.value.failure.remedies[0]
 
@@ -103,7 +103,7 @@ def test_a_missing_extra_gives_the_install_command(monkeypatch, out):
 def test_a_worker_says_what_it_has_installed(monkeypatch):
     import cloudpickle
 
-    entry = cloudpickle.dumps(cluster._entry())
+    entry = cloudpickle.dumps(submit._entry())
     assert cloudpickle.loads(entry)("0.0.0", "")[1].startswith("nwbtui ")
     monkeypatch.setitem(sys.modules, "nwbtui", None)
     assert cloudpickle.loads(entry)("0.0.0", "") == (socket.gethostname(), "no nwbtui")
@@ -111,7 +111,7 @@ def test_a_worker_says_what_it_has_installed(monkeypatch):
 
 def test_a_folder_of_the_same_name_is_not_the_shared_one(demo, out):
     from nwbtui.agents.requests import Open
-    from nwbtui.sessions.batch.task import Job, _check_paths
+    from nwbtui.batch.dask.task import Job, _check_paths
 
     session = asyncio.run(Sessions().agents.send(Open(path=demo, output_dir=out)))
     out.mkdir()

@@ -4,8 +4,8 @@ import psutil
 import pytest
 
 from nwbtui.agents.requests import Open
+from nwbtui.batch import Batch
 from nwbtui.recordings.demo import write_demo
-from nwbtui.sessions.batch import Batch
 from nwbtui.sessions.sessions import Sessions
 from nwbtui.store.store import Store
 from tests.running import finish, nwbtui, read_nwb, start, state_of, wait_for

@@ -4,7 +4,7 @@ import asyncio
 from pathlib import Path
 
 from nwbtui.agents.requests import Open, Say
-from nwbtui.sessions.batch import planning
+from nwbtui.batch import plan
 from nwbtui.sessions.sessions import Sessions
 from tests.running import convert_here
 
@@ -20,7 +20,7 @@ def test_a_receipt_lapses_while_its_file_is_missing(demo, out):
 
 def test_a_zarr_folder_that_lost_a_chunk_is_not_called_verified(demo, out):
     result, store = convert_here(demo, out, zarr=True), Sessions().store
-    assert planning.work_for(store.get(result.session_id)) == "nothing"
+    assert plan.work_for(store.get(result.session_id)) == "nothing"
     next(Path(result.nwb_file_path).glob("acquisition/*/data/0.0")).unlink()
     result = convert_here(demo, out, zarr=True)
     assert (result.error.code, result.verified, result.receipt) == ("verification_failed", False, None)
@@ -36,10 +36,10 @@ def test_a_report_keeps_no_answer_that_was_replaced(demo, out):
 
 
 def test_a_preview_says_nothing_of_a_batch_s_speed(demo, out, monkeypatch):
-    monkeypatch.setattr(planning, "SMALL_BYTES", 0)
+    monkeypatch.setattr(plan, "SMALL_BYTES", 0)
     store = Sessions().store
     template = Open(path=demo, output_dir=out)
     convert_here(demo, out, preview=True)
-    assert planning.make_plan(store, [], template, 1).measured == 0
+    assert plan.make_plan(store, [], template, 1).measured == 0
     convert_here(demo, out)
-    assert planning.make_plan(store, [], template, 1).measured == 1
+    assert plan.make_plan(store, [], template, 1).measured == 1

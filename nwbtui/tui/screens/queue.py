@@ -21,7 +21,7 @@ from nwbtui.tui.widgets.table import Column, Row, Table
 from nwbtui.tui.wording import BAD, BUSY, QUIET, WARNING, failure_text, lines, plain, short_paths
 
 if TYPE_CHECKING:
-    from nwbtui.sessions.batch import Item, Overall, Plan
+    from nwbtui.batch import Item, Overall, Plan
 
 COLUMNS = (
     Column("State".ljust(12)),

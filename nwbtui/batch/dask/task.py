@@ -76,9 +76,7 @@ def _convert(job: Job, home: Path, worker: Any) -> Outcome:
         with store.database.transaction():
             store.save(job.session)
             arguments = [str(os.getpid()), str(home), session_id]
-            store.leases.grant(
-                session_id, start_detached("nwbtui.sessions.batch.child", arguments, home, log)
-            )
+            store.leases.grant(session_id, start_detached("nwbtui.batch.dask.child", arguments, home, log))
         session = _follow(Sessions(store), job, worker)
         chat = store.chat(session_id)
     finally:

@@ -15,12 +15,12 @@ from typing import Any
 from nwbtui import __version__
 from nwbtui.agents.conversion.agent import ConversionAgent
 from nwbtui.agents.progress import Meter, cancelled
+from nwbtui.batch.dask.task import Job, Outcome
+from nwbtui.batch.items import Item
 from nwbtui.core.errors import FAILED, NwbtuiError, cause_of, unreadable, unwritable
 from nwbtui.core.public_json import Failure
 from nwbtui.core.session import Progress, Session
 from nwbtui.core.settings import load_settings, settings_folder
-from nwbtui.sessions.batch.items import Item
-from nwbtui.sessions.batch.task import Job, Outcome
 from nwbtui.store.store import Store
 
 CONNECT_SECONDS = 10
@@ -83,7 +83,7 @@ def _entry() -> Callable[[str, str], tuple[str, str]]:
             return socket.gethostname(), "no nwbtui"
         if installed != version:
             return socket.gethostname(), f"nwbtui {installed}"
-        from nwbtui.sessions.batch.task import run
+        from nwbtui.batch.dask.task import run
 
         return "", run(job)
 

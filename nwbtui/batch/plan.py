@@ -9,10 +9,10 @@ from pathlib import Path
 
 from nwbtui.agents.conversation.survey import check_output_folder, known_session, source_fingerprint
 from nwbtui.agents.requests import Open
+from nwbtui.batch.items import Item, Work
 from nwbtui.core.session import Session
 from nwbtui.core.settings import load_settings
 from nwbtui.recordings.scan import find_one
-from nwbtui.sessions.batch.items import Item, Work
 from nwbtui.store.store import Store
 
 DEFAULT_BYTES_PER_SECOND = 100e6

@@ -11,12 +11,12 @@ from typing import Protocol
 from nwbtui.agents.conversation.online import wants_model
 from nwbtui.agents.progress import cancelled
 from nwbtui.agents.requests import Extract, Launch, Open
+from nwbtui.batch.items import Item, Overall
+from nwbtui.batch.plan import Plan, make_plan, work_for
 from nwbtui.core.errors import FAILED, NEEDS_A_PERSON, NwbtuiError, unexpected
 from nwbtui.core.logs import current_log
 from nwbtui.core.public_json import Dataset
 from nwbtui.core.session import Session
-from nwbtui.sessions.batch.items import Item, Overall
-from nwbtui.sessions.batch.planning import Plan, make_plan, work_for
 from nwbtui.sessions.sessions import Sessions
 
 log = logging.getLogger(__name__)

@@ -1,0 +1,1 @@
+"""Converting on a Dask cluster's workers."""
