@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from nwbtui.cli import options, output
-from nwbtui.sessions.handover import html_report
+from nwbtui.html_report import html_report
 
 
 @click.command()
@@ -32,7 +32,7 @@ def dandiset(
     paths: tuple[Path, ...], folder: Path, identifier: str | None, as_json: bool, no_llm: bool
 ) -> None:
     """Lay NWB files out for upload to DANDI."""
-    from nwbtui.sessions.handover.dandiset import lay_out
+    from nwbtui.dandi.dandiset import lay_out
 
     layout = lay_out(paths, folder, identifier)
     if as_json:

@@ -1,6 +1,9 @@
 """Numbers and outside text, made fit to show."""
 
 import re
+import shlex
+import subprocess
+import sys
 
 # Control characters but tab and newline, direction overrides, and the bytes of names that are not UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -43,3 +46,8 @@ def rate_text(hertz: float) -> str:
 def clip_words(text: str, most: int) -> str:
     words = text.split(" ")
     return text if len(words) <= most else " ".join(words[:most]) + "…"
+
+
+def command_line(*words: object) -> str:
+    texts = [str(word) for word in words]
+    return subprocess.list2cmdline(texts) if sys.platform == "win32" else shlex.join(texts)

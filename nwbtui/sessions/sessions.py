@@ -33,8 +33,8 @@ from nwbtui.core.public_json import Report, Result
 from nwbtui.core.review import Record, record_path
 from nwbtui.core.session import ChatMessage, Incident, Progress, SavedReport, Session
 from nwbtui.llm.settings import model_for
-from nwbtui.sessions.reconciling import reconcile
-from nwbtui.sessions.tending import Tending
+from nwbtui.sessions.scheduler import Tending
+from nwbtui.sessions.startup_check import reconcile
 from nwbtui.store.store import Store
 
 POLL_SECONDS = 0.1

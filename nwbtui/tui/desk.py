@@ -15,8 +15,8 @@ from nwbtui.tui.roster import Roster
 
 if TYPE_CHECKING:
     from nwbtui.agents.requests import Open
-    from nwbtui.sessions.board import Board
     from nwbtui.sessions.sessions import Sessions
+    from nwbtui.tasks.board import Board
 
 # The group of workers that quitting waits for.
 REQUESTS = "requests"
@@ -244,8 +244,8 @@ class Desk:
 
 
 def _open_sessions() -> "tuple[Sessions, Board]":
-    from nwbtui.sessions.board import Board
     from nwbtui.sessions.sessions import Sessions
+    from nwbtui.tasks.board import Board
 
     guidance()  # Imported here, off the event loop.
     sessions = Sessions(patient=False)

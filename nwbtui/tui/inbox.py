@@ -12,8 +12,8 @@ from nwbtui.core.text import count
 from nwbtui.tui.wording import BAD, BUSY, QUIET, WARNING
 
 if TYPE_CHECKING:
-    from nwbtui.sessions.board import Board
     from nwbtui.sessions.sessions import Sessions
+    from nwbtui.tasks.board import Board
 
 
 @dataclass(frozen=True)

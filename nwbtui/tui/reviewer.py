@@ -94,7 +94,7 @@ class Reviewer:
 
     async def report(self, path: Path) -> Path | Failure:
         def write(reviews: "Reviews") -> Path:
-            from nwbtui.sessions.handover import html_report
+            from nwbtui.html_report import html_report
 
             return html_report(path)
 

@@ -12,7 +12,7 @@ from nwbtui.nwb.view.traces import MOST_EDGES, MOST_VALUES
 from nwbtui.nwb.view.tree import children_of, detail_of
 from nwbtui.recordings.model import Column, Electrode, Events, Experiment, Regular, Series
 from nwbtui.recordings.rows import ComputedRows, array_rows
-from nwbtui.sessions.looking import counterpart, source_signals
+from nwbtui.sessions.view import counterpart, source_signals
 from tests.running import convert_here, gains_of, read_nwb, times_of
 
 RANDOM = np.random.default_rng(7)

@@ -5,9 +5,9 @@ import pytest
 
 from nwbtui.agents.conversion import write
 from nwbtui.core.errors import NwbtuiError
+from nwbtui.dandi.dandiset import lay_out
 from nwbtui.nwb.check.verify import verify
 from nwbtui.recordings.scan import find_recordings
-from nwbtui.sessions.handover.dandiset import lay_out
 from tests.rigs import openephys
 from tests.running import convert_here, read_nwb, times_of
 

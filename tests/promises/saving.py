@@ -16,8 +16,8 @@ from pathlib import Path
 from nwbtui import __version__
 from nwbtui.core.settings import save_settings
 from nwbtui.recordings.demo import write_demo
-from nwbtui.sessions.board import Board
 from nwbtui.sessions.sessions import Sessions
+from nwbtui.tasks.board import Board
 from tests.promises.in_process import document, working_in
 
 SAVED = Path(__file__).parent / "saved"

@@ -14,8 +14,8 @@ from nwbtui.core.session import SavedReport
 from nwbtui.core.settings import load_settings
 from nwbtui.nwb.check.checksums import PATH, read_manifest
 from nwbtui.nwb.edit.history import read_record
-from nwbtui.sessions.board import Board
 from nwbtui.store.store import Store
+from nwbtui.tasks.board import Board
 from tests.promises.in_process import document, working_in
 from tests.promises.saving import NWB, RECORDING, RELEASES, SAVED, TEXTS, restore
 from tests.running import read_nwb, state_of

@@ -16,8 +16,8 @@ from nwbtui.server.mcp.conversions import Validated
 from nwbtui.server.mcp.replies import MOST_CHARACTERS
 from nwbtui.server.roots import Roots
 from nwbtui.server.service import Service
-from nwbtui.sessions.board import Board
 from nwbtui.sessions.sessions import Sessions
+from nwbtui.tasks.board import Board
 from tests.running import convert_here, read_nwb
 
 READERS = "scan get_status list_sessions validate verify search_library search_vocabulary task_list task_get"

@@ -5,9 +5,9 @@ import pytest
 
 from nwbtui.agents.requests import Open, Say, SetValues
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.sessions.board import Board
 from nwbtui.sessions.sessions import Sessions
 from nwbtui.store.store import Store
+from nwbtui.tasks.board import Board
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def texts(messages):
 def together(names, code):
     """What each process printed. None begins until all are ready."""
     ready = (
-        "import sys\nfrom nwbtui.sessions.board import Board, NwbtuiError, Store\n"
+        "import sys\nfrom nwbtui.tasks.board import Board, NwbtuiError, Store\n"
         "board, me = Board(Store()), sys.argv[1]\nprint(flush=True)\ninput()\n"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -104,7 +104,7 @@ def test_limits_and_reserved_names(board, monkeypatch):
     assert refusal(board.task_create, "a", "x" * 201) == "bad_value"
     assert refusal(board.task_create, "a", "x", blocked_by=list(map(str, range(101)))) == "bad_value"
     assert refusal(board.read_inbox, "a", limit=0) == refusal(board.task_list, status="done") == "bad_value"
-    monkeypatch.setattr("nwbtui.sessions.board.MOST_OPEN_TASKS", 1)
+    monkeypatch.setattr("nwbtui.tasks.board.MOST_OPEN_TASKS", 1)
     board.task_create("a", "x" * 200, "x" * 10_000)
     assert refusal(board.task_create, "a", "One more") == "too_many_tasks"
 

@@ -11,9 +11,9 @@ import yaml
 
 from nwbtui.cli.main import run
 from nwbtui.core.errors import NwbtuiError
+from nwbtui.dandi.dandiset import lay_out
+from nwbtui.dandi.names import MODALITIES
 from nwbtui.nwb.edit.fields import write_values
-from nwbtui.sessions.handover.dandiset import lay_out
-from nwbtui.sessions.handover.naming import MODALITIES
 from tests.running import convert_here, state_of
 
 NAME = "sub-m7/sub-m7_ses-day1_ecephys.nwb"

@@ -12,12 +12,12 @@ import pytest
 from nwbtui.cli.main import run
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.public_json import Issue
+from nwbtui.html_report import facts, html_report
+from nwbtui.html_report.figures import figures_of
 from nwbtui.nwb.check.validate import validate
 from nwbtui.nwb.edit.fields import write_values
 from nwbtui.nwb.edit.history import set_waivers
 from nwbtui.recordings.demo import write_demo
-from nwbtui.sessions.handover import facts, html_report
-from nwbtui.sessions.handover.figures import figures_of
 from tests.running import SUBJECT, convert_here, state_of
 
 MARKUP = "<img src=x onerror=\"document.title='ran'\"><script>document.title='ran'"
@@ -160,5 +160,5 @@ def test_no_other_file_is_replaced(nwb, name):
 
 
 def test_it_is_light_to_import():
-    code = "import sys, nwbtui.sessions.handover; print({'jinja2', 'h5py', 'numpy'} & set(sys.modules))"
+    code = "import sys, nwbtui.html_report; print({'jinja2', 'h5py', 'numpy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

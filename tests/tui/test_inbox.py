@@ -1,6 +1,6 @@
 from nwbtui.agents.requests import Open
-from nwbtui.sessions.board import Board
 from nwbtui.sessions.sessions import Sessions
+from nwbtui.tasks.board import Board
 
 
 async def test_messages_and_tasks_are_listed_beside_a_question_and_acted_on(rig):

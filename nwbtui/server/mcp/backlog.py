@@ -10,7 +10,7 @@ from nwbtui.core.board import PERSON, Message, Task, TaskStatus
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.server.mcp.replies import READS, Offset, Reply, changes, tool
 from nwbtui.server.service import Service
-from nwbtui.sessions.board import Board
+from nwbtui.tasks.board import Board
 
 MOST_MESSAGES = 20
 

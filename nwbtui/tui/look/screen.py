@@ -12,7 +12,7 @@ from textual.widgets import Footer
 from nwbtui.core.text import count, rate_text
 from nwbtui.nwb.view import Signal, signals_of
 from nwbtui.nwb.view.signals import Checkpoint
-from nwbtui.sessions.looking import counterpart, source_signals
+from nwbtui.sessions.view import counterpart, source_signals
 from nwbtui.tui.look import keys
 from nwbtui.tui.look.amounts import amount
 from nwbtui.tui.look.contents import ContentsTab

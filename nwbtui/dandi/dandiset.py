@@ -13,9 +13,9 @@ from nwbtui.core.atomic_files import beside, sync_file, sync_folder, write_whole
 from nwbtui.core.errors import FAILED, NwbtuiError, unreadable, unwritable
 from nwbtui.core.outputs import stamp_of
 from nwbtui.core.public_json import Shape
-from nwbtui.sessions.handover.dandiset_yaml import NAME, plan_yaml
-from nwbtui.sessions.handover.naming import Asset, read_asset
-from nwbtui.sessions.handover.shell import command_line
+from nwbtui.core.text import command_line
+from nwbtui.dandi.dandiset_yaml import NAME, plan_yaml
+from nwbtui.dandi.names import Asset, read_asset
 
 Way = Literal["hard_link", "symbolic_link", "copy", "already_there"]
 

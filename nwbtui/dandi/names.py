@@ -10,10 +10,9 @@ import h5py
 import numpy as np
 
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.core.text import printable
+from nwbtui.core.text import command_line, printable
 from nwbtui.nwb.edit.fields import read_values
 from nwbtui.nwb.view.stored import reading, text_of
-from nwbtui.sessions.handover.shell import command_line
 
 # DANDI takes a type's modality from the pynwb module that defines it.
 MODALITIES = {

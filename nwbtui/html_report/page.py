@@ -13,9 +13,9 @@ from nwbtui.core.atomic_files import write_whole
 from nwbtui.core.errors import NwbtuiError, unwritable
 from nwbtui.core.public_json import SEVERITIES, Issue, Severity
 from nwbtui.core.text import count, duration_text, printable, rate_text, size_text
+from nwbtui.html_report.facts import facts_of
+from nwbtui.html_report.figures import figures_of
 from nwbtui.nwb.open import open_nwb
-from nwbtui.sessions.handover.facts import facts_of
-from nwbtui.sessions.handover.figures import figures_of
 
 # How a report of ours begins, and so how a file that may be replaced is known.
 MARK = "<!DOCTYPE html>\n<!-- nwbtui report -->\n"

@@ -1,0 +1,1 @@
+"""Finished files, laid out and described as DANDI wants them."""

@@ -1,0 +1,1 @@
+"""Messages and tasks, between people and assistants."""
