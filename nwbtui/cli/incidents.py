@@ -17,7 +17,7 @@ def incidents(action: str | None, incident_id: str | None, as_json: bool, no_llm
     """List the faults that wait for you, or act on one."""
     import asyncio
 
-    from nwbtui.cli.following import see_through
+    from nwbtui.cli.follow import see_through
     from nwbtui.sessions.sessions import Sessions
 
     if action and not incident_id:

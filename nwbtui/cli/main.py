@@ -12,16 +12,16 @@ from nwbtui import __version__
 from nwbtui.cli import (
     batch,
     completion,
-    converting,
+    convert,
     doctor,
-    fixing,
+    fix,
     formats,
     handover,
     incidents,
+    inspect,
     keys,
     library,
-    reading,
-    serving,
+    serve,
     watch,
 )
 from nwbtui.cli.output import emit, show_failure
@@ -42,14 +42,14 @@ class Commands(click.Group):
         if first in self.commands and not self.commands[first].hidden:
             args = [first, *args[:leading], *args[leading + 1 :]]
         elif first not in ("--help", "-h", "--version") and (first or not ctx.resilient_parsing):
-            args = [converting.app.name or "", *args]
+            args = [convert.app.name or "", *args]
         return super().parse_args(ctx, args)
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
         own = super().shell_complete(ctx, incomplete)
         if incomplete.startswith("-"):
-            return own + converting.app.shell_complete(
-                click.Context(converting.app, help_option_names=[]), incomplete
+            return own + convert.app.shell_complete(
+                click.Context(convert.app, help_option_names=[]), incomplete
             )
         # Bash forgets what it was offered before a path.
         return [CompletionItem(incomplete, "file"), *own]
@@ -70,9 +70,9 @@ def nwbtui() -> None:
 
 
 for command in (
-    *converting.COMMANDS,
-    *reading.COMMANDS,
-    fixing.fix,
+    *convert.COMMANDS,
+    *inspect.COMMANDS,
+    fix.fix,
     *library.COMMANDS,
     *handover.COMMANDS,
     formats.formats,
@@ -82,7 +82,7 @@ for command in (
     completion.completion,
     watch.watch,
     batch.batch,
-    *serving.COMMANDS,
+    *serve.COMMANDS,
 ):
     nwbtui.add_command(command)
 

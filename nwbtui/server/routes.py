@@ -11,10 +11,10 @@ from nwbtui.core.review import Review
 from nwbtui.server import bodies
 from nwbtui.server.bodies import typed
 from nwbtui.server.events import events
-from nwbtui.server.finding import Scan
 from nwbtui.server.replies import reply
 from nwbtui.server.service import Service
 from nwbtui.server.shapes import Answered, SessionResult, SessionStatus
+from nwbtui.sessions.root_scan import Scan
 
 # The store counts in 64 bits.
 _MOST = 2**62

@@ -18,12 +18,12 @@ from nwbtui.core.review import Change, Review, file_changed
 from nwbtui.core.session import ChatMessage, Incident, SavedReport, Session, Step
 from nwbtui.core.settings import time_zone
 from nwbtui.library.edit import Library
-from nwbtui.server import finding
-from nwbtui.server.confined import ConfinedSessions, ConfinedStore, Places
-from nwbtui.server.finding import Scan
-from nwbtui.server.roots import Roots
 from nwbtui.server.shapes import Answered, SessionResult, SessionStatus
+from nwbtui.sessions import root_scan
+from nwbtui.sessions.confined import ConfinedSessions, ConfinedStore, Places
 from nwbtui.sessions.review import Reviews
+from nwbtui.sessions.root_scan import Scan
+from nwbtui.sessions.roots import Roots
 from nwbtui.sessions.sessions import Snapshot
 
 TEND_SECONDS = 1
@@ -57,7 +57,7 @@ class Service:
 
     async def scan(self, path: str | None = None) -> Scan:
         """With no path, every root."""
-        return await asyncio.to_thread(finding.scan, self.roots, path)
+        return await asyncio.to_thread(root_scan.scan, self.roots, path)
 
     async def start(
         self,
@@ -119,7 +119,7 @@ class Service:
         if not text and not values:
             remedy = 'Give a sentence such as "female, 8 weeks", or values by field.'
             raise NwbtuiError("empty_answer", "The answer has neither text nor values.", [remedy])
-        values = await asyncio.to_thread(finding.reader_values, self.roots, values or {})
+        values = await asyncio.to_thread(root_scan.reader_values, self.roots, values or {})
         heard = max((line.number for line in await self.chat(session_id)), default=0)
         for_reader = {field: each for field, each in values.items() if field.startswith(READER)}
         if values:
@@ -163,7 +163,7 @@ class Service:
     async def verify(self, path: str, source: str | None = None) -> Verification:
         arguments = [str(await self._file(path))]
         if source:
-            found = await asyncio.to_thread(finding.recording, self.roots, source, {})
+            found = await asyncio.to_thread(root_scan.recording, self.roots, source, {})
             arguments += ["--source", str(found.path)]
         async with self._checks:
             return await asyncio.to_thread(_verify_apart, arguments)
@@ -221,7 +221,7 @@ class Service:
         return session
 
     async def _file(self, path: str) -> Path:
-        file = await asyncio.to_thread(finding.whole, self.roots, path)
+        file = await asyncio.to_thread(root_scan.whole, self.roots, path)
         try:
             file.stat()
         except OSError as error:

@@ -4,7 +4,7 @@ from typing import Self
 
 from nwbtui.core.public_json import Failure, Issue, Question, Result, Shape, Stage
 from nwbtui.core.session import AgentName, ChatMessage, Progress
-from nwbtui.server.confined import is_queued
+from nwbtui.sessions.confined import is_queued
 from nwbtui.sessions.sessions import Snapshot
 
 

@@ -22,8 +22,8 @@ from nwbtui.core.session import Incident
 from nwbtui.core.settings import Settings
 from nwbtui.metadata.online import Publication, Terms
 from nwbtui.server import mcp, rest
-from nwbtui.server.roots import Roots
 from nwbtui.server.service import Service
+from nwbtui.sessions.roots import Roots
 from tests.promises.in_process import document, working_in
 from tests.promises.saving import NWB, RECORDING, RELEASES, restore
 

@@ -5,8 +5,8 @@ import pytest
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.recordings.scan import find_one, find_recordings
-from nwbtui.server import finding
-from nwbtui.server.roots import Roots
+from nwbtui.sessions import root_scan
+from nwbtui.sessions.roots import Roots
 from nwbtui.watch.folders import Folders
 from tests.recordings.reading import assert_holds, read
 from tests.rigs.openephys import START, Recording, Stream, write_session
@@ -34,7 +34,7 @@ def test_no_search_goes_into_a_zarr_output(tmp_path):
     write_session(tmp_path / "day1.nwb.zarr" / "acquisition")
     watched = Folders(tmp_path, ())
     watched.read([tmp_path])
-    served = finding.scan(Roots([tmp_path], tmp_path / "out"), None).datasets
+    served = root_scan.scan(Roots([tmp_path], tmp_path / "out"), None).datasets
     assert found_in(tmp_path) == list(watched.recordings()) == [tmp_path / "day1"]
     assert [dataset.dataset_path for dataset in served] == [str(tmp_path / "day1")]
 

@@ -14,8 +14,8 @@ from nwbtui.library.edit import Library
 from nwbtui.server.mcp import build
 from nwbtui.server.mcp.conversions import Validated
 from nwbtui.server.mcp.replies import MOST_CHARACTERS
-from nwbtui.server.roots import Roots
 from nwbtui.server.service import Service
+from nwbtui.sessions.roots import Roots
 from nwbtui.sessions.sessions import Sessions
 from nwbtui.tasks.board import Board
 from tests.running import convert_here, read_nwb

@@ -4,10 +4,10 @@ import pytest
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.recordings.demo import write_demo
-from nwbtui.server.confined import Places
 from nwbtui.server.guard import find_token
-from nwbtui.server.roots import Roots
 from nwbtui.server.service import Service
+from nwbtui.sessions.confined import Places
+from nwbtui.sessions.roots import Roots
 from tests.running import read_nwb
 from tests.server.serving import Server, refused
 

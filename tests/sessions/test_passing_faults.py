@@ -13,7 +13,7 @@ from click.testing import CliRunner
 import nwbtui
 from nwbtui.agents.conversion import write
 from nwbtui.agents.conversion.retries import PASSING
-from nwbtui.cli.converting import convert
+from nwbtui.cli.convert import convert
 from nwbtui.core.errors import NwbtuiError, unreadable
 from nwbtui.recordings.receipt import Ledger
 from nwbtui.store.store import Store

@@ -200,8 +200,8 @@ def test_a_late_file_is_not_covered_and_converting_again_rewrites_nothing(lab):
 
 @pytest.mark.parametrize("harm", [os.unlink, lambda path: os.truncate(path, 1000)], ids=["deleted", "cut"])
 def test_claims_outlast_a_fix_and_lapse_with_their_file(lab, harm):
-    from nwbtui.server.roots import Roots
     from nwbtui.server.service import Service
+    from nwbtui.sessions.roots import Roots
 
     result = convert_here(tiny(lab / "day"), lab / "nwb")
     document("fix", result.nwb_file_path, "--set", "lab=Cajal")

@@ -4,7 +4,7 @@ from textual.content import Content
 from textual.events import Key, Paste
 
 from nwbtui.agents.requests import Open
-from nwbtui.cli.converting import _open_app
+from nwbtui.cli.convert import _open_app
 from nwbtui.core.public_json import Receipt, ReceiptEntry
 from nwbtui.core.settings import load_settings, settings_file
 from nwbtui.sessions.sessions import Sessions

@@ -128,7 +128,7 @@ def convert(
 ) -> int:
     """Convert, verify and validate the recording at PATH."""
     from nwbtui.agents.requests import Open
-    from nwbtui.cli.following import see_through
+    from nwbtui.cli.follow import see_through
 
     if format_name:
         values["reader.format"] = format_name
@@ -158,7 +158,7 @@ def sessions(action: str | None, session_id: str | None, as_json: bool, no_llm: 
     """List conversions, running and past, or act on one."""
     import asyncio
 
-    from nwbtui.cli.following import see_through
+    from nwbtui.cli.follow import see_through
     from nwbtui.sessions.sessions import Sessions
 
     if action and not session_id:

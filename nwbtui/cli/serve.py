@@ -89,9 +89,9 @@ def mcp(
 def _service(
     folders: tuple[Path, ...], output: Path | None, jobs: int, queue: int, no_llm: bool
 ) -> "Service":
-    from nwbtui.server.confined import Places
-    from nwbtui.server.roots import Roots
     from nwbtui.server.service import Service
+    from nwbtui.sessions.confined import Places
+    from nwbtui.sessions.roots import Roots
 
     for folder in folders:
         if not os.path.isdir(os.path.expanduser(folder)):  # noqa: PTH111, PTH112 - these never raise

@@ -12,7 +12,7 @@ from nwbtui.core.public_json import Dataset, Shape
 from nwbtui.metadata.notes import find_notes
 from nwbtui.recordings.listing import Listing
 from nwbtui.recordings.scan import Found, find_one, find_recordings, folders_to_search, recordings_in
-from nwbtui.server.roots import Roots
+from nwbtui.sessions.roots import Roots
 
 _PATH_OPTION = re.compile(r"\.(in|ex)clude$|(path|file|folder|dir)s?$")
 _PATH_TEXT = re.compile(r"^([/\\~]|[A-Za-z]:)|(^|[/\\])\.\.([/\\]|$)")

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from nwbtui.cli import options, output
-from nwbtui.cli.fixing import rules_option, show_waivers
+from nwbtui.cli.fix import rules_option, show_waivers
 from nwbtui.cli.progress import progress_bar
 from nwbtui.core.errors import FAILED, NEEDS_A_PERSON, NwbtuiError
 from nwbtui.core.settings import load_settings

@@ -17,8 +17,8 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.session import Session
 from nwbtui.metadata.values.parse import Parsed
 from nwbtui.recordings.scan import Found
-from nwbtui.server.finding import reader_values, recording, whole
-from nwbtui.server.roots import Roots
+from nwbtui.sessions.root_scan import reader_values, recording, whole
+from nwbtui.sessions.roots import Roots
 from nwbtui.sessions.sessions import Sessions
 from nwbtui.store.store import Store
 
