@@ -8,7 +8,7 @@ from pathlib import Path
 
 from nwbtui.recordings.demo import write_demo
 from nwbtui.tui.app import NwbtuiApp
-from nwbtui.tui.recording import State
+from nwbtui.tui.state.row import State
 
 IMAGE = Path(__file__).parent / "images" / "app.svg"
 

@@ -20,10 +20,10 @@ from nwbtui.core.settings import Settings, load_settings, save_settings, setting
 from nwbtui.core.text import count, printable
 from nwbtui.tui import keys
 from nwbtui.tui.ascii import AsciiOnly, wants_ascii
-from nwbtui.tui.desk import REQUESTS, Desk
 from nwbtui.tui.keymap import Keymap, adopt, check_keymap, read_keymap
-from nwbtui.tui.queue import Queue
 from nwbtui.tui.screens.main import MainScreen
+from nwbtui.tui.state.backend import REQUESTS, Desk
+from nwbtui.tui.state.queue import Queue
 from nwbtui.tui.themes import COLOURLESS, FewColours, load_themes, themes_folder
 
 # How long quitting waits for an answer that was just typed to reach the store.

@@ -2,7 +2,7 @@ from textual.events import Key
 
 from nwbtui.agents.requests import Open, Say
 from nwbtui.sessions.sessions import Sessions
-from nwbtui.tui.screens.library import LibraryScreen
+from nwbtui.tui.library.screen import LibraryScreen
 
 
 async def test_completion_history_a_growing_reply_and_the_library(rig):

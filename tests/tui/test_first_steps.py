@@ -9,7 +9,7 @@ from nwbtui.core.public_json import Receipt, ReceiptEntry
 from nwbtui.core.settings import load_settings, settings_file
 from nwbtui.sessions.sessions import Sessions
 from nwbtui.tui.app import NwbtuiApp
-from nwbtui.tui.wording import broken_at_slashes, hanging
+from nwbtui.tui.safe_text import broken_at_slashes, hanging
 from tests.agents.talking import as_finished
 from tests.tui.test_snapshots import AGE, opened
 

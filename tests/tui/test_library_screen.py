@@ -1,7 +1,7 @@
 import pytest
 
 from nwbtui.library.edit import Library
-from nwbtui.tui.screens.library import LibraryScreen
+from nwbtui.tui.library.screen import LibraryScreen
 
 
 @pytest.fixture

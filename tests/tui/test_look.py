@@ -5,9 +5,9 @@ import h5py
 import numpy as np
 import pytest
 
-from nwbtui.tui.look.amounts import amount
-from nwbtui.tui.look.requests import request
-from nwbtui.tui.look.screen import LookScreen
+from nwbtui.tui.view.amounts import amount
+from nwbtui.tui.view.requests import request
+from nwbtui.tui.view.screen import LookScreen
 
 
 @pytest.fixture

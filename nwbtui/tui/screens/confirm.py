@@ -7,7 +7,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Static
 
 from nwbtui.tui import keys
-from nwbtui.tui.wording import BUSY, plain
+from nwbtui.tui.safe_text import BUSY, plain
 
 
 class Confirm(ModalScreen[bool]):

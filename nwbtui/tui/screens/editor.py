@@ -10,8 +10,8 @@ from textual.widgets import Input, Static
 from nwbtui.core.ages import in_words
 from nwbtui.core.public_json import LIST_FIELDS, Failure, Value
 from nwbtui.tui import keys
+from nwbtui.tui.safe_text import QUIET, failure_text, one_line, plain
 from nwbtui.tui.widgets.metadata import origin_text, title_of
-from nwbtui.tui.wording import QUIET, failure_text, one_line, plain
 
 
 class ValueEditor(ModalScreen[None]):

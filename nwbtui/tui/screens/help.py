@@ -7,8 +7,8 @@ from textual.content import Content
 
 from nwbtui.agents.conversation.commands import COMMANDS
 from nwbtui.tui import keys
-from nwbtui.tui.recording import State
-from nwbtui.tui.wording import BUSY, lines, plain
+from nwbtui.tui.safe_text import BUSY, lines, plain
+from nwbtui.tui.state.row import State
 
 STEPS = (
     "1. Choose a recording with ↑ and ↓, and press Enter to convert it.",

@@ -10,10 +10,10 @@ from textual.widgets import Input
 
 from nwbtui.core.board import MOST_TEXT_CHARACTERS
 from nwbtui.tui import keys
-from nwbtui.tui.inbox import Entry
+from nwbtui.tui.safe_text import lines, one_line, plain, short_paths
+from nwbtui.tui.state.inbox import Entry
 from nwbtui.tui.widgets.pane import Caption
 from nwbtui.tui.widgets.table import Column, Row, Table
-from nwbtui.tui.wording import lines, one_line, plain, short_paths
 
 COLUMNS = (Column("Kind"), Column("About", least=14, keep="end"), Column("What", least=36, stretch=True))
 

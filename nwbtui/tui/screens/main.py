@@ -16,13 +16,15 @@ from textual.worker import get_current_worker
 
 from nwbtui.core.public_json import Failure, Value
 from nwbtui.tui import keys
-from nwbtui.tui.desk import REQUESTS, Desk
-from nwbtui.tui.inbox import Entry
-from nwbtui.tui.queue import Queue
-from nwbtui.tui.recording import Recording
-from nwbtui.tui.screens.converting import Converting
+from nwbtui.tui.review.pane import Validation
+from nwbtui.tui.safe_text import failure_text
+from nwbtui.tui.screens.convert_actions import Converting
 from nwbtui.tui.screens.inbox import InboxScreen
-from nwbtui.tui.screens.reader import Reader
+from nwbtui.tui.screens.text_view import Reader
+from nwbtui.tui.state.backend import REQUESTS, Desk
+from nwbtui.tui.state.inbox import Entry
+from nwbtui.tui.state.queue import Queue
+from nwbtui.tui.state.row import Recording
 from nwbtui.tui.widgets.browser import problems_text
 from nwbtui.tui.widgets.chat import Chat
 from nwbtui.tui.widgets.keyline import KeyLine
@@ -32,11 +34,9 @@ from nwbtui.tui.widgets.panes import Panes
 from nwbtui.tui.widgets.status import StatusLine
 from nwbtui.tui.widgets.tabs import PaneTabs
 from nwbtui.tui.widgets.title import TitleBar
-from nwbtui.tui.widgets.validation import Validation
-from nwbtui.tui.wording import failure_text
 
 if TYPE_CHECKING:
-    from nwbtui.tui.screens.reviewing import Reviewing
+    from nwbtui.tui.review.actions import Reviewing
 
 POLL_SECONDS = 0.25
 TEND_SECONDS = 3
@@ -168,7 +168,7 @@ class MainScreen(Screen[None]):
 
     def _reviewing(self, *, unread: bool = False) -> "Reviewing | None":
         """The file that the user is on, if it can be worked on now. `unread` allows one that did not open."""
-        from nwbtui.tui.screens.reviewing import Reviewing
+        from nwbtui.tui.review.actions import Reviewing
 
         recording, pane = self.shown, self.query_one(Validation)
         if not recording or not recording.files:
@@ -269,7 +269,7 @@ class MainScreen(Screen[None]):
             reviewing.report()
 
     def action_look(self) -> None:
-        from nwbtui.tui.look.screen import LookScreen
+        from nwbtui.tui.view.screen import LookScreen
 
         if recording := self.shown:
             source = None if recording.is_nwb else Path(recording.path)
@@ -328,13 +328,13 @@ class MainScreen(Screen[None]):
         self.app.push_screen(self._inbox, closed)
 
     def action_library(self) -> None:
-        from nwbtui.tui.screens.library import LibraryScreen
+        from nwbtui.tui.library.screen import LibraryScreen
 
         self.app.push_screen(LibraryScreen())
 
     def action_settings(self) -> None:
-        from nwbtui.tui.preferences import Preferences
-        from nwbtui.tui.screens.settings import SettingsScreen
+        from nwbtui.tui.settings.form_state import Preferences
+        from nwbtui.tui.settings.screen import SettingsScreen
 
         def saved() -> None:
             self.changed(list(self.desk.recordings.values()))

@@ -11,14 +11,14 @@ from textual.screen import ModalScreen
 from nwbtui.core.public_json import Failure
 from nwbtui.core.text import clock_text, count, duration_text, size_text
 from nwbtui.tui import keys
-from nwbtui.tui.desk import REQUESTS
-from nwbtui.tui.queue import Queue
-from nwbtui.tui.recording import Recording, State
+from nwbtui.tui.safe_text import BAD, BUSY, QUIET, WARNING, failure_text, lines, plain, short_paths
 from nwbtui.tui.screens.confirm import Confirm
+from nwbtui.tui.state.backend import REQUESTS
+from nwbtui.tui.state.queue import Queue
+from nwbtui.tui.state.row import Recording, State
 from nwbtui.tui.widgets.pane import Caption
 from nwbtui.tui.widgets.status import PHASES, bar
 from nwbtui.tui.widgets.table import Column, Row, Table
-from nwbtui.tui.wording import BAD, BUSY, QUIET, WARNING, failure_text, lines, plain, short_paths
 
 if TYPE_CHECKING:
     from nwbtui.batch import Item, Overall, Plan

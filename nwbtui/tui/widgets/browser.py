@@ -9,12 +9,12 @@ from textual.message import Message
 
 from nwbtui.core.text import count, duration_text, rate_text, size_text
 from nwbtui.tui import keys
-from nwbtui.tui.desk import Desk
 from nwbtui.tui.keymap import key_for
-from nwbtui.tui.recording import Recording, State
+from nwbtui.tui.safe_text import QUIET, WARNING, failure_text, lines, one_line, plain, short_paths
+from nwbtui.tui.state.backend import Desk
+from nwbtui.tui.state.row import Recording, State
 from nwbtui.tui.widgets.pane import Caption, Pane
 from nwbtui.tui.widgets.table import Column, Row, Table
-from nwbtui.tui.wording import QUIET, WARNING, failure_text, lines, one_line, plain, short_paths
 
 COLUMNS = (
     Column("State".ljust(max(len(state.label) for state in State))),

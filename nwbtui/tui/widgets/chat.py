@@ -15,11 +15,7 @@ from nwbtui.core.ages import in_words
 from nwbtui.core.session import ChatMessage, Session
 from nwbtui.core.text import count, duration_text, rate_text, size_text
 from nwbtui.tui import keys
-from nwbtui.tui.desk import Desk
-from nwbtui.tui.recording import Recording
-from nwbtui.tui.widgets.composer import Composer, suggestions
-from nwbtui.tui.widgets.pane import Caption, SessionPane
-from nwbtui.tui.wording import (
+from nwbtui.tui.safe_text import (
     BUSY,
     QUIET,
     WARNING,
@@ -30,6 +26,10 @@ from nwbtui.tui.wording import (
     plain,
     short_paths,
 )
+from nwbtui.tui.state.backend import Desk
+from nwbtui.tui.state.row import Recording
+from nwbtui.tui.widgets.composer import Composer, suggestions
+from nwbtui.tui.widgets.pane import Caption, SessionPane
 
 
 class Said(NamedTuple):

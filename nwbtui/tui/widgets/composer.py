@@ -8,7 +8,7 @@ from textual.widgets import Input
 
 from nwbtui.agents.conversation.commands import Completion, completions
 from nwbtui.tui import keys
-from nwbtui.tui.wording import BUSY, QUIET, lines, plain
+from nwbtui.tui.safe_text import BUSY, QUIET, lines, plain
 
 # More than this many are listed by name alone.
 MOST_EXPLAINED = 4

@@ -6,10 +6,10 @@ from textual.app import ComposeResult
 
 from nwbtui.core.session import Step
 from nwbtui.core.text import count, duration_text
-from nwbtui.tui.recording import Recording
+from nwbtui.tui.safe_text import BAD, GOOD, QUIET, plain
+from nwbtui.tui.state.row import Recording
 from nwbtui.tui.widgets.pane import Caption, SessionPane, waiting_text
 from nwbtui.tui.widgets.table import Column, Row, Table
-from nwbtui.tui.wording import BAD, GOOD, QUIET, plain
 
 COLUMNS = (
     Column("When", least=9, keep="end"),

@@ -5,7 +5,7 @@ from textual.content import Content
 from textual.events import Click
 from textual.widget import Widget
 
-from nwbtui.tui.wording import BUSY, QUIET, plain
+from nwbtui.tui.safe_text import BUSY, QUIET, plain
 
 
 class KeyLine(Widget):

@@ -10,10 +10,10 @@ from nwbtui.core.ages import in_words, with_words
 from nwbtui.core.public_json import CORE_FIELDS, FIELDS, Value
 from nwbtui.metadata.fields import label_of
 from nwbtui.tui import keys
-from nwbtui.tui.recording import Recording
+from nwbtui.tui.safe_text import GOOD, QUIET, WARNING, lines, plain, short_paths
+from nwbtui.tui.state.row import Recording
 from nwbtui.tui.widgets.pane import Caption, SessionPane, waiting_text
 from nwbtui.tui.widgets.table import Column, Row, Table
-from nwbtui.tui.wording import GOOD, QUIET, WARNING, lines, plain, short_paths
 
 COLUMNS = (
     Column("Field", least=14),

@@ -6,8 +6,8 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from nwbtui.tui import keys
-from nwbtui.tui.recording import Recording
-from nwbtui.tui.wording import one_line, plain
+from nwbtui.tui.safe_text import one_line, plain
+from nwbtui.tui.state.row import Recording
 
 
 class Caption(Static):

@@ -6,13 +6,13 @@ from textual.containers import Horizontal, Vertical
 from textual.message import Message
 
 from nwbtui.tui import keys
+from nwbtui.tui.review.pane import Validation
 from nwbtui.tui.widgets.browser import Browser
 from nwbtui.tui.widgets.chat import Chat
 from nwbtui.tui.widgets.history import History
 from nwbtui.tui.widgets.metadata import Metadata
 from nwbtui.tui.widgets.pane import Pane
 from nwbtui.tui.widgets.receipt import Receipt
-from nwbtui.tui.widgets.validation import Validation
 
 ROOMY_WIDTH, ROOMY_HEIGHT = 110, 26
 # These take turns in one corner of the roomy layout.

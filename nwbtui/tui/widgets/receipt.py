@@ -10,9 +10,9 @@ from textual.content import Content
 from nwbtui.core.public_json import ReceiptEntry
 from nwbtui.core.session import Session
 from nwbtui.core.text import count
-from nwbtui.tui.recording import Recording, State
+from nwbtui.tui.safe_text import BAD, GOOD, QUIET, WARNING, hanging, in_app_terms, lines, plain, short_paths
+from nwbtui.tui.state.row import Recording, State
 from nwbtui.tui.widgets.pane import Caption, SessionPane, waiting_text
-from nwbtui.tui.wording import BAD, GOOD, QUIET, WARNING, hanging, in_app_terms, lines, plain, short_paths
 
 FATES = {"not_converted": "Holds nothing more", "converted": "Converted", "metadata": "Read for metadata"}
 LEFT_BEHIND, DERIVED = "Not converted", "Derived, and not converted"

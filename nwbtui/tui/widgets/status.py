@@ -7,9 +7,9 @@ from textual.widget import Widget
 
 from nwbtui.core.session import Progress
 from nwbtui.core.text import clock_text
-from nwbtui.tui.desk import Desk
-from nwbtui.tui.recording import BEFORE_WORK, Recording, State
-from nwbtui.tui.wording import BUSY, QUIET, one_line, plain
+from nwbtui.tui.safe_text import BUSY, QUIET, one_line, plain
+from nwbtui.tui.state.backend import Desk
+from nwbtui.tui.state.row import BEFORE_WORK, Recording, State
 
 PHASES = {
     "waiting": "Waiting its turn",

@@ -14,7 +14,7 @@ from textual.strip import Strip
 from textual.visual import Visual
 
 from nwbtui.tui import keys
-from nwbtui.tui.wording import QUIET, one_line, plain
+from nwbtui.tui.safe_text import QUIET, one_line, plain
 
 GAP = 2
 

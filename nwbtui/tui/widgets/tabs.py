@@ -8,9 +8,9 @@ from textual.events import Click
 from textual.message import Message
 
 from nwbtui.tui import keys
-from nwbtui.tui.recording import Recording, State
+from nwbtui.tui.safe_text import BAD, QUIET, WARNING, plain
+from nwbtui.tui.state.row import Recording, State
 from nwbtui.tui.widgets.pane import Caption
-from nwbtui.tui.wording import BAD, QUIET, WARNING, plain
 
 
 class PaneTabs(Horizontal):

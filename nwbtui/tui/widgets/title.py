@@ -5,10 +5,10 @@ from textual.content import Content
 from textual.widget import Widget
 
 from nwbtui.tui import keys
-from nwbtui.tui.desk import Desk
-from nwbtui.tui.recording import Recording
+from nwbtui.tui.safe_text import BUSY, GOOD, QUIET, WARNING, one_line, plain, short_paths
+from nwbtui.tui.state.backend import Desk
+from nwbtui.tui.state.row import Recording
 from nwbtui.tui.widgets.table import Column
-from nwbtui.tui.wording import BUSY, GOOD, QUIET, WARNING, one_line, plain, short_paths
 
 NAME, ARROW = "nwbtui  ", "  NWB files go to "
 

@@ -1,0 +1,1 @@
+"""The Validation pane, and the dialogs that fix a file's issues."""

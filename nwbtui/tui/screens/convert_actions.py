@@ -1,0 +1,135 @@
+"""Starting and stopping conversions from the main screen: one recording, the marked ones, or all that arrive."""
+
+from typing import TYPE_CHECKING
+
+from nwbtui.tui import keys
+from nwbtui.tui.screens.confirm import Confirm
+from nwbtui.tui.screens.queue import QueueScreen
+from nwbtui.tui.state.backend import REQUESTS
+from nwbtui.tui.state.row import Recording, State
+
+if TYPE_CHECKING:
+    from nwbtui.tui.screens.main import MainScreen
+
+
+class Converting:
+    def __init__(self, screen: "MainScreen") -> None:
+        self._screen, self._desk, self._queue, self._panes = screen, screen.desk, screen.queue, screen.panes
+        self.queue_view: QueueScreen | None = None
+        self._sizing_up = False
+
+    def mark(self) -> None:
+        recording = self._screen.shown
+        if recording and (recording.markable or recording.marked):
+            recording.marked = not recording.marked
+            self._screen.draw([recording])
+        else:
+            self._screen.notify("Only a finished recording can be marked.")
+
+    def mark_all(self) -> None:
+        self._screen.draw(self._queue.mark_all())
+
+    def show_queue(self) -> None:
+        def closed(_: None) -> None:
+            self.queue_view = None
+            self._queue.discard()
+
+        if self.queue_view:
+            self.queue_view.show()
+        elif self._queue.draft or self._queue.batch:
+            self.queue_view = QueueScreen(self._queue, self._screen.changed, self._screen.report)
+            self._screen.app.push_screen(self.queue_view, closed)
+        elif self._queue.marked:
+            self.convert()
+        else:
+            self._screen.notify(
+                f"There is no queue yet. Mark recordings with {keys.first_key('recordings.mark')}."
+            )
+
+    def convert(self) -> None:
+        async def size_up() -> None:
+            slow = self._screen.set_timer(
+                0.5, lambda: self._screen.notify("Sizing up the marked recordings…")
+            )
+            failure = await self._queue.rehearse()
+            slow.stop()
+            self._sizing_up = False
+            if failure:
+                self._screen.report(failure)
+            else:
+                self.show_queue()
+
+        if not self._queue.marked:
+            self.convert_shown()
+        elif not self._sizing_up:
+            self._sizing_up = True
+            self._screen.run_worker(size_up(), group="queue")
+
+    def convert_shown(self) -> None:
+        if not (recording := self._screen.shown) or recording.opening:
+            return
+        if recording.is_nwb:
+            self._panes.open("validation")
+            return
+        if not recording.unfinished or recording.running:
+            self._convert(recording)
+            return
+        question = (
+            f"{recording.name} is still {'being recorded' if recording.state is State.RECORDING else 'arriving'}. "
+            "A file made now would hold only what is there so far, and may fail as the data grows. "
+            "Left alone, it is converted by itself once it is finished."
+        )
+        self._screen.app.push_screen(
+            Confirm("Not finished yet", question, "convert it now", "wait"),
+            lambda sure: self._convert(recording) if sure else None,
+        )
+
+    def _convert(self, recording: Recording) -> None:
+        began_in = self._panes.active
+
+        async def request() -> None:
+            await self._desk.convert(recording)
+            await self._screen.catch_up()
+            recording.opening = False
+            if recording is not self._screen.shown or self._panes.active != began_in or recording.failure:
+                return
+            if recording.state is State.NEEDS_YOU:
+                self._panes.open("chat")
+            elif recording.state in (State.DONE, State.CRITICAL, State.PARTIAL):
+                self._panes.open("receipt" if recording.state is State.PARTIAL else "validation")
+            else:
+                self._panes.reveal("chat")
+
+        recording.opening, recording.failure = True, None
+        self._screen.draw([recording])
+        self._screen.request(recording, request)
+
+    def cancel(self) -> None:
+        if not (recording := self._screen.shown) or not (session := recording.session) or not session.running:
+            self._screen.notify("This recording is not being converted.")
+            return
+
+        def answered(sure: bool | None) -> None:
+            if sure:
+                self._screen.request(recording, lambda: self._desk.cancel(recording, session))
+
+        question = (
+            f"Stop converting {recording.name}? Your answers are kept; the writing starts over next time."
+        )
+        self._screen.app.push_screen(
+            Confirm("Cancel the conversion", question, "stop it", "carry on"), answered
+        )
+
+    def watch(self) -> None:
+        if self._desk.watching:
+            self._screen.run_worker(self._desk.stop_watching(), group=REQUESTS)
+            self._screen.notify("Watching has stopped. Conversions that have begun carry on.")
+        elif self._desk.roster.watched:
+            self._screen.notify(
+                "Another nwbtui is watching this folder. It can be stopped only where it runs."
+            )
+        else:
+            self._desk.start_watching(self._screen.report)
+            self._screen.notify(
+                "Each finished recording here will be converted, including those already listed."
+            )

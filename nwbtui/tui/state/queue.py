@@ -1,0 +1,121 @@
+"""Marked recordings, converted as a batch. Like the desk, it knows no widget and never blocks."""
+
+import asyncio
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from nwbtui.core.public_json import Failure
+from nwbtui.tui.state.backend import Desk
+from nwbtui.tui.state.row import Recording
+
+if TYPE_CHECKING:
+    from nwbtui.batch import Batch, Item, Plan
+    from nwbtui.sessions.sessions import Sessions
+
+
+class Queue:
+    """`draft` is the dry run of the marks, and `plan` its figures. `batch` is the last one to be started."""
+
+    def __init__(self, desk: Desk) -> None:
+        self.desk = desk
+        self.draft: Batch | None = None
+        self.plan: Plan | None = None
+        self.batch: Batch | None = None
+        self._task: asyncio.Task[None] | None = None
+        self._flagged: set[str] = set()
+
+    @property
+    def marked(self) -> list[Recording]:
+        return [each for each in self.desk.recordings.values() if each.marked and each.markable]
+
+    @property
+    def running(self) -> bool:
+        return self._task is not None and not self._task.done()
+
+    @property
+    def waiting(self) -> "list[Item]":
+        items = self.batch.items if self.batch and self.running else []
+        return [item for item in items if item.state == "queued"]
+
+    def name_of(self, item: "Item") -> str:
+        recording = self.desk.recordings.get(str(item.path))
+        return recording.name if recording else item.path.name
+
+    def mark_all(self) -> list[Recording]:
+        """Or none, if all are marked. The answer is the recordings that changed."""
+        wanted = any(each.markable and not each.marked for each in self.desk.recordings.values())
+        changed = [
+            each for each in self.desk.recordings.values() if each.marked != (wanted and each.markable)
+        ]
+        for each in changed:
+            each.marked = not each.marked
+        return changed
+
+    def flag(self) -> list[Recording]:
+        """Tell the recordings whether they wait. The answer is those that changed."""
+        waiting = {str(item.path) for item in self.waiting}
+        changed = [each for path in waiting ^ self._flagged if (each := self.desk.recordings.get(path))]
+        self._flagged = waiting
+        for each in changed:
+            each.queued = each.path in waiting
+        return changed
+
+    async def rehearse(self) -> Failure | None:
+        datasets = [each.dataset for each in self.marked]
+
+        def size_up(sessions: "Sessions") -> "tuple[Batch, Plan]":
+            from nwbtui.batch import Batch
+
+            draft = Batch(sessions, datasets, self.desk.request_for(self.desk.folder))
+            return draft, draft.plan()
+
+        async def rehearse(sessions: "Sessions") -> None:
+            self.draft, self.plan = await asyncio.to_thread(size_up, sessions)
+
+        return await self.desk.attempt(self.desk.folder, rehearse)
+
+    def discard(self) -> None:
+        self.draft = self.plan = None
+
+    def start(self, failed: Callable[[Failure], None]) -> list[Recording]:
+        """The draft joins a batch that is running. The answer is the recordings that lost their mark."""
+        if not (draft := self.draft):
+            return []
+
+        async def run() -> None:
+            if failure := await self.desk.attempt(self.desk.folder, lambda _: draft.run()):
+                failed(failure)
+
+        if self.batch and self.running:
+            pending = {item.path for item in self.batch.items if not item.ended}
+            self.batch.items += [item for item in draft.items if item.path not in pending]
+        else:
+            self.batch, self._task = draft, asyncio.create_task(run())
+        self.discard()
+        return self._unmark(draft.items)
+
+    def take_off(self, item: "Item") -> list[Recording] | None:
+        """The recordings that lost their mark, or None if the item has begun."""
+        batch = self.draft or self.batch
+        if not batch or not batch.remove(item):
+            return None
+        if not self.plan:
+            return []
+        self.plan.items.remove(item)
+        return self._unmark([item])
+
+    async def cancel(self, item: "Item") -> Failure | None:
+        batch = self.batch
+        return await self.desk.attempt(item.path, lambda _: batch.cancel(item)) if batch else None
+
+    async def stop(self) -> None:
+        """Start nothing more. What has begun carries on."""
+        task, self._task = self._task, None
+        if task and task.cancel():
+            await asyncio.wait([task])
+
+    def _unmark(self, items: "list[Item]") -> list[Recording]:
+        recordings = [each for item in items if (each := self.desk.recordings.get(str(item.path)))]
+        for each in recordings:
+            each.marked = False
+        return recordings
