@@ -5,6 +5,7 @@ import os
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from contextvars import ContextVar
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -96,6 +97,7 @@ class Settings(BaseModel):
     lab: str | None = None
     institution: str | None = None
     compression: Preset = "balanced"
+    encoding: str | None = None
     theme: str = "dark"
     ascii: bool | None = None
     # The app checks these, so that a slip in one key stops no command.
@@ -113,12 +115,22 @@ class Settings(BaseModel):
         except NwbtuiError as error:
             raise ValueError(str(error).rstrip(".")) from None
 
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str | None) -> str | None:
+        try:
+            b"a".decode(name or "ascii", "replace")
+        except (LookupError, ValueError):
+            raise ValueError(f"{name!r} is not an encoding; give one such as cp1250 or shift_jis") from None
+        return name
+
     def output_folder(self, given: Path | None = None) -> Path:
         chosen = given or os.environ.get("OUTPUT_DIR") or self.output_dir or Path.home() / "NWB"
         return Path(chosen).expanduser().resolve()
 
 
 def load_settings() -> Settings:
+    """The file is parsed again only when its text has changed, so the answer is shared: never change it."""
     path = settings_file()
     return _checked(path, _text_of(path))
 
@@ -180,6 +192,7 @@ def _text_of(path: Path) -> str:
         raise unreadable(path, error) from None
 
 
+@lru_cache(maxsize=4)
 def _checked(path: Path, text: str) -> Settings:
     try:
         values = tomllib.loads(text)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import yaml
 
+from nwbtui.core.decode import decode
 from nwbtui.core.errors import NwbtuiError, unreadable
 from nwbtui.core.text import printable, size_text
 
@@ -73,14 +74,16 @@ class PlainYaml:
         return NwbtuiError(self.code, message, [*remedies, self.remedy])
 
     def _root(self) -> yaml.Node | None:
-        content = self._content()
-        encoding = "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+        text, guessed = decode(self._content())
+        if guessed:
+            # What is read here is kept, and shown again with no sign of doubt.
+            line = next((at for at, each in enumerate(text.split("\n"), 1) if not each.isascii()), 1)
+            raise self._on_line(
+                line, "It is not Unicode text.", "Save it as UTF-8, or give its encoding in the settings."
+            )
         try:
-            text = content.decode(encoding)
             self._check_plain(text)
             return yaml.compose(text, _LOADER)
-        except UnicodeDecodeError as error:
-            raise self._on_line(content.count(b"\n", 0, error.start) + 1, "It is not UTF-8 text.") from None
         except yaml.MarkedYAMLError as error:
             mark = error.problem_mark or error.context_mark
             line = mark.line + 1 if mark else 1

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import yaml
 
+from nwbtui.core.decode import decode
 from nwbtui.core.errors import NwbtuiError, cause_of
 from nwbtui.core.text import printable
 
@@ -59,7 +60,7 @@ def _read(path: Path) -> tuple[str, str | None]:
     try:
         if not path.is_file():
             raise OSError("it is not a file")
-        text = path.read_text("utf-8-sig", "replace")
+        text = decode(path.read_bytes()).text
         document = yaml.load(text, yaml.BaseLoader) or {}
         if not isinstance(document, dict):
             raise ValueError("it is not a list of names and values")

@@ -9,10 +9,11 @@ from pathlib import Path
 import h5py
 import numpy as np
 
+from nwbtui.core.decode import as_text
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.text import command_line, printable
 from nwbtui.nwb.edit.fields import read_values
-from nwbtui.nwb.view.stored import reading, text_of
+from nwbtui.nwb.view.stored import reading
 
 # DANDI takes a type's modality from the pynwb module that defines it.
 MODALITIES = {
@@ -67,22 +68,22 @@ def _asset(path: Path, file: h5py.File) -> Asset:
         raise NwbtuiError("no_subject_id", message, [f"Run this with the animal's id for ID: {fix}"])
     groups: list[h5py.Group] = []
     file.visititems(lambda _, found: groups.append(found) if isinstance(found, h5py.Group) else None)
-    types = {text_of(group.attrs.get("neurodata_type", "")) for group in groups}
+    types = {as_text(group.attrs.get("neurodata_type", "")) for group in groups}
     sample = getattr(file.get("general/DandiIcephysMetadata"), "attrs", {})
     return Asset(
         path=path,
         subject=label(subject),
         session=str(values.get("session_id") or _start_label(str(values.get("session_start_time", "")))),
-        sample="".join(_part(key, text_of(sample.get(name, ""))) for name, key in _SAMPLE_KEYS.items()),
+        sample="".join(_part(key, as_text(sample.get(name, ""))) for name, key in _SAMPLE_KEYS.items()),
         probes="+".join(
-            text_of(device.attrs["probe_id"])
+            as_text(device.attrs["probe_id"])
             for device in file.get("general/devices", {}).values()
             if device is not None and "probe_id" in device.attrs
         ),
-        object_id=text_of(file.attrs.get("object_id", "")),
+        object_id=as_text(file.attrs.get("object_id", "")),
         modalities="+".join(name for name, kinds in MODALITIES.items() if types.intersection(kinds.split())),
         linked=tuple(
-            text_of(name)
+            as_text(name)
             for group in groups
             if isinstance(names := group.get("external_file"), h5py.Dataset)
             for name in np.ravel(names[()])

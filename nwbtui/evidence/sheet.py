@@ -10,6 +10,7 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Evidence
 from nwbtui.core.outputs import stamp_of
 from nwbtui.core.session import Session
+from nwbtui.core.settings import load_settings
 from nwbtui.core.text import printable
 from nwbtui.metadata.notes import About
 from nwbtui.metadata.notes.blocks import field_of
@@ -19,7 +20,7 @@ from nwbtui.metadata.notes.paths import near_names, path_evidence
 from nwbtui.metadata.notes.sheets import delimited_rows, worksheets
 from nwbtui.metadata.notes.statements import Statement, evidence_of
 from nwbtui.metadata.notes.tables import Row, fields_across
-from nwbtui.metadata.notes.text import BadNotes, as_text, bytes_of
+from nwbtui.metadata.notes.text import BadNotes, bytes_of, decoded, doubt
 
 _PATH_COLUMN = re.compile(
     r"(?i)(?:(?:recording|dataset|data|session)[ _]?)?(?:folder|directory|dir|path|file)(?:[ _]?(?:name|path))?"
@@ -47,7 +48,7 @@ class _Named(NamedTuple):
 def sheet_evidence(sheet: Path, about: About) -> Evidence:
     """A column of folders or paths picks the row. Without one, the subject, the session and the day do."""
     try:
-        named, source = _named_rows(sheet, stamp_of(sheet)), _source(sheet)
+        named, source = _named_rows(sheet), _source(sheet)
     except NwbtuiError as error:
         return Evidence(warnings=[printable(error)])
     if named and about.recording:
@@ -62,15 +63,17 @@ def sheet_evidence(sheet: Path, about: About) -> Evidence:
         for block, fields in choice.blocks(source):
             parts.append(evidence_of(block.statements, source.name, source.notes.order))
             parts[-1].claims = [claim for claim in parts[-1].claims if claim.field in fields]
-    return Evidence(
+    evidence = Evidence(
         claims=[claim for part in parts for claim in part.claims],
         warnings=[warning for part in parts for warning in part.warnings],
     )
+    doubt(evidence, source.name, source.notes.guessed)
+    return evidence
 
 
 def check_sheet(sheet: Path, recordings: Iterable[Path]) -> None:
     """Refuse a sheet that gives nothing, and one with a row that could be about either of two folders."""
-    named = _named_rows(sheet, stamp_of(sheet))
+    named = _named_rows(sheet)
     if not named and not any(_source(sheet).rows()):
         raise NwbtuiError(
             "bad_sheet",
@@ -91,7 +94,7 @@ def check_sheet(sheet: Path, recordings: Iterable[Path]) -> None:
 
 def unmatched_rows(sheet: Path, recordings: list[Path], sessions: Iterable[Session]) -> list[str]:
     """Each row that no recording took, as its place and its first cell."""
-    if named := _named_rows(sheet, stamp_of(sheet)):
+    if named := _named_rows(sheet):
         used = {row.where for recording in recordings for row in _nearest(named, recording)}
         return [f"{row.where} ({row.text or 'no folder'})" for row in named if row.where not in used]
     source = _source(sheet)
@@ -120,13 +123,17 @@ def _nearest(rows: list[_Named], recording: Path) -> list[_Named]:
     return [row for row, rank in zip(rows, ranks, strict=True) if rank[0] and rank == best]
 
 
+def _named_rows(sheet: Path) -> list[_Named]:
+    return _read_rows(sheet, stamp_of(sheet), load_settings().encoding)
+
+
 @lru_cache(maxsize=4)
-def _named_rows(sheet: Path, stamp: str) -> list[_Named]:
+def _read_rows(sheet: Path, *stamp: object) -> list[_Named]:
     try:
         if sheet.suffix.lower() == ".xlsx":
             grids = worksheets(bytes_of(sheet))
         else:
-            grids = {"": delimited_rows(as_text(bytes_of(sheet)))}
+            grids = {"": delimited_rows(decoded(bytes_of(sheet)).text)}
     except BadNotes as error:
         raise error.about(sheet) from None
     return [

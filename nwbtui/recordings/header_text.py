@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from nwbtui.core.decode import decode
 from nwbtui.core.errors import malformed, unreadable
 from nwbtui.core.text import size_text
 
@@ -9,7 +10,6 @@ MOST_HEADER_BYTES = 32_000_000  # sixteen Neuropixels probes need about 4 MB
 
 
 def read_header_text(path: Path) -> str:
-    """A text file of bounded size. Older rigs wrote the Windows code page, not UTF-8."""
     try:
         if path.exists() and not path.is_file():
             raise malformed(path, "it is not a file")
@@ -18,7 +18,4 @@ def read_header_text(path: Path) -> str:
         content = path.read_bytes()
     except OSError as error:
         raise unreadable(path, error) from None
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return content.decode("cp1252", "replace")
+    return decode(content).text

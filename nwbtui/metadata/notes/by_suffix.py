@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nwbtui.core.errors import unreadable
+from nwbtui.core.settings import load_settings
 from nwbtui.core.text import printable
 from nwbtui.metadata.fields import read_label
 from nwbtui.metadata.notes.blocks import Block, field_of, sectioned
@@ -15,7 +16,7 @@ from nwbtui.metadata.notes.markup import WITHDRAWN, org_as_markdown, plain_title
 from nwbtui.metadata.notes.sheets import delimited_rows, worksheets
 from nwbtui.metadata.notes.statements import MOST_STATEMENTS, is_aside, is_bystander, label_in_context
 from nwbtui.metadata.notes.tables import Row, fields_across, read_table
-from nwbtui.metadata.notes.text import BadNotes, as_text, bytes_of
+from nwbtui.metadata.notes.text import BadNotes, bytes_of, decoded
 from nwbtui.metadata.notes.trees import BadSyntax, json_entries, read_tree, toml_entries, yaml_entries
 from nwbtui.metadata.values.dates import Order, order_shown
 
@@ -27,18 +28,22 @@ _FRONT_MATTER = re.compile(r"(?s)\s*(---|\+\+\+) *\n(.*?\n)\1 *(?:\n|$)")
 
 
 class Notes(NamedTuple):
-    """`prose` has the file's lines, with those that gave a labelled value left empty."""
+    """`prose` has the file's lines, with those that gave a labelled value left empty.
+
+    `guessed` is its code page, if it was not Unicode.
+    """
 
     block: Block
     order: Order | None
     prose: tuple[str, ...] = ()
+    guessed: str | None = None
 
 
 def text_of(path: Path) -> str:
     """The decoded text. A workbook comes as tab-separated rows."""
     try:
         raw = bytes_of(path)
-        return _as_lines(worksheets(raw)) if path.suffix.lower() == ".xlsx" else as_text(raw)
+        return _as_lines(worksheets(raw)) if path.suffix.lower() == ".xlsx" else decoded(raw).text
     except BadNotes as error:
         raise error.about(path) from None
 
@@ -52,34 +57,12 @@ def notes_in(path: Path) -> Notes:
         status = path.stat()
     except OSError as error:
         raise unreadable(path, error) from None
-    found = _parsed(path.absolute(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    found = _parsed(
+        path.absolute(), load_settings().encoding, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    )
     if isinstance(found, BadNotes):
         raise found.about(path)
     return found
-
-
-@lru_cache(maxsize=128)
-def _parsed(path: Path, *stamp: int) -> Notes | BadNotes:
-    suffix = path.suffix.lower()
-    try:
-        raw = bytes_of(path)
-        if suffix == ".xlsx":
-            return _workbook(worksheets(raw))
-        text = as_text(raw)
-        if suffix in _SHEETS:
-            return Notes(_unless_data(read_table(delimited_rows(text))), order_shown(text))
-        if suffix in _TREES:
-            try:
-                tree = read_tree(_TREES[suffix](text), text.split("\n"))
-                return Notes(_unless_data(tree), order_shown(text))
-            except BadSyntax:
-                # Typed YAML is often invalid for a colon or a tab, and its lines are still plain.
-                if _TREES[suffix] is not yaml_entries or re.search(r"(?m)^\s*- .*:|[{\[]", text):
-                    raise
-                return running_text(re.sub(r"(?m)^[ \t]*#.*", "", text))._replace(prose=())
-        return running_text(org_as_markdown(text) if suffix == ".org" else text)
-    except BadNotes as error:
-        return error.with_traceback(None)
 
 
 def _unless_data(block: Block) -> Block:
@@ -163,3 +146,31 @@ def _cells(line: str, mark: str) -> list[str]:
         else line.split(mark)
     )
     return [bare(cell[:5000]).replace("\\|", "|") for cell in cells]
+
+
+@lru_cache(maxsize=128)
+def _parsed(path: Path, *stamp: object) -> Notes | BadNotes:
+    suffix = path.suffix.lower()
+    try:
+        raw = bytes_of(path)
+        if suffix == ".xlsx":
+            return _workbook(worksheets(raw))
+        text, guessed = decoded(raw)
+        return _notes(text, suffix)._replace(guessed=guessed)
+    except BadNotes as error:
+        return error.with_traceback(None)
+
+
+def _notes(text: str, suffix: str) -> Notes:
+    if suffix in _SHEETS:
+        return Notes(_unless_data(read_table(delimited_rows(text))), order_shown(text))
+    if suffix in _TREES:
+        try:
+            tree = read_tree(_TREES[suffix](text), text.split("\n"))
+            return Notes(_unless_data(tree), order_shown(text))
+        except BadSyntax:
+            # Typed YAML is often invalid for a colon or a tab, and its lines are still plain.
+            if _TREES[suffix] is not yaml_entries or re.search(r"(?m)^\s*- .*:|[{\[]", text):
+                raise
+            return running_text(re.sub(r"(?m)^[ \t]*#.*", "", text))._replace(prose=())
+    return running_text(org_as_markdown(text) if suffix == ".org" else text)

@@ -16,6 +16,7 @@ from nwbtui.metadata.notes.match_subject import ID, Choice, Source
 from nwbtui.metadata.notes.paths import near_names, path_evidence
 from nwbtui.metadata.notes.prose.read import LONGEST_PROSE, prose_claims
 from nwbtui.metadata.notes.statements import evidence_of, is_aside
+from nwbtui.metadata.notes.text import doubt
 from nwbtui.metadata.values.ages import ages_agree
 from nwbtui.metadata.verdict import id_key
 
@@ -33,6 +34,7 @@ def read_notes(paths: Iterable[Path], *, strict: bool = False, about: About = _N
     choice = Choice(sources, about.subject_id, evidence.claims, near_names(about.recording), about.day)
     for source in sources:
         found = _evidence(source, choice)
+        doubt(found, source.name, source.notes.guessed)
         evidence.claims += found.claims + choice.offer(source)
         evidence.warnings += found.warnings
     return evidence

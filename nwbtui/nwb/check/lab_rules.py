@@ -9,6 +9,7 @@ from typing import Any
 import h5py
 import numpy as np
 
+from nwbtui.core.decode import as_text
 from nwbtui.core.errors import NwbtuiError, cause_of
 from nwbtui.core.public_json import Issue
 from nwbtui.core.session import Plain
@@ -121,7 +122,4 @@ def _texts(found: Any) -> list[str]:
     value = found[()] if isinstance(found, h5py.Dataset) else found
     if isinstance(value, h5py.Empty):
         return []
-    return [
-        each.decode(errors="replace") if isinstance(each, bytes) else str(each)
-        for each in np.asarray(value).flat
-    ]
+    return [as_text(each) for each in np.asarray(value).flat]

@@ -10,13 +10,14 @@ import pynwb
 from nwbinspector import Importance, InspectorMessage, inspect_nwbfile, load_config
 from pynwb.validation import get_cached_namespaces_to_validate
 
+from nwbtui.core.decode import as_text
 from nwbtui.core.outputs import PREVIEW_NOTICE
 from nwbtui.core.public_json import Issue, Report, Severity
 from nwbtui.core.text import printable
 from nwbtui.nwb.check.checksums import read_manifest
 from nwbtui.nwb.check.lab_rules import rule_issues
 from nwbtui.nwb.check.report import make_report
-from nwbtui.nwb.edit.fields import as_text, read_values
+from nwbtui.nwb.edit.fields import read_values
 from nwbtui.nwb.edit.history import with_waivers
 from nwbtui.nwb.edit.targets import description_of, read_target
 from nwbtui.nwb.open import open_nwb

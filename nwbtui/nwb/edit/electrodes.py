@@ -2,8 +2,9 @@
 
 import h5py
 
+from nwbtui.core.decode import as_text
 from nwbtui.core.review import Electrode, ElectrodeGroup, Write
-from nwbtui.nwb.edit.fields import ELECTRODES, UNKNOWN_LOCATION, as_text, located, put, relink_terms, texts_in
+from nwbtui.nwb.edit.fields import ELECTRODES, UNKNOWN_LOCATION, located, put, relink_terms, texts_in
 
 _PARENT = ELECTRODES.rpartition("/")[0]
 

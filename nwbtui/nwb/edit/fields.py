@@ -7,6 +7,7 @@ from typing import Any
 
 import h5py
 
+from nwbtui.core.decode import as_text
 from nwbtui.core.public_json import LIST_FIELDS
 from nwbtui.core.session import Plain
 from nwbtui.core.text import printable
@@ -267,7 +268,3 @@ def _name(group: h5py.Group) -> str:
 
 def texts_in(dataset: h5py.Dataset) -> list[str]:
     return [as_text(dataset[()])] if dataset.shape == () else [as_text(each) for each in dataset[()].flat]
-
-
-def as_text(value: Any) -> str:
-    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)

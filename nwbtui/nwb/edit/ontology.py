@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import h5py
 import numpy as np
 
+from nwbtui.core.decode import as_text
 from nwbtui.metadata.values.regions import MOUSE, allen_id
 from nwbtui.metadata.values.species import taxon_id
 
@@ -152,4 +153,4 @@ def _typed(kind: str) -> dict[str, str]:
 
 
 def _plain(value: Any) -> Any:
-    return value.decode() if isinstance(value, bytes) else value
+    return as_text(value) if isinstance(value, bytes) else value

@@ -5,11 +5,12 @@ from typing import Any
 import h5py
 import numpy as np
 
+from nwbtui.core.decode import as_text
 from nwbtui.core.review import NAME, Stored
 from nwbtui.nwb.check.checksums import Manifest
 from nwbtui.nwb.check.meaning import FIXED_UNIT, amending
 from nwbtui.nwb.check.objects import DESCRIPTIVE
-from nwbtui.nwb.edit.fields import DATASETS, as_text, put, texts_in
+from nwbtui.nwb.edit.fields import DATASETS, put, texts_in
 
 _DEVICE = ("manufacturer", "serial_number", "model_number", "model_name")
 _ATTRIBUTES = ("description", "comments", "unit", "resolution", "location", "filtering", *_DEVICE)

@@ -14,6 +14,7 @@ import numpy as np
 from hdmf.common import VectorData, VectorIndex
 from pynwb.misc import Units
 
+from nwbtui.core.decode import decode
 from nwbtui.core.errors import malformed
 from nwbtui.core.literals import read_literal
 from nwbtui.nwb.write.contents import legal_name, unique
@@ -41,7 +42,7 @@ def sample_rate(folder: Path) -> float:
     if path.stat().st_size > MOST_PARAMS_BYTES:
         raise malformed(path, "it is far larger than any that a sorter writes")
     rate = None
-    for line in path.read_text(encoding="utf-8-sig", errors="replace").splitlines():
+    for line in decode(path.read_bytes()).text.splitlines():
         key, _, value = line.partition("=")
         if key.strip().lower() == "sample_rate":
             rate = None
@@ -109,7 +110,7 @@ def _properties(folder: Path, ids: list[int], ledger: Ledger) -> dict[str, tuple
     for path in sorted(folder.glob("cluster_*.tsv")) + sorted(folder.glob("cluster_*.csv")):
         if path.stat().st_size > MOST_TABLE_BYTES:
             continue
-        lines = path.read_text(encoding="utf-8-sig", errors="replace").replace("\0", "").splitlines()
+        lines = decode(path.read_bytes()).text.replace("\0", "").splitlines()
         table = csv.DictReader(lines, delimiter="\t" if lines and "\t" in lines[0] else ",", restval="")
         names = list(table.fieldnames or ())
         key = next((each for each in ("cluster_id", "id") if each in names), None)

@@ -10,6 +10,7 @@ from typing import Any
 import h5py
 import numpy as np
 
+from nwbtui.core.decode import as_text
 from nwbtui.core.errors import NwbtuiError, cause_of
 from nwbtui.nwb.check.checksums import read_manifest
 from nwbtui.nwb.open import open_nwb
@@ -38,10 +39,6 @@ def reading(path: Path, previews: bool = False) -> Iterator[h5py.File]:
                 f"Cannot read part of {path}: {cause_of(error)}.",
                 ["If it has changed, open this view again.", "If not, check it with `nwbtui verify`."],
             ) from None
-
-
-def text_of(value: Any) -> str:
-    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
 def lies_elsewhere(dataset: h5py.Dataset) -> bool:
@@ -98,7 +95,7 @@ def _edge_table(group: h5py.Group) -> EdgeTable | None:
 
 def _signal(path: Path, group: h5py.Group, tables: list[str]) -> Signal | None:
     data, stamps = _dataset(group, "data"), _column(group, "timestamps")
-    if data is None or data.ndim not in (1, 2) or "Spike" in text_of(group.attrs.get("neurodata_type", "")):
+    if data is None or data.ndim not in (1, 2) or "Spike" in as_text(group.attrs.get("neurodata_type", "")):
         return None
     length, width, rate = len(data), math.prod(data.shape[1:]), None
     if stamps is not None:
@@ -119,7 +116,7 @@ def _signal(path: Path, group: h5py.Group, tables: list[str]) -> Signal | None:
     return Signal(
         name=group.name.rpartition("/")[2],
         path=group.name.lstrip("/"),
-        unit=text_of(data.attrs.get("unit", "")),
+        unit=as_text(data.attrs.get("unit", "")),
         length=length,
         channels=names or [str(number) for number in range(width)],
         start=start,
@@ -141,12 +138,12 @@ def _electrodes(wiring: h5py.Dataset, width: int) -> tuple[list[str], list[Site]
     picked = {
         key: values[rows] for key, values in columns.items() if 0 <= rows.min() <= rows.max() < len(values)
     }
-    names = [text_of(name) for name in picked.get("channel_name", picked.get("id", []))]
+    names = [as_text(name) for name in picked.get("channel_name", picked.get("id", []))]
     groups = picked.get("group_name", [""] * width)
     for keys in (("rel_x", "rel_y"), ("x", "y")):
         xs, ys = ([_number(value, math.nan) for value in picked.get(key, [])] for key in keys)
         if np.isfinite(xs).any() and np.isfinite(ys).any():
-            return names, [Site(at, text_of(groups[at]), xs[at], ys[at]) for at in range(width)]
+            return names, [Site(at, as_text(groups[at]), xs[at], ys[at]) for at in range(width)]
     return names, []
 
 

@@ -8,9 +8,10 @@ from typing import Any
 import h5py
 import numpy as np
 
+from nwbtui.core.decode import as_text
 from nwbtui.core.errors import cause_of
 from nwbtui.core.text import count, size_text
-from nwbtui.nwb.view.stored import lies_elsewhere, reading, text_of
+from nwbtui.nwb.view.stored import lies_elsewhere, reading
 
 MOST_CHILDREN = 2000
 FIRST_ROWS, FIRST_COLUMNS = 8, 6
@@ -50,7 +51,7 @@ def detail_of(path: Path, inside: str) -> Detail:
         if inside != "/" and (target := _link(file, inside)):
             return Detail(inside, {"Link to": target}, {}, [])
         found = file[inside]
-        attributes = {text_of(key): _attribute(found, key) for key in found.attrs}
+        attributes = {as_text(key): _attribute(found, key) for key in found.attrs}
         if not isinstance(found, h5py.Dataset):
             facts = {"Holds": count(len(found), "item")} if isinstance(found, h5py.Group) else {}
             return Detail(inside, facts, attributes, [])
@@ -72,15 +73,15 @@ def _link(group: h5py.Group, name: str) -> str:
 
 
 def _item(group: h5py.Group, name: str, inside: str) -> Item:
-    path = f"{inside.rstrip('/')}/{text_of(name)}"
+    path = f"{inside.rstrip('/')}/{as_text(name)}"
     if target := _link(group, name):
-        return Item(path, text_of(name), f"→ {target}")
+        return Item(path, as_text(name), f"→ {target}")
     found = group[name]
     if isinstance(found, h5py.Dataset):
-        return Item(path, text_of(name), f"{_shape(found)} {_type(found)}".strip())
+        return Item(path, as_text(name), f"{_shape(found)} {_type(found)}".strip())
     opens = isinstance(found, h5py.Group) and len(found) > 0
     return Item(
-        path, text_of(name), text_of(found.attrs.get("neurodata_type", "" if opens else "empty")), opens
+        path, as_text(name), as_text(found.attrs.get("neurodata_type", "" if opens else "empty")), opens
     )
 
 
@@ -131,5 +132,5 @@ def _shown(value: Any, file: h5py.File, most: int = FIRST_COLUMNS) -> str:
         return f"({', '.join(_shown(part, file) for part in value.item())})"
     if isinstance(value, np.ndarray):
         return ", ".join([_shown(each, file) for each in value.flat[:most]] + ["…"] * (value.size > most))
-    text = text_of(value)
+    text = as_text(value)
     return text if len(text) <= MOST_CHARACTERS else text[:MOST_CHARACTERS] + "…"

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from nwbtui.core.decode import as_text
 from nwbtui.core.text import printable
 from nwbtui.recordings.model import Column, Events, Experiment, Part, Regular, Rows, Series, Spikes
 from nwbtui.recordings.rows import ComputedRows, array_rows
@@ -124,8 +125,6 @@ def storable(values: np.ndarray) -> np.ndarray:
     """HDF5 text is UTF-8 and ends at the first NUL. All else in it is kept as it was typed."""
     if values.dtype.kind not in "OUS":
         return values
-    texts = (
-        value.decode(errors="replace") if isinstance(value, bytes) else str(value) for value in values.flat
-    )
+    texts = (as_text(value) for value in values.flat)
     cleaned = [re.sub("[\x00\ud800-\udfff]", "\ufffd", text) for text in texts]
     return np.array(cleaned, dtype=object).reshape(values.shape)

@@ -11,8 +11,8 @@ from hdmf_zarr import ZarrIO
 from numcodecs import JSON, Blosc
 from pynwb import NWBHDF5IO, get_manager
 
+from nwbtui.core.decode import as_text
 from nwbtui.core.settings import Preset
-from nwbtui.nwb.edit.fields import as_text
 
 _CODECS: dict[Preset, tuple[str, int]] = {"fast": ("lz4", 5), "balanced": ("zstd", 1), "small": ("zstd", 5)}
 
