@@ -1,6 +1,5 @@
 """The evaluation agent: NWB Inspector with DANDI's configuration, and the report beside each file."""
 
-import re
 from pathlib import Path
 
 from nwbtui.agents.adviser.rephrase import start_wording
@@ -8,9 +7,10 @@ from nwbtui.agents.progress import Meter
 from nwbtui.agents.registry import Handlers, in_thread
 from nwbtui.agents.requests import Evaluate, ValidateFile
 from nwbtui.core.atomic_files import write_whole
-from nwbtui.core.outputs import report_path_of
+from nwbtui.core.outputs import PREVIEW_NOTICE, report_path_of
 from nwbtui.core.processes import run_errand
 from nwbtui.core.public_json import Report
+from nwbtui.core.review import verdict_of
 from nwbtui.core.session import AgentName, SavedReport, Session
 from nwbtui.store.store import Store
 
@@ -54,14 +54,18 @@ def verdict(session: Session, reports: list[Report]) -> str:
     """The summary, with the worst issues named as Validation names them. The chat has told of each loss already."""
     from nwbtui.review.checks.guide import check_named
 
-    summary = session.result().summary
-    counts = re.match(r".*\d+ warnings?, [\d,]+ suggestions?\.", summary)
-    issues = next((each.issues for each in reports if summary.endswith(each.summary)), [])
-    if not counts:
-        return summary
+    report = next(each for each in reports if each.overall_status == session.overall_status)
+    issues = report.issues
+    lead = [f"{len(reports)} files were written."] * (len(reports) > 1) + [PREVIEW_NOTICE] * session.preview
     worst = (each for each in issues if each.severity == issues[0].severity != "info")
     titles = list(dict.fromkeys(check_named(each.check_name).title for each in worst))
-    return " ".join([counts[0], *(f"{title}." for title in titles[:MOST_NAMED])])
+    return " ".join(
+        [
+            *lead,
+            verdict_of(Path(report.nwb_file_path), report.issue_count),
+            *(f"{title}." for title in titles[:MOST_NAMED]),
+        ]
+    )
 
 
 def validate_apart(path: Path, rules: Path | None = None) -> Report:

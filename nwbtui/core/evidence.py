@@ -1,5 +1,7 @@
 """What headers and notes say, before it is weighed."""
 
+from typing import Self
+
 from nwbtui.core.public_json import Question, Shape, Value
 
 
@@ -22,12 +24,19 @@ class Claim(Value):
     """One source's word on one field.
 
     A claim with no value and some `choices` is ambiguous (03/04/2024). One with a `problem` states
-    something that cannot be right, and the problem says why.
+    something that cannot be right, and the problem says why. One from notes has their `file` and `line`.
     """
 
     field: str
     choices: list[str] = []
     problem: str | None = None
+    file: str | None = None
+    line: int | None = None
+
+    def cite(self, file: str, line: int, sheet: str = "") -> Self:
+        """Give it its place in a file of notes. `sheet` names a worksheet, in brackets."""
+        self.source, self.origin, self.file, self.line = f"{file}{sheet}:{line}", "notes", file, line
+        return self
 
 
 class Evidence(Shape):

@@ -39,6 +39,9 @@ FIELDS = (
 LIST_FIELDS = ("experimenter", "keywords", "related_publications")
 
 Confidence = Literal["high", "medium", "low", "default", "empty"]
+Origin = Literal[
+    "user", "notes", "path", "recognised", "header", "settings", "library", "session", "model", "worked_out"
+]
 Severity = Literal["critical", "warning", "info"]
 Stage = Literal["initialized", "collecting_metadata", "converting", "evaluating", "completed", "failed"]
 Status = Literal["passed", "passed_with_warnings", "failed"]
@@ -57,12 +60,13 @@ class Shape(BaseModel):
 
 
 class Value(Shape):
-    """A metadata value in NWB's form, and where it came from."""
+    """A metadata value in NWB's form. `source` tells a person where it came from, and `origin` tells code."""
 
     value: str | list[str] | None = None
     confidence: Confidence = "empty"
     source: str | None = None
     quote: str | None = None
+    origin: Origin | None = None
 
     @property
     def text(self) -> str:

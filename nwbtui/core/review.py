@@ -9,14 +9,16 @@ A fix's target is one of these:
   location:=V1               the electrodes whose location is now V1
 """
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
 from nwbtui.core.atomic_files import beside
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim
-from nwbtui.core.public_json import FIELDS, Failure, Issue, Report, Severity, Shape
+from nwbtui.core.public_json import FIELDS, SEVERITIES, Failure, Issue, Report, Severity, Shape
 from nwbtui.core.session import Plain
+from nwbtui.core.text import clip_words, count
 
 NAME = "name:"
 LOCATION = "location:"
@@ -216,3 +218,10 @@ def text_of(value: Stored) -> str:
     if isinstance(value, float):
         return f"{value:.12g}"
     return "; ".join(value) if isinstance(value, list) else value or ""
+
+
+def verdict_of(path: Path, counts: Mapping[Severity, int]) -> str:
+    """The first sentence of a report's summary."""
+    verdict = "is not ready for DANDI" if counts["critical"] else "passes DANDI's checks"
+    nouns = zip(SEVERITIES, ("critical issue", "warning", "suggestion"), strict=True)
+    return f"{clip_words(path.name, 15)} {verdict}: {', '.join(count(counts[each], noun) for each, noun in nouns)}."

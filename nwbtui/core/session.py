@@ -53,9 +53,12 @@ class Progress(Shape):
 
 
 class ChatMessage(Shape):
+    """`asks` marks one that puts a question to the user."""
+
     number: int
     speaker: Literal["user"] | AgentName
     text: str
+    asks: bool = False
 
 
 class Tokens(Shape):

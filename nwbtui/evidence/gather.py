@@ -16,8 +16,6 @@ from nwbtui.metadata.values.parse import Parsed
 from nwbtui.store.library import Facts
 from nwbtui.store.store import Store
 
-SETTINGS = "settings"
-
 
 def weigh(store: Store, session: Session, typed: Iterable[Parsed] = ()) -> None:
     """Take the user's claims in, and work the metadata and the questions out again."""
@@ -34,14 +32,14 @@ def weigh(store: Store, session: Session, typed: Iterable[Parsed] = ()) -> None:
     resolution = _resolved(session, session.evidence)
     session.metadata, session.start_times = resolution.metadata, resolution.start_times
     session.questions = [*session.reader_questions, *resolution.questions]
-    session.timezone_used = resolution.timezone
+    session.timezone_used, session.timezone_guessed = resolution.timezone, resolution.timezone_guessed
     session.metadata_warnings = [*resolution.warnings, *session.given_warnings.values()]
     if (session.metadata, session.start_times) != before:
         session.revision += 1
     if session.stage == "initialized":
         session.stage = "collecting_metadata"
     # The library would go on giving a setting after it was changed or removed.
-    told = {field: value for field, value in session.metadata.items() if value.source != SETTINGS}
+    told = {field: value for field, value in session.metadata.items() if value.origin != "settings"}
     remember(store, session.model_copy(update={"metadata": told}))
 
 
@@ -76,7 +74,14 @@ def _from_settings(settings: Settings, evidence: Evidence) -> list[Claim]:
     """The lab and the institution, where nothing that was read speaks of them."""
     spoken = {claim.field for claim in evidence.claims if claim.value or claim.choices}
     return [
-        Claim(field=field, value=name, confidence="high", source=SETTINGS, quote=f'{field} = "{name}"')
+        Claim(
+            field=field,
+            value=name,
+            confidence="high",
+            source="settings",
+            origin="settings",
+            quote=f'{field} = "{name}"',
+        )
         for field, text in (("lab", settings.lab), ("institution", settings.institution))
         if (name := " ".join((text or "").split())) and field not in spoken
     ]
@@ -128,6 +133,7 @@ def _known_subjects_in(store: Store, session: Session, path: Path) -> list[Claim
             value=name,
             confidence="medium",
             source="folder name, known to the library",
+            origin="recognised",
             quote=quote,
         )
         for name in known.values()

@@ -22,7 +22,7 @@ _TRAITS = ("strain", "genotype", "subject_description")
 # These stay with an animal. Drugs and stimuli belong to one day, unless the user attaches them.
 _LASTING = ("surgery", "virus")
 _SURGERY = "Surgery of {}"
-_SECOND_HAND = re.compile(r"(?:library|model)(?![\w.-])|worked out")
+_SECOND_HAND = ("library", "model", "worked_out")
 _UNIT_DAYS = {"Y": 366, "M": 31, "W": 7, "D": 0}
 
 Metadata = Mapping[str, Value]
@@ -129,7 +129,7 @@ class _Memory:
     def rig(self) -> Iterator[Claim]:
         known = _best(self._about("rigs", _system(self._session)))
         now = {field: self._metadata.get(field, Value()) for field in KIND_FIELDS["rigs"]}
-        if now["device_name"].value and not _from_header(self._session, now["device_name"]):
+        if now["device_name"].value and now["device_name"].origin != "header":
             device = known.get("device_name")
             if not device or key_of(str(device.value)) != key_of(now["device_name"].text):
                 return
@@ -137,7 +137,7 @@ class _Memory:
             if (
                 field in known
                 and known[field].value != value.value
-                and (not value.value or _from_header(self._session, value))
+                and (not value.value or value.origin == "header")
             ):
                 yield _claim(known[field])
 
@@ -153,7 +153,12 @@ class _Memory:
         if names != said.value:
             source = f"library: the full name of {said.text} ({said.source})"
             yield Claim(
-                field="experimenter", value=names, confidence="medium", source=source, quote=said.quote
+                field="experimenter",
+                value=names,
+                confidence="medium",
+                source=source,
+                quote=said.quote,
+                origin="library",
             )
 
     def _age(self, fact: Fact) -> Iterator[Claim]:
@@ -216,9 +221,7 @@ def _lessons(session: Session) -> Iterator[Fact]:
             yield from entry("people", name, {})
     if (system := _system(session)) and (rig := among(*KIND_FIELDS["rigs"])):
         # What the header says, the next header will say again.
-        yield from entry(
-            "rigs", system, {f: value for f, value in rig.items() if not _from_header(session, value)}
-        )
+        yield from entry("rigs", system, {f: value for f, value in rig.items() if value.origin != "header"})
     if passing := among(*(field for field in KIND_FIELDS["protocols"] if field not in _LASTING)):
         title = (passing.get("protocol") or next(iter(passing.values()))).text
         yield from entry("protocols", clip_words(" ".join(title.replace(";", ",").split()), 6)[:80], passing)
@@ -229,21 +232,17 @@ def _lessons(session: Session) -> Iterator[Fact]:
         if lasting := among(*_LASTING):
             yield from entry("protocols", _SURGERY.format(subject), lasting)
         # An id that was only recognised from the library must not keep its own entry alive.
-        if values or "library" not in (told["subject_id"].source or ""):
+        if values or told["subject_id"].origin != "recognised":
             yield from entry("subjects", subject, values)
 
 
 def _is_first_hand(value: Value) -> bool:
     sure = value.confidence in ("high", "medium")
-    return bool(value.value and sure and value.source and not _SECOND_HAND.match(value.source))
+    return bool(value.value and sure and value.source and value.origin not in _SECOND_HAND)
 
 
 def _is_demo(session: Session) -> bool:
     return any(c.field == "subject_id" and c.value == DEMO_SUBJECT for c in session.evidence.claims)
-
-
-def _from_header(session: Session, value: Value) -> bool:
-    return any(claim.source == value.source for claim in session.headers.claims)
 
 
 def _system(session: Session) -> str:
@@ -263,6 +262,7 @@ def _claim(fact: Fact) -> Claim:
         confidence="high" if fact.kind == "subjects" and fact.field != "age" else "medium",
         source=f"library: {NOUNS[fact.kind]} {fact.name}" + (f", {origin}" if fact.session_id else ""),
         quote=Value(value=fact.value).text,
+        origin="library",
     )
 
 

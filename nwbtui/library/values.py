@@ -38,7 +38,9 @@ def read_name(kind: Kind, text: str) -> str:
     elif kind == "protocols" and ";" in name:
         cause = "a semicolon separates the protocols of a subject"
     elif kind in ("subjects", "people"):
-        claim, warning = parse_value("subject_id" if kind == "subjects" else "experimenter", name, EDITED)
+        claim, warning = parse_value(
+            "subject_id" if kind == "subjects" else "experimenter", name, EDITED, "library"
+        )
         if not claim.value:
             cause = "it is a placeholder"
         elif kind == "people" and (warning or len(claim.value) > 1):
@@ -81,7 +83,7 @@ def read_fact(field: str, text: str) -> str | list[str] | None:
 
 
 def _certain(field: str, text: str) -> str | None:
-    claim = parse_value(field, text, EDITED).claim
+    claim = parse_value(field, text, EDITED, "library").claim
     if claim.choices:
         message = f'The {label_of(field)} "{printable(text)}" could be {" or ".join(claim.choices)}.'
         raise NwbtuiError("bad_value", message, ["Give the one that you mean."])

@@ -137,7 +137,7 @@ class _Heard:
 
     def take(self, field: str, text: str) -> bool:
         try:
-            claim, warning = parse_value(field, text, "user")
+            claim, warning = parse_value(field, text)
         except NwbtuiError as error:
             self.refusals.append(f"{error} {error.failure.remedies[0]}")
             return False
@@ -253,7 +253,7 @@ class _Heard:
 
 def _value_of(field: str, text: str) -> bool:
     try:
-        claim = parse_value(field, text, "user").claim
+        claim = parse_value(field, text).claim
     except NwbtuiError:
         return False
     return bool(claim.value or claim.choices)

@@ -30,6 +30,7 @@ class Resolution(Shape):
     warnings: list[str] = []
     start_times: dict[str, str] = {}
     timezone: str | None = None
+    timezone_guessed: bool = False
 
 
 def resolve(
@@ -68,6 +69,7 @@ def resolve(
         warnings=list(dict.fromkeys(warnings)),
         start_times={label: t.value.text for label, t in settled.items() if label in evidence.starts},
         timezone=next((timing.basis for timing in settled.values()), None),
+        timezone_guessed=next((timing.guessed for timing in settled.values()), False),
     )
 
 
@@ -97,7 +99,9 @@ def _settle_age(verdicts: dict[str, Verdict], given: Mapping[str, Claim], day: d
             )
         else:
             source = f"worked out from the birth date ({birth.source}) and the start time"
-            verdicts["age"] = Verdict(birth.model_copy(update={"value": f"P{days}D", "source": source}))
+            verdicts["age"] = Verdict(
+                birth.model_copy(update={"value": f"P{days}D", "source": source, "origin": "worked_out"})
+            )
         return []
     if age_fits(age.text, days):
         return []

@@ -24,6 +24,8 @@ class Timing:
     moment: datetime | None = None
     doubt: Doubt | None = None
     basis: str | None = None
+    # Whether it was read in this machine's zone, for want of another.
+    guessed: bool = False
     warnings: list[str] = field(default_factory=list)
 
     @property
@@ -63,7 +65,9 @@ def settle_starts(evidence: Evidence, given: Mapping[str, Claim], zone_name: str
 
 
 def _recorded(start: Start, zone: tzinfo | None, rig: tzinfo | None) -> Timing:
-    told = Value(value=start.moment, confidence="high", source=start.source, quote=start.quote)
+    told = Value(
+        value=start.moment, confidence="high", source=start.source, quote=start.quote, origin="header"
+    )
     if start.moment:
         timing = _placed(told, zone, rig)
         if timing.moment and timing.moment.year < _FIRST_TRUE_YEAR:
@@ -115,6 +119,7 @@ def _placed(told: Value, zone: tzinfo | None, rig: tzinfo | None, stated: bool =
             why = "as you set it" if zone else "as the recording implies" if rig else "this machine's zone"
             timing.basis = f"{local}, {why}"
             if not (zone or rig):
+                timing.guessed = True
                 timing.warnings.append(
                     f"The start time has no time zone, so it is read in this machine's zone, {local}."
                     " If the rig was elsewhere, give its zone with --timezone, or once for all in the app's Settings."
@@ -161,7 +166,7 @@ def _moved(timing: Timing, before: Timing, after: Timing, zone: tzinfo | None) -
     moment = (after.settled + (timing.moment - before.moment)).astimezone(zone or after.settled.tzinfo)
     told = timing.told.model_copy(update={"value": moment.isoformat(), "source": source})
     moved = _placed(told, None, None, stated=True)
-    moved.basis = after.basis
+    moved.basis, moved.guessed = after.basis, after.guessed
     return moved
 
 

@@ -31,14 +31,14 @@ class Verdict(NamedTuple):
 
 
 def plain(claim: Value) -> Value:
-    return Value(value=claim.value, confidence=claim.confidence, source=claim.source, quote=claim.quote)
+    return Value(**claim.model_dump(include=set(Value.model_fields)))
 
 
 def cited(claim: Value) -> str:
     quote = clip_words((claim.quote or claim.text)[:200], 20)
     return (
         f'you said "{quote}"'
-        if claim.source == "user"
+        if claim.origin == "user"
         else f'{claim.source or "the recording"} says "{quote}"'
     )
 
@@ -59,7 +59,7 @@ def weigh(field: str, claims: list[Claim], given: Claim | None) -> Verdict:
     best = max(map(_rank, stated))
     leading = [claim for claim in stated if _rank(claim) == best]
     if field in _FIXED:
-        leading += [c for c in stated if c.value and _is_from(c, "library") and c not in leading]
+        leading += [c for c in stated if c.value and c.origin == "library" and c not in leading]
     verdict = _judge(field, leading[:1] if best[0] == 0 else leading)
     if verdict.doubt and best[0] < 2 and field not in _IDENTITY:
         return Verdict(warnings=(*warnings, f"The {label_of(field)} is left empty. {verdict.doubt.reason}"))
@@ -72,23 +72,16 @@ def id_key(name: str) -> str:
     return re.sub(r"[-_ ]+", "-", re.sub(r"(?<=[^\W\d_])[-_ ]+(?=\d)", "", name))
 
 
-def _is_from(claim: Claim, origin: str) -> bool:
-    """A file that is named library.csv or model_notes.md is neither the library nor a model."""
-    source = claim.source or ""
-    return re.match(rf"{origin}(?![\w./-])", source) is not None
-
-
 def _rank(claim: Claim) -> tuple[int, int]:
     # An ambiguous claim has no value, and so may have no confidence either.
     standing = 2 if claim.choices and claim.confidence == "empty" else _STANDING[claim.confidence]
-    if _is_from(claim, "library"):
+    if claim.origin == "library":
         return min(standing, 1), 1
-    if _is_from(claim, "model"):
+    if claim.origin == "model":
         return min(standing, 1), 2
     if claim.field in _IDENTITY:
         return standing, 0 if claim.choices and standing < 2 else 2
-    source = claim.source or ""
-    return standing, 3 if re.search(r":\d+$", source) and not source.startswith("header") else 0
+    return standing, 3 if claim.origin == "notes" else 0
 
 
 def _judge(field: str, claims: list[Claim]) -> Verdict:
@@ -131,11 +124,13 @@ def _merged(field: str, claims: list[Claim]) -> Value | None:
     items = list(dict.fromkeys(item for entries in lists for item in entries))
     if whole := next((claim for claim in claims if set(claim.value or ()) == set(items)), None):
         return plain(whole)
-    if field == "experimenter" and len({(claim.source or "").rpartition(":")[0] for claim in claims}) > 1:
+    if field == "experimenter" and len({claim.file or claim.origin for claim in claims}) > 1:
         return None
     sources = ", ".join(claim.source or "" for claim in claims)
     quotes = "\n".join(claim.quote or "" for claim in claims)
-    return Value(value=items, confidence=claims[0].confidence, source=sources, quote=quotes)
+    return Value(
+        value=items, confidence=claims[0].confidence, source=sources, quote=quotes, origin=claims[0].origin
+    )
 
 
 def _line(claim: Claim) -> str:

@@ -89,7 +89,7 @@ def rows_of(review: Review, target: str) -> list[int]:
 
 def _field(review: Review, text: str, shown: Preview) -> Stored:
     name = shown.target
-    claim, shown.note = parse_value(name, text, "user")
+    claim, shown.note = parse_value(name, text)
     if name not in FIELDS:
         raise Unusable(f"name it {START}, in that experiment's own file")
     if claim.choices:

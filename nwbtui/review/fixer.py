@@ -68,7 +68,7 @@ class Fixer:
                 for each in changes:
                     if each.target in FIELDS:
                         key = key_of(session, output, each.target)
-                        claim = parse_value(each.target, each.text, "user").claim
+                        claim = parse_value(each.target, each.text).claim
                         entry.given[key] = session.given.get(key)
                         entry.said[key] = claim.model_copy(update={"field": key})
                 session_sync.tell(self._store, session, entry.said)

@@ -91,11 +91,11 @@ class Store:
         )
         return [session for session, _ in rows], rows[-1][1] if rows else mark
 
-    def post(self, session_id: str, speaker: str, text: str) -> int:
+    def post(self, session_id: str, speaker: str, text: str, *, asks: bool = False) -> int:
         """The answer is the message's number."""
         with self.database.transaction():
-            statement = "INSERT INTO chat (session_id, speaker, text) VALUES (?, ?, ?)"
-            self.database.query(statement, session_id, speaker, printable(text))
+            statement = "INSERT INTO chat (session_id, speaker, text, asks) VALUES (?, ?, ?, ?)"
+            self.database.query(statement, session_id, speaker, printable(text), asks)
             return int(self.database.query("SELECT last_insert_rowid()")[0][0])
 
     def revise(self, number: int, text: str) -> None:
@@ -104,8 +104,10 @@ class Store:
 
     def chat(self, session_id: str, after: int = 0) -> list[ChatMessage]:
         return self.database.read(
-            lambda number, speaker, text: ChatMessage(number=number, speaker=speaker, text=text),
-            "SELECT number, speaker, text FROM chat WHERE session_id = ? AND number > ? ORDER BY number",
+            lambda number, speaker, text, asks: ChatMessage(
+                number=number, speaker=speaker, text=text, asks=asks
+            ),
+            "SELECT number, speaker, text, asks FROM chat WHERE session_id = ? AND number > ? ORDER BY number",
             session_id,
             after,
         )

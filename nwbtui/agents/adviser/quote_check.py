@@ -200,7 +200,7 @@ def _check_context(field: str, words: str, sentence: str) -> None:
 
 def _parsed(field: str, text: str) -> Parsed | None:
     try:
-        parsed = parse_value(field, text, "model")
+        parsed = parse_value(field, text, "model", "model")
     except NwbtuiError:
         return None
     return parsed if parsed.claim.value or parsed.claim.choices else None

@@ -86,7 +86,7 @@ def propose(arguments: str, model_name: str, draft: dict[str, Claim]) -> str:
     if not (isinstance(field, str) and isinstance(value, str)):
         return 'Not drafted. Give JSON with the strings "field" and "value".'
     try:
-        claim, warning = parse_value(field, value, f"model {model_name}")
+        claim, warning = parse_value(field, value, f"model {model_name}", "model")
     except NwbtuiError as error:
         return " ".join(["Not drafted.", str(error), *error.failure.remedies])
     if not claim.value:

@@ -125,7 +125,7 @@ def check_revision(session: Session, revision: int | None) -> None:
 
 
 def _typed(values: Mapping[str, str]) -> list[Parsed]:
-    return [parse_value(field, text, "user") for field, text in values.items()]
+    return [parse_value(field, text) for field, text in values.items()]
 
 
 def typed_metadata(values: Mapping[str, str]) -> list[Parsed]:

@@ -8,7 +8,6 @@ from nwbtui.core.session import Session
 from nwbtui.evidence.gather import weigh
 from nwbtui.store.store import Store
 
-# Like any source that begins with "model", it teaches the library nothing.
 ASSISTANT = "model, over MCP"
 _from_assistant = ContextVar("from_assistant", default=False)
 
@@ -31,9 +30,9 @@ def credited(store: Store, session: Session) -> Iterator[None]:
     if not _from_assistant.get():
         return
     sent = [
-        c for c in session.given.values() if c.source == "user" and not any(c is each for each in earlier)
+        c for c in session.given.values() if c.origin == "user" and not any(c is each for each in earlier)
     ]
     for claim in sent:
-        claim.source = ASSISTANT
+        claim.source, claim.origin = ASSISTANT, "model"
     if sent:
         weigh(store, session)

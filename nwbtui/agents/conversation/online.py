@@ -116,7 +116,7 @@ class Consulting:
         with self._store.edit(request.session_id) as session:
             if paper.doi:
                 known = session.metadata.get(PAPERS, Value()).text
-                typed = parse_value(PAPERS, f"{known}; {paper.doi}" if known else paper.doi, "user")
+                typed = parse_value(PAPERS, f"{known}; {paper.doi}" if known else paper.doi)
                 Turn(self._store, session).take([typed], [f'That is "{paper.title}".'])
             else:
                 self._post(session.id, f'"{paper.title}" has no DOI, and NWB takes only a DOI.')

@@ -38,12 +38,17 @@ def field_name(field: str) -> str:
 
 
 def introduction(outline: str, session: Session) -> str:
-    notes = [Path(note).name for note in session.dataset.metadata_files]
-    noted = {field: value for field, value in session.metadata.items() if value.value}
-    used = [note for note in notes if any(note in (value.source or "") for value in noted.values())]
+    notes = session.dataset.metadata_files
+    stated = {claim.field: claim for claim in session.evidence.claims if claim.file and claim.value}
+    # An age that was worked out from a birth date in the notes is theirs too.
     noted = {
-        field: value for field, value in noted.items() if any(note in (value.source or "") for note in used)
+        field: value
+        for field, value in session.metadata.items()
+        if value.origin == "notes" or (value.origin == "worked_out" and "date_of_birth" in stated)
     }
+    used = dict.fromkeys(
+        claim.file for claim in session.evidence.claims if claim.file and claim.field in noted
+    )
     lines = [f"{outline}."]
     if noted:
         facts = [shown(field, noted[field]) for field in IDENTITY if field in noted]
@@ -53,7 +58,9 @@ def introduction(outline: str, session: Session) -> str:
     elif not notes:
         lines.append("There are no notes beside it.")
     warnings = map(in_chat_terms, session.metadata_warnings)
-    known = {field: value for field, value in session.metadata.items() if "library" in (value.source or "")}
+    known = {
+        field: value for field, value in session.metadata.items() if value.origin in ("library", "recognised")
+    }
     if facts := [shown(field, known[field]) for field in IDENTITY if field in known and field not in noted]:
         lines.append(f"From the library: {', '.join(facts)}.")
     return "\n".join([*lines, *session.dataset.problems, *warnings, offers(session)]).strip()
@@ -110,7 +117,7 @@ def changes(
         if old.value and not now.value:
             sentences.append(f"The {label_of(field)} is now empty; it was {shown(field, old)}.")
         elif old.value and old.value != now.value and old.confidence != "default":
-            origin = "" if old.source == "user" else f" ({old.source})"
+            origin = "" if old.origin == "user" else f" ({old.source})"
             sentences.append(
                 f"Changed the {label_of(field)} from {shown(field, old)}{origin} to {shown(field, now)}."
             )
@@ -118,7 +125,7 @@ def changes(
             new[field] = now
         elif field in said and field not in FIELDS and session.given[field].value:
             new[field] = session.given[field]
-    recalled = {field: value for field, value in new.items() if (value.source or "").startswith("library")}
+    recalled = {field: value for field, value in new.items() if value.origin == "library"}
     recalled = {field: value for field, value in recalled.items() if field not in said}
     groups = (
         (lead, {field: new[field] for field in new if field not in recalled}),
@@ -179,5 +186,5 @@ def _origin(session: Session, field: str) -> str:
         return f"The {label_of(field)} is empty. {reason or 'Nothing that I read settles it.'}"
     source = re.sub(r":(\d+)$", r", line \1", value.source or "the recording")
     quote = f': "{clip_words(value.quote, 40)}"' if value.quote else ""
-    origin = "You said" if source == "user" else f"Source: {source}"
+    origin = "You said" if value.origin == "user" else f"Source: {source}"
     return f"The {label_of(field)} is {shown(field, value)}. {origin}{quote}. Confidence: {value.confidence}."

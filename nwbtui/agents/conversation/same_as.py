@@ -50,7 +50,7 @@ def borrow(session: Session, sessions: list[Session], which: str) -> Borrowed:
         fields[:0] = _OF_THE_ANIMAL
     stated = [field for field in fields if _stated(earlier, field)]
     claims = [
-        Claim(field=field, **_value(earlier, field).model_dump() | {"source": title})
+        Claim(field=field, **_value(earlier, field).model_dump() | {"source": title, "origin": "session"})
         for field in stated
         if not _stated(session, field)
     ]
@@ -104,7 +104,9 @@ def _aged(session: Session, earlier: Session, title: str) -> Claim | None:
     if not (moved := age_after(age.text, (now.date() - then.date()).days)):
         return None
     source = f"worked out from the age in {title} and the days between the recordings"
-    return Claim(field="age", value=moved, confidence="medium", source=source, quote=age.text)
+    return Claim(
+        field="age", value=moved, confidence="medium", source=source, quote=age.text, origin="worked_out"
+    )
 
 
 def _value(session: Session, field: str) -> Value:

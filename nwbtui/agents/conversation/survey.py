@@ -54,7 +54,10 @@ class Look:
         )
         if survey.parts and not survey.questions:
             self._examine()
-        self.headers = Evidence(claims=[*survey.claims, *self._defaults()], starts=survey.starts)
+        claims = [
+            each.model_copy(update={"origin": "header"}) for each in (*survey.claims, *self._defaults())
+        ]
+        self.headers = Evidence(claims=claims, starts=survey.starts)
         self.folder: Path | None = None
         self._files: list[Path] = []
         self._was_at = found.path

@@ -19,6 +19,7 @@ from nwbtui.evidence.gather import weigh
 from nwbtui.metadata.chat_answers import is_question, understand
 from nwbtui.metadata.fields import START
 from nwbtui.metadata.values.ages import age_fits
+from nwbtui.metadata.values.dates import is_day_alone
 from nwbtui.metadata.values.parse import Parsed, parse_value
 from nwbtui.store.store import Store
 
@@ -75,7 +76,10 @@ class Turn:
         self.ask()
 
     def ask(self) -> None:
-        self._post(replies.next_step(self._session))
+        question = self._session.next_question
+        self._store.post(
+            self._session.id, "conversation", replies.next_step(self._session), asks=bool(question)
+        )
 
     def _answer(self, text: str) -> Heard:
         session = self._session
@@ -104,7 +108,7 @@ class Turn:
     def _with_its_day(self, text: str) -> str:
         """A time of day completes the date that was typed just before it, and refused for lack of one."""
         earlier = self._store.chat(self._session.id)[-3:-1]
-        lacking = len(earlier) == 2 and earlier[0].speaker == "user" and "no time of day" in earlier[1].text
+        lacking = len(earlier) == 2 and earlier[0].speaker == "user" and is_day_alone(earlier[0].text)
         return f"{earlier[0].text} {text}" if lacking and _TIME_OF_DAY.fullmatch(text) else text
 
     def _tell_reader(self, question: Question, answer: str) -> Heard:
@@ -139,16 +143,15 @@ class Turn:
         elif field.startswith(READER):
             return self._reread({field: text})
         else:
-            self.take([parse_value(field, text, "user")])
+            self.take([parse_value(field, text)])
         return None
 
     def _do_clear(self, name: str) -> None:
-        self.take([parse_value(replies.field_named(name) or name, "", "user")])
+        self.take([parse_value(replies.field_named(name) or name, "")])
 
     def _do_why(self, words: str) -> Heard | None:
         chat = self._store.chat(self._session.id)
-        prompts = tuple(question.prompt for question in self._session.questions)
-        said = (m.text for m in reversed(chat) if m.speaker != "user" and not m.text.startswith(prompts))
+        said = (m.text for m in reversed(chat) if m.speaker != "user" and not m.asks)
         if not (sources := replies.why(self._session, words, said)):
             return self._to_model(_NO_ANSWER)
         self._post(sources)

@@ -135,9 +135,7 @@ def _prose(source: Source, block: Block, subject: str | None) -> list[Claim]:
         if remark or field_of(each) == "subject_description":
             for claim in prose_claims(each.text, source.name, notes.order, subject):
                 if claim.field != ID:
-                    claims.append(
-                        claim.model_copy(update={"source": f"{source.name}{each.sheet}:{each.line}"})
-                    )
+                    claims.append(claim.cite(source.name, each.line, each.sheet))
     return claims
 
 

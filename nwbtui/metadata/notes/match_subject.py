@@ -129,8 +129,8 @@ class Choice:
         if self.subject or not 1 < len(ids) <= _MOST_CHOICES:
             return []
         first = next(each for each in rows[0].statements if field_of(each) == ID)
-        where = f"{source.name}{first.sheet}:{first.line}"
-        return [Claim(field=ID, choices=ids, confidence="low", source=where, quote=", ".join(ids))]
+        claim = Claim(field=ID, choices=ids, confidence="low", quote=", ".join(ids))
+        return [claim.cite(source.name, first.line, first.sheet)]
 
     def blocks(self, source: Source) -> Iterator[tuple[Block, Collection[str]]]:
         """Each block that applies, with the fields that it may give."""

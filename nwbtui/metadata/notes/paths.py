@@ -73,7 +73,7 @@ def path_evidence(about: About) -> Evidence:
                     break
     evidence = evidence_of(statements, "path", None)
     for claim in evidence.claims:
-        claim.source = "the path"
+        claim.source, claim.origin, claim.file, claim.line = "the path", "path", None, None
     return evidence
 
 

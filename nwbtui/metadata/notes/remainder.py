@@ -18,9 +18,8 @@ _WORD = re.compile(r"[^\W_]+")
 
 def claims_from(path: Path, claims: Iterable[Claim]) -> dict[int, Claim]:
     """A claim for each line of this very file that gave one."""
-    names = "|".join(re.escape(printable(name)) for name in (path.name, f"{path.parent.name}/{path.name}"))
-    source = re.compile(rf"(?:{names})(?:\[.*\])?:(\d+)")
-    return {int(found[1]): claim for claim in claims if (found := source.fullmatch(claim.source or ""))}
+    names = [printable(name) for name in (path.name, f"{path.parent.name}/{path.name}")]
+    return {claim.line: claim for claim in claims if claim.file in names and claim.line is not None}
 
 
 def holds_only_notes(path: Path, claims: list[Claim]) -> bool:

@@ -83,7 +83,7 @@ def evidence_of(statements: Iterable[Statement], file_name: str, order: Order | 
         )
         return Evidence(warnings=[warning])
     for label, statement in _with_date_and_time_joined(labelled):
-        source, quote = f"{file_name}{statement.sheet}:{statement.line}", statement.quote
+        place, quote = (file_name, statement.line, statement.sheet), statement.quote
         field, text, animal = label.field, unquoted(statement.text), label.animal
         if field == "subject_id" and (
             named := re.fullmatch(rf"(?i)({SPECIES_PATTERN})(?: +#?(\S*\d\S*))?", text)
@@ -94,20 +94,20 @@ def evidence_of(statements: Iterable[Statement], file_name: str, order: Order | 
         except Unusable as error:
             if label.confidence == "high":
                 problem = f"{error}; try {error.suggestion}" if error.suggestion else str(error)
-                claim = Claim(field=field, source=source, quote=printable(quote), problem=problem)
+                claim = Claim(field=field, quote=printable(quote), problem=problem).cite(*place)
                 claim.confidence = "high" if isinstance(error, Impossible) and field != "weight" else "low"
                 evidence.claims.append(claim)
             continue
         if not (reading.value or reading.choices):
             continue
-        claim = claim_of(field, reading, source, quote)
+        claim = claim_of(field, reading, quote).cite(*place)
         claim.confidence = label.confidence
         evidence.claims.append(claim)
         if reading.warning:
-            evidence.warnings.append(f"{source}: {reading.warning}")
+            evidence.warnings.append(f"{claim.source}: {reading.warning}")
         if latin := animal and latin_name(animal):
             implied.append(
-                Claim(field="species", value=latin, confidence="medium", source=source, quote=claim.quote)
+                Claim(field="species", value=latin, confidence="medium", quote=claim.quote).cite(*place)
             )
     if not any(claim.field == "species" for claim in evidence.claims):
         evidence.claims += implied

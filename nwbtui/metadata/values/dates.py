@@ -43,6 +43,15 @@ def read_birth(text: str, order: Order | None = None) -> Reading:
     return _reading([day.isoformat() for day in days])
 
 
+def is_day_alone(text: str) -> bool:
+    """Whether a text gives a date, and no time of day."""
+    found = re.search(DATE_PATTERN, text, re.IGNORECASE)
+    try:
+        return found is not None and _read(text[found.start() :], None)[1] is None
+    except Unusable:
+        return False
+
+
 def read_start(text: str, order: Order | None = None) -> Reading:
     days, clock = _read(text, order)
     if clock is None:

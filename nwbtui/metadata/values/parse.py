@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim
-from nwbtui.core.public_json import FIELDS
+from nwbtui.core.public_json import FIELDS, Origin
 from nwbtui.core.text import printable
 from nwbtui.metadata.fields import START, examples_of, label_of, read_label
 from nwbtui.metadata.values.ages import read_age
@@ -57,7 +57,7 @@ class Parsed(NamedTuple):
     warning: str | None = None
 
 
-def parse_value(field: str, text: str, source: str) -> Parsed:
+def parse_value(field: str, text: str, source: str = "user", origin: Origin = "user") -> Parsed:
     """A typed value as a claim. A placeholder gives no value, and an ambiguous text gives choices."""
     name, dot, experiment = field.partition(".")
     if name not in FIELDS or (dot and (name != START or not experiment)):
@@ -68,16 +68,17 @@ def parse_value(field: str, text: str, source: str) -> Parsed:
         remedies = [f"Try {error.suggestion}."] if error.suggestion else []
         remedies.append(f"Give the {label_of(field)} like this: {examples_of(field)}.")
         raise NwbtuiError("bad_value", refusal(field, text, error), remedies) from None
-    return Parsed(claim_of(field, reading, source, text), reading.warning)
+    claim = claim_of(field, reading, text)
+    claim.source, claim.origin = source, origin
+    return Parsed(claim, reading.warning)
 
 
-def claim_of(field: str, reading: Reading, source: str, quote: str) -> Claim:
+def claim_of(field: str, reading: Reading, quote: str) -> Claim:
     return Claim(
         field=field,
         value=reading.value,
         choices=list(reading.choices),
         confidence="high" if reading.value or reading.choices else "empty",
-        source=source,
         quote=printable(quote),
     )
 

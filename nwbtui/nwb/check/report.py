@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from nwbtui.core.public_json import CORE_FIELDS, SEVERITIES, Issue, Report, Severity, Status
-from nwbtui.core.text import clip_words, count
+from nwbtui.core.review import verdict_of
+from nwbtui.core.text import clip_words
 
 PENALTIES: dict[Severity, float] = {"critical": 0.1, "warning": 0.05, "info": 0.01}
 
@@ -31,11 +32,7 @@ def make_report(path: Path, issues: Iterable[Issue], filled: Collection[str]) ->
 
 def _summary(path: Path, issues: list[Issue], tally: Counter[Severity]) -> str:
     """Under 150 words: the verdict, the counts, and the first three kinds of issue that matter."""
-    verdict = "is not ready for DANDI" if tally["critical"] else "passes DANDI's checks"
-    counts = [count(tally["critical"], "critical issue"), count(tally["warning"], "warning")]
-    sentences = [
-        f"{clip_words(path.name, 15)} {verdict}: {', '.join(counts)}, {count(tally['info'], 'suggestion')}."
-    ]
+    sentences = [verdict_of(path, tally)]
     kinds: dict[str, Issue] = {}
     for issue in issues:
         if issue.severity == issues[0].severity != "info":

@@ -72,7 +72,7 @@ class Preferences:
     def _unzoned(self) -> Recording | None:
         """The highlighted recording, if its start was read in this machine's zone for want of another."""
         session = self._shown.session if self._shown else None
-        guessed = session and (session.timezone_used or "").endswith("this machine's zone")
+        guessed = session and session.timezone_guessed
         return self._shown if guessed and not self._desk.timezone else None
 
     def _write(self, texts: Texts) -> dict[str, str]:

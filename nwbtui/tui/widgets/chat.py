@@ -170,9 +170,7 @@ class Chat(SessionPane):
 def _messages(session: Session, chat: list[ChatMessage]) -> list[Said]:
     question = session.next_question
     # The open question is pinned below, and joins the transcript once it has been dealt with.
-    asking = [
-        each for each in chat if question and each.speaker != "user" and each.text.startswith(question.prompt)
-    ]
+    asking = [each for each in chat if question and each.asks]
     explaining = [each for each in chat if session.error and each.speaker == "conversion"]
     return [
         Said(

@@ -114,7 +114,7 @@ def _owner(mention: Mention, ids: list[Mention], text: str) -> str:
 
 def _claim(mention: Mention, sentence: Sentence, file_name: str, order: Order | None) -> Claim | None:
     field, text = mention.field, mention.text
-    source = f"{file_name}:{sentence.line_at(mention.start)}"
+    place = (file_name, sentence.line_at(mention.start))
     if field == "sex":
         text = text.lower().removesuffix("s")
     elif field == "age":
@@ -124,9 +124,9 @@ def _claim(mention: Mention, sentence: Sentence, file_name: str, order: Order | 
     except Unusable as error:
         if field != "date_of_birth" or not isinstance(error, Impossible):
             return None
-        return Claim(field=field, confidence="medium", source=source, quote=sentence.text, problem=str(error))
+        return Claim(field=field, confidence="medium", quote=sentence.text, problem=str(error)).cite(*place)
     if not (reading.value or reading.choices):
         return None
-    claim = claim_of(field, reading, source, sentence.text)
+    claim = claim_of(field, reading, sentence.text).cite(*place)
     claim.confidence = "medium"
     return claim
