@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import click
 
 from nwbtui.cli import options, output
-from nwbtui.core.ages import summary_in_words, with_words
-from nwbtui.core.library import KIND_FIELDS, NOUNS, Entry, Kind, search
+from nwbtui.core.ages import with_words
+from nwbtui.core.library import KIND_FIELDS, NOUNS, Entry, Kind, search, summary_of
 from nwbtui.core.text import count
 
 if TYPE_CHECKING:
@@ -161,7 +161,7 @@ def _show(entries: list[Entry], as_json: bool, otherwise: str) -> None:
         _report({"entries": [entry.model_dump() for entry in entries]}, otherwise, as_json)
         return
     summaries = (
-        s if len(s) <= WIDEST_SUMMARY else s[:WIDEST_SUMMARY] + "…" for s in map(summary_in_words, entries)
+        s if len(s) <= WIDEST_SUMMARY else s[:WIDEST_SUMMARY] + "…" for s in map(summary_of, entries)
     )
     rows = ((NOUNS[entry.kind], entry.name, text) for entry, text in zip(entries, summaries, strict=True))
     output.show_table(("kind", "name", "values"), rows)

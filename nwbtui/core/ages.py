@@ -1,14 +1,18 @@
-"""Ages as a person reads them. What is stored, written and sent as JSON stays ISO 8601."""
+"""Ages as ISO 8601 durations, and as a person reads them. What is stored, written and sent as JSON stays ISO."""
 
 import re
 
-from nwbtui.core.library import Entry, summary_of
-
 _UNITS = ("year", "month", "week", "day", "hour", "minute", "second")
-_DURATION = re.compile(
-    "P(?!$){}{}{}{}(?:T(?!$){}{}{})?".format(*(rf"(?:(\d+(?:\.\d+)?){unit})?" for unit in "YMWDHMS")),
+_DAYS = (365.25, 30.44, 7, 1, 1 / 24, 1 / 1440, 1 / 86400)
+DURATION = re.compile(
+    "P(?!$){}{}{}{}(?:T(?=\\d){}{}{})?".format(*(rf"(?:(\d{{1,6}}(?:\.\d+)?){u})?" for u in "YMWDHMS")),
     re.ASCII,
 )
+
+
+def days_in(duration: str) -> float:
+    found = DURATION.fullmatch(duration)
+    return sum(float(n or 0) * days for n, days in zip(found.groups(), _DAYS, strict=True)) if found else 0
 
 
 def age_words(age: str) -> str:
@@ -38,15 +42,7 @@ def with_words(field: str | None, text: str) -> str:
     return text if words == text else f"{text} ({words})"
 
 
-def summary_in_words(entry: Entry) -> str:
-    values = {
-        field: value.model_copy(update={"value": in_words(field, value.text)})
-        for field, value in entry.values.items()
-    }
-    return summary_of(entry.model_copy(update={"values": values}))
-
-
 def _span(duration: str) -> str:
-    found = _DURATION.fullmatch(duration)
+    found = DURATION.fullmatch(duration)
     amounts = zip(found.groups(), _UNITS, strict=True) if found else ()
     return " ".join(f"{amount} {unit}{'s' * (amount != '1')}" for amount, unit in amounts if amount)

@@ -3,6 +3,7 @@
 import unicodedata
 from typing import Literal
 
+from nwbtui.core.ages import in_words
 from nwbtui.core.public_json import Shape, Value
 from nwbtui.core.text import printable
 
@@ -103,5 +104,6 @@ def search(entries: list[Entry], text: str) -> list[Entry]:
 
 
 def summary_of(entry: Entry) -> str:
-    texts = (" ".join(value.text.split()) for value in entry.values.values())
+    """With an age in words."""
+    texts = (" ".join(in_words(field, value.text).split()) for field, value in entry.values.items())
     return " · ".join(text for text in texts if text != entry.name)

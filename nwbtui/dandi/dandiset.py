@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Literal
 
 from nwbtui.core.atomic_files import beside, sync_file, sync_folder, write_whole
-from nwbtui.core.errors import FAILED, NwbtuiError, unreadable, unwritable
+from nwbtui.core.errors import FAILED, NwbtuiError, unwritable
 from nwbtui.core.outputs import stamp_of
 from nwbtui.core.public_json import Shape
 from nwbtui.core.text import command_line
 from nwbtui.dandi.dandiset_yaml import NAME, plan_yaml
 from nwbtui.dandi.names import Asset, read_asset
+from nwbtui.recordings.listing import nwb_files_in, walk
 
 Way = Literal["hard_link", "symbolic_link", "copy", "already_there"]
 
@@ -81,17 +82,13 @@ def _sources(paths: Iterable[Path], folder: Path) -> list[Path]:
 
 
 def _below(top: Path, dandiset: Path) -> Iterator[Path]:
-    def refuse(error: OSError) -> None:
-        raise unreadable(error.filename, error)
+    def refuse(error: NwbtuiError) -> None:
+        raise error
 
-    for parent, folders, names in os.walk(top, onerror=refuse):
-        laid_out = Path(parent).resolve() == dandiset
-        folders[:] = sorted(
-            name for name in folders if not name.startswith((".", "sub-") if laid_out else ".")
-        )
-        for name in sorted(names):
-            if name.lower().endswith(".nwb") and not name.startswith("."):
-                yield Path(parent, name)
+    for listing in walk(top, refuse):
+        if listing.path == dandiset:
+            listing.folders[:] = [name for name in listing.folders if not name.startswith("sub-")]
+        yield from nwb_files_in(listing)
 
 
 def _identity(path: Path) -> object:

@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterator, Mapping
 from datetime import date
 
+from nwbtui.core.ages import days_in
 from nwbtui.core.evidence import Claim
 from nwbtui.core.library import KIND_FIELDS, NAME, NOUNS, ON, Fact, Kind, entries_of, key_of
 from nwbtui.core.public_json import Value
 from nwbtui.core.session import Session
 from nwbtui.core.text import clip_words, count
 from nwbtui.metadata.fields import START
-from nwbtui.metadata.values.ages import age_fits, days_in
+from nwbtui.metadata.values.ages import age_fits
 from nwbtui.store.library import Facts
 from nwbtui.store.store import Store
 

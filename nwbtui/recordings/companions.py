@@ -1,6 +1,5 @@
 """Sortings, poses, videos and trials tables that can join a recording's NWB file."""
 
-import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -10,7 +9,7 @@ from nwbtui.core.errors import NwbtuiError, unreadable
 from nwbtui.core.public_json import Offer, Question
 from nwbtui.recordings.catalogue.entry import COMPANION_KINDS
 from nwbtui.recordings.catalogue.match import Match, forced, known_entry, match_at, matches_in, unanswered
-from nwbtui.recordings.listing import Listing, files_below
+from nwbtui.recordings.listing import Listing, files_below, walk
 from nwbtui.recordings.model import Experiment, Options, Survey
 from nwbtui.recordings.receipt import Ledger
 
@@ -132,7 +131,8 @@ def _all_of(match: Match, recording: Path) -> Iterator[Path]:
 
 def _near(path: Path, main_recordings: MainRecordings) -> Iterator[Match]:
     if path.is_dir():
-        yield from _below(path)
+        for inner in walk(path):
+            yield from _companions_in(inner)
     around = _listing(path.parent)
     if path.parent == path or around is None:
         return
@@ -155,13 +155,6 @@ def _near(path: Path, main_recordings: MainRecordings) -> Iterator[Match]:
             alone = few and not rivals and (listing is around or match.path == listing.path)
             if match.path != path and (alone or (named_after(top) and not top.casefold().startswith(longer))):
                 yield match
-
-
-def _below(path: Path) -> Iterator[Match]:
-    for folder, folders, _ in os.walk(path):
-        folders[:] = sorted(name for name in folders if name[0] != "." and not name.endswith(".zarr"))
-        if listing := _listing(Path(folder)):
-            yield from _companions_in(listing)
 
 
 def _companions_in(listing: Listing) -> Iterator[Match]:

@@ -4,12 +4,13 @@ import hashlib
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from nwbtui.core.errors import unreadable
+from nwbtui.core.errors import NwbtuiError, unreadable
 from nwbtui.core.folder import is_litter as is_litter
+from nwbtui.core.outputs import ZARR_ENDING
 
 
 def natural(name: str) -> list[tuple[int, int | str]]:
@@ -91,3 +92,38 @@ def fingerprint(files: Iterable[Path], root: Path) -> str:
             continue
         digest.update(os.fsencode(f"{name}\0{status.st_size}\0{status.st_mtime_ns}\0"))
     return digest.hexdigest()
+
+
+def walk(
+    top: Path,
+    on_unreadable: Callable[[NwbtuiError], None] = lambda error: None,
+    stop: Callable[[], bool] = lambda: False,
+) -> Iterator[Listing]:
+    """Each folder at or below `top` once, parents first and in natural order, but none that is hidden or Zarr.
+
+    As with `os.walk`, a name that the caller takes out of a listing's `folders` is not entered.
+    """
+    pending, seen = [top], set()
+    while pending and not stop():
+        if (folder := pending.pop().resolve()) in seen:
+            continue
+        seen.add(folder)
+        try:
+            listing = Listing.of(folder)
+        except NwbtuiError as error:
+            on_unreadable(error)
+            continue
+        yield listing
+        pending += (folder / name for name in reversed(listing.folders) if is_searched(name))
+
+
+def is_searched(name: str) -> bool:
+    return not (name.startswith(".") or name.endswith(ZARR_ENDING))
+
+
+def nwb_files_in(listing: Listing) -> list[Path]:
+    return [listing.path / name for name in listing.files if is_nwb_name(name)]
+
+
+def is_nwb_name(name: str) -> bool:
+    return name.lower().endswith(".nwb") and not name.startswith(".")

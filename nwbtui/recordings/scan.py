@@ -2,12 +2,11 @@
 
 import errno
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from nwbtui.core.errors import NwbtuiError, unreadable
-from nwbtui.core.outputs import ZARR_ENDING
 from nwbtui.core.public_json import Dataset
 from nwbtui.recordings.catalogue.entry import COMPANION_KINDS, Entry
 from nwbtui.recordings.catalogue.match import (
@@ -20,7 +19,7 @@ from nwbtui.recordings.catalogue.match import (
 )
 from nwbtui.recordings.companions import Companions
 from nwbtui.recordings.formats import FORMATS
-from nwbtui.recordings.listing import Listing, files_below, size_of
+from nwbtui.recordings.listing import Listing, files_below, is_searched, size_of, walk
 from nwbtui.recordings.model import Experiment, Format, Options, Survey
 from nwbtui.recordings.receipt import Ledger
 
@@ -90,7 +89,8 @@ def find_recordings(
     path = _existing(path)
     any_found = False
     if path.is_dir():
-        for found in _walk(Listing.of(path), on_unreadable, stop):
+        Listing.of(path)  # raises, as the folder that was given must be readable
+        for found in recordings_below(walk(path, on_unreadable, stop), on_unreadable):
             any_found = True
             yield found
     if not any_found and not stop() and (around := _around(path)):
@@ -169,24 +169,19 @@ def _existing(path: Path) -> Path:
         raise unreadable(path, error) from None
 
 
-def _walk(
-    top: Listing, on_unreadable: Callable[[NwbtuiError], None], stop: Callable[[], bool]
+def recordings_below(
+    listings: Iterable[Listing], on_unreadable: Callable[[NwbtuiError], None]
 ) -> Iterator[Found]:
-    pending = [top.path]
-    seen: set[Path] = set()
-    while pending and not stop():
-        folder = pending.pop().resolve()
-        if folder in seen:
-            continue
-        seen.add(folder)
+    """Steers a `walk` past the inside of each recording."""
+    for listing in listings:
         try:
-            listing = top if folder == top.path else Listing.of(folder)
             here = recordings_in(listing, on_unreadable)
+            onward = [path.name for path in folders_to_search(listing, here)]
         except NwbtuiError as error:
             on_unreadable(error)
-            continue
+            here, onward = [], []
         yield from here
-        pending += reversed(folders_to_search(listing, here))
+        listing.folders[:] = onward
 
 
 def folders_to_search(listing: Listing, here: list[Found]) -> list[Path]:
@@ -195,7 +190,7 @@ def folders_to_search(listing: Listing, here: list[Found]) -> list[Path]:
     taken = {found.path for found in here if not found.entries}
     if listing.path in taken:
         return []
-    names = (name for name in listing.folders if not (name.startswith(".") or name.endswith(ZARR_ENDING)))
+    names = filter(is_searched, listing.folders)
     return [path for name in names if (path := listing.path / name) not in taken]
 
 

@@ -3,15 +3,19 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
 
 from nwbtui.agents.conversation.turn import READER
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.public_json import Dataset, Shape
 from nwbtui.metadata.notes import find_notes
-from nwbtui.recordings.listing import Listing
-from nwbtui.recordings.scan import Found, find_one, find_recordings, folders_to_search, recordings_in
+from nwbtui.recordings.listing import Listing, walk
+from nwbtui.recordings.scan import (
+    Found,
+    find_one,
+    find_recordings,
+    recordings_below,
+)
 from nwbtui.sessions.roots import Roots
 
 _PATH_OPTION = re.compile(r"\.(in|ex)clude$|(path|file|folder|dir)s?$")
@@ -96,32 +100,23 @@ def _parts(found: Found) -> list[Path]:
         return []
 
 
-def _below(roots: Roots, top: Path, warnings: list[str]) -> Iterator[Found]:
-    pending, seen = [top], set()
-    while pending:
-        if (folder := pending.pop().resolve()) in seen:
-            continue
-        seen.add(folder)
-        try:
-            listing = Listing.of(folder)
-            out = {name for name in (*listing.files, *listing.folders) if not roots.holds(folder / name)}
-            warnings.extend(str(_leads_out(folder / name)) for name in sorted(out))
-            listing = replace(
-                listing,
-                files=[name for name in listing.files if name not in out],
-                folders=[name for name in listing.folders if name not in out],
-            )
-            here = recordings_in(listing, lambda error: warnings.append(str(error)))
-        except NwbtuiError as error:
-            warnings.append(str(error))
-            continue
-        yield from here
-        pending += reversed(folders_to_search(listing, here))
-
-
 def _leads_out(link: Path) -> NwbtuiError:
     return NwbtuiError(
         "outside_root",
         f"{link} is a link that leads outside the folders that this server may use.",
         ["Put the files themselves there.", "Or start the server with a --root that holds them too."],
     )
+
+
+def _below(roots: Roots, top: Path, warnings: list[str]) -> Iterator[Found]:
+    def warn(error: NwbtuiError) -> None:
+        warnings.append(str(error))
+
+    def within(listing: Listing) -> Listing:
+        for names in (listing.files, listing.folders):
+            for name in [name for name in names if not roots.holds(listing.path / name)]:
+                warn(_leads_out(listing.path / name))
+                names.remove(name)
+        return listing
+
+    return recordings_below(map(within, walk(top, warn)), warn)

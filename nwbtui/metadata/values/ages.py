@@ -3,6 +3,7 @@
 import re
 from decimal import Decimal
 
+from nwbtui.core.ages import DURATION, days_in
 from nwbtui.metadata.values.parsed import Impossible, Reading, Unusable
 
 _NUMBER = r"\d{1,5}(?:[.,]\d{1,2})?"
@@ -19,11 +20,6 @@ _SPAN = rf"{_NUMBER}[ -]?(?:{_UNIT})(?![a-z])"
 _TO = r"\s*(?:-|\u2013|\u2014|to|/)\s*"
 _ONE = rf"(?:p(?:\d+[ymwd])+|{_POSTNATAL}\d+|{_SPAN}(?:\s*(?:and )?{_SPAN})*)"
 AGE_PATTERN = rf"(?:(?:{_ONE}|{_NUMBER}){_TO})?{_ONE}(?:{_TO}\d+)?"
-_ISO = re.compile(
-    "P(?!$){}{}{}{}(?:T(?=\\d){}{}{})?".format(*(rf"(?:(\d{{1,6}}(?:\.\d+)?){u})?" for u in "YMWDHMS")),
-    re.ASCII,
-)
-_DAYS = (365.25, 30.44, 7, 1, 1 / 24, 1 / 1440, 1 / 86400)
 _SPELLED = "one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _OLDEST = 130 * 365
 
@@ -66,7 +62,7 @@ def read_age(text: str) -> Reading:
 def _duration(text: str) -> str | None:
     if day := re.fullmatch(rf"{_POSTNATAL}(\d{{1,5}})", text, re.ASCII):
         duration = f"P{int(day[1])}D"
-    elif _ISO.fullmatch(text.upper()):
+    elif DURATION.fullmatch(text.upper()):
         duration = text.upper()
     elif re.fullmatch(rf"{_SPAN}(?:,?\s*(?:and )?{_SPAN})*", text, re.ASCII):
         amounts: dict[str, Decimal] = {}
@@ -84,11 +80,6 @@ def _duration(text: str) -> str | None:
     if days_in(duration) > _OLDEST:
         raise Impossible("it is over 130 years")
     return duration
-
-
-def days_in(duration: str) -> float:
-    found = _ISO.fullmatch(duration)
-    return sum(float(n or 0) * days for n, days in zip(found.groups(), _DAYS, strict=True)) if found else 0
 
 
 def ages_agree(first: str, second: str) -> bool:

@@ -5,7 +5,8 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import Literal
 
-from nwbtui.metadata.values.ages import days_in, read_age
+from nwbtui.core.ages import days_in
+from nwbtui.metadata.values.ages import read_age
 from nwbtui.metadata.values.dates import read_birth
 from nwbtui.metadata.values.parse import read_value
 from nwbtui.metadata.values.parsed import Impossible, Unusable

@@ -14,9 +14,9 @@ from textual.content import Content
 from textual.screen import Screen
 from textual.widgets import Footer, Input
 
-from nwbtui.core.ages import in_words, summary_in_words
+from nwbtui.core.ages import in_words
 from nwbtui.core.errors import NwbtuiError, unexpected
-from nwbtui.core.library import KIND_FIELDS, NAME, NOUNS, Entry, Kind, search
+from nwbtui.core.library import KIND_FIELDS, NAME, NOUNS, Entry, Kind, search, summary_of
 from nwbtui.core.public_json import Failure
 from nwbtui.core.text import count
 from nwbtui.library.values import NAME_EXAMPLES, example_of
@@ -173,7 +173,7 @@ class LibraryScreen(Screen[None]):
         if self._entries is None:
             return
         self._shown = search(self._entries, self._search.value)
-        rows = [Row((NOUNS[entry.kind], QUIET), entry.name, summary_in_words(entry)) for entry in self._shown]
+        rows = [Row((NOUNS[entry.kind], QUIET), entry.name, summary_of(entry)) for entry in self._shown]
         self._table.fill(rows, cursor)
         total = count(len(self._entries), "entry", "entries")
         self._frame.border_subtitle = f"{len(rows):,} of {total}" if self._search.value else total
