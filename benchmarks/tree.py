@@ -35,7 +35,8 @@ def prepare(folder: Path) -> None:
     from nwbtui.agents.conversation.survey import scan
     from nwbtui.core.outputs import stamp_of
     from nwbtui.core.public_json import Issue
-    from nwbtui.core.session import Output, SavedReport, Session
+    from nwbtui.core.session import SavedReport, Session
+    from nwbtui.core.work import Output
     from nwbtui.nwb.check.report import make_report
     from nwbtui.recordings.demo import write_demo
     from nwbtui.store.store import Store

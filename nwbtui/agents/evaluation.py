@@ -7,11 +7,12 @@ from nwbtui.agents.progress import Meter
 from nwbtui.agents.registry import Handlers, in_thread
 from nwbtui.agents.requests import Evaluate, ValidateFile
 from nwbtui.core.atomic_files import write_whole
+from nwbtui.core.chat import AgentName
 from nwbtui.core.outputs import PREVIEW_NOTICE, report_path_of
-from nwbtui.core.processes import run_errand
+from nwbtui.core.processes import launcher
 from nwbtui.core.public_json import Report
 from nwbtui.core.review import verdict_of
-from nwbtui.core.session import AgentName, SavedReport, Session
+from nwbtui.core.session import SavedReport, Session
 from nwbtui.store.store import Store
 
 MOST_NAMED = 3
@@ -41,7 +42,7 @@ class EvaluationAgent:
                 return session
             for output, report in zip(session.outputs, reports, strict=True):
                 output.status, output.summary = report.overall_status, report.summary
-            session.stage, session.finished_revision = "completed", session.revision
+            session.complete(session.revision)
             for report in reports:
                 save_report(report, session)
             self._store.leases.release(session.id)
@@ -69,7 +70,7 @@ def verdict(session: Session, reports: list[Report]) -> str:
 
 
 def validate_apart(path: Path, rules: Path | None = None) -> Report:
-    return Report.model_validate(run_errand("validate", path, rules=rules))
+    return Report.model_validate(launcher().run("validate", path, rules=rules))
 
 
 def save_report(report: Report, session: Session) -> None:

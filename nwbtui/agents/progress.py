@@ -5,7 +5,7 @@ import time
 from collections import deque
 
 from nwbtui.core.errors import FAILED, NwbtuiError
-from nwbtui.core.session import Phase, Progress
+from nwbtui.core.progress import Phase, Progress
 
 # The speed shown is the average over about this long.
 WINDOW_SECONDS = 5

@@ -9,8 +9,9 @@ from datetime import UTC, datetime
 from typing import Any, Protocol
 
 from nwbtui.agents.requests import Reply, Request, SessionRequest
+from nwbtui.core.chat import AgentName, Step
 from nwbtui.core.errors import NwbtuiError, unexpected
-from nwbtui.core.session import AgentName, Session, Step
+from nwbtui.core.session import Session
 from nwbtui.store.store import Store
 
 Handlers = Mapping[type[Request[Any]], Callable[[Any], Awaitable[Any]]]

@@ -1,13 +1,14 @@
 """What can be asked of each agent. A request's type parameter is the type of its reply."""
 
 from pathlib import Path
-from typing import Generic, Literal, TypeVar
+from typing import Generic, Literal, Self, TypeVar
 
 from pydantic import BaseModel
 
+from nwbtui.core.options import Conversion
 from nwbtui.core.public_json import Failure, Report
+from nwbtui.core.quota import Quota
 from nwbtui.core.session import Session
-from nwbtui.core.settings import Preset
 
 Reply = TypeVar("Reply", bound=BaseModel)
 
@@ -20,28 +21,28 @@ class SessionRequest(Request[Reply], Generic[Reply]):
     session_id: str
 
 
-class Open(Request[Session]):
-    """Look at a recording and its notes, and make or refresh its session. `values` are as people type them.
+class Open(Request[Session], Conversion):
+    """Look at a recording and its notes, and make or refresh its session.
 
-    The receipt covers `path`, if that is a folder. For a recording that a scan found, `scanned` is the folder
-    that was searched. A session that is taken up again gives the `folder` that it covered.
+    With a `quota`, the session joins that in the same step, so that no other process starts it outside the limit.
     """
 
-    path: Path
-    output_dir: Path
-    scanned: Path | None = None
-    folder: Path | None = None
-    # A retry or a resume, and not a new request.
-    resumed: bool = False
-    values: dict[str, str] = {}
-    timezone: str | None = None
-    overwrite: bool = False
-    watched: bool = False
-    use_model: bool = True
-    sheet: Path | None = None
-    compression: Preset | None = None
-    zarr: bool = False
-    preview: bool = False
+    quota: Quota | None = None
+
+    @classmethod
+    def of_request(cls, request: Conversion, quota: Quota | None = None) -> Self:
+        return cls(**{**dict(request), "quota": quota})
+
+    @classmethod
+    def again(cls, session: Session) -> Self:
+        """The request that takes a session up as it is."""
+        return cls(
+            **dict(session.options),
+            path=Path(session.dataset.dataset_path),
+            output_dir=Path(session.output_dir),
+            folder=Path(session.folder) if session.folder else None,
+            resumed=True,
+        )
 
 
 class Extract(SessionRequest[Session]):
@@ -94,7 +95,9 @@ class SetValues(SessionRequest[Session]):
 
 
 class Launch(SessionRequest[Session]):
-    """Start a worker, unless one is running, the files are up to date, or a question holds the writing up."""
+    """Put it in the queue, unless it is running or up to date. With no `quota`, a person is waiting for it."""
+
+    quota: Quota | None = None
 
 
 class Cancel(SessionRequest[Session]):

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from nwbtui.core.public_json import Failure, Result
-from nwbtui.core.session import Progress, Session
+from nwbtui.core.progress import Progress
+from nwbtui.core.public_json import Failure, Result, Status
+from nwbtui.core.session import Session
 
-State = Literal["queued", "converting", "done", "needs you", "failed", "skipped"]
+State = Status | Literal["skipped"]
+UNDER_WAY = ("queued", "converting", "paused", "validating")
 Work = Literal["convert", "update", "nothing", "unusable"]
 
 
@@ -18,6 +20,7 @@ class Item:
 
     `failure` is a fault that no session holds, such as that of a recording that cannot be opened.
     `waits_for` is the plan's too: what a person has to see to, where that is all that is left or can be done.
+    `place` is its key in the store, from the time that it was `submitted_at`.
     """
 
     path: Path
@@ -29,10 +32,21 @@ class Item:
     session: Session | None = None
     progress: Progress | None = None
     failure: Failure | None = None
+    place: bytes = b""
+    submitted_at: float = 0
 
     @property
     def ended(self) -> bool:
-        return self.state not in ("queued", "converting")
+        return self.state not in UNDER_WAY
+
+    @property
+    def may_change(self) -> bool:
+        return not self.ended or self.state == "retrying"
+
+    def fail(self, failure: Failure) -> None:
+        self.failure, self.progress = failure, None
+        self.state = self.result(checked=False).status
+        self.work = self.work if self.state == "cancelled" else "unusable"
 
     @property
     def fraction(self) -> float:
@@ -48,9 +62,7 @@ class Item:
             result = (self.session.checked() if checked else self.session).unchecked_result(self.progress)
         else:
             result = Result(session_id="", dataset_path=str(self.path), workflow_stage="initialized")
-        if self.failure:
-            result.workflow_stage, result.error, result.summary = "failed", self.failure, self.failure.message
-        return result
+        return result.fail(self.failure) if self.failure else result
 
 
 @dataclass(frozen=True)
@@ -68,7 +80,7 @@ class Overall:
             item
             for item in items
             if item.work == "convert"
-            and item.state not in ("skipped", "failed")
+            and item.state not in ("skipped", "failed", "cancelled", "retrying")
             and not (item.ended and not (item.session and item.session.written))
         ]
         done = round(sum(item.size_bytes * item.fraction for item in counted))
@@ -77,10 +89,14 @@ class Overall:
         return cls(Counter(item.state for item in items), done, sum(i.size_bytes for i in counted), speed)
 
     @property
+    def under_way(self) -> int:
+        return sum(number for state, number in self.counts.items() if state in UNDER_WAY)
+
+    @property
     def percent(self) -> float:
         if self.total_bytes:
             return 100 * self.done_bytes / self.total_bytes
-        return 0 if self.counts["queued"] or self.counts["converting"] else 100
+        return 0 if self.under_way else 100
 
     @property
     def seconds_left(self) -> float | None:

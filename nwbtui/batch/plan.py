@@ -8,8 +8,8 @@ from itertools import islice
 from pathlib import Path
 
 from nwbtui.agents.conversation.survey import check_output_folder, known_session, source_fingerprint
-from nwbtui.agents.requests import Open
 from nwbtui.batch.items import Item, Work
+from nwbtui.core.options import Conversion
 from nwbtui.core.session import Session
 from nwbtui.core.settings import load_settings
 from nwbtui.recordings.scan import find_one
@@ -51,7 +51,7 @@ class Plan:
         return self.needed_bytes / self.bytes_per_second + START_SECONDS * -(-busy // self.jobs)
 
 
-def make_plan(store: Store, items: list[Item], template: Open, jobs: int | None) -> Plan:
+def make_plan(store: Store, items: list[Item], template: Conversion, jobs: int | None) -> Plan:
     output_dir = template.output_dir.expanduser().resolve()
     for item in items:
         if not (item.session or item.ended):
@@ -76,7 +76,7 @@ def make_plan(store: Store, items: list[Item], template: Open, jobs: int | None)
 def work_for(session: Session) -> Work:
     if not session.written or any(each.has_changed() for each in session.outputs):
         return "convert"
-    return "nothing" if session.finished_revision == session.revision and not session.error else "update"
+    return "nothing" if session.up_to_date else "update"
 
 
 def _waits_for(session: Session, work: Work) -> str:
@@ -88,7 +88,7 @@ def _waits_for(session: Session, work: Work) -> str:
     return result.summary if result.exit_status else ""
 
 
-def _size_up(store: Store, item: Item, output_dir: Path, template: Open) -> None:
+def _size_up(store: Store, item: Item, output_dir: Path, template: Conversion) -> None:
     known = known_session(store, item.path, output_dir, template)
     options = known.reader_options if known else {}
     try:

@@ -75,14 +75,14 @@ def batch(
         timezone=timezone,
         overwrite=overwrite,
         use_model=not no_llm,
-        sheet=sheet,
+        sheet=str(sheet) if sheet else None,
         compression=compression,
         zarr=zarr,
     )
     with contextlib.ExitStack() as stack:
         sessions, elsewhere = Sessions(stack.enter_context(copy_of_store()) if dry_run else None), None
         if scheduler and not dry_run:
-            elsewhere = stack.enter_context(submit.connected(scheduler, sessions.store, output_dir))
+            elsewhere = stack.enter_context(submit.connected(scheduler, sessions, output_dir))
             jobs = jobs or submit.JOBS
             if not elsewhere.has_workers():
                 say(f"The scheduler at {scheduler} has no workers yet. Waiting for some.", err=True)
@@ -146,7 +146,7 @@ async def _run(queue: "Batch", folder: Path) -> int:
 
 def _standing(overall: "Overall") -> tuple[str, float, str]:
     counts, left = overall.counts, overall.seconds_left
-    ended = counts.total() - counts["queued"] - counts["converting"]
+    ended = counts.total() - overall.under_way
     failed = f", {counts['failed']:,} failed" if counts["failed"] else ""
     pace = f"{size_text(overall.bytes_per_second)}/s  {clock_text(left)} left" if left else ""
     return f"{ended:,} of {counts.total():,}{failed}", overall.percent, pace
@@ -229,7 +229,7 @@ def _show_troubles(items: list["Item"], folder: Path) -> None:
         elif result.questions:
             fields = ", ".join(question.field or question.prompt for question in result.questions)
             open_points.append(f"{name}: asks for {fields}")
-        elif item.state == "needs you" or (item.waits_for and not item.ended):
+        elif (item.ended and result.exit_status) or (item.waits_for and not item.ended):
             open_points.append(f"{name}: {result.summary}")
         if result.receipt and not result.receipt.holds_all_data:
             losses.append(f"{name}: {result.receipt.statement}")

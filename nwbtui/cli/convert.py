@@ -183,7 +183,7 @@ def sessions(action: str | None, session_id: str | None, as_json: bool, no_llm: 
     if as_json:
         emit({"sessions": [result.model_dump() for result in results]})
     elif results:
-        show_table(("id", "stage", "outcome", "recording"), map(_session_row, results))
+        show_table(("id", "stage", "status", "recording"), map(_session_row, results))
         if retrying := sum(bool(each.error) for each in known.store.due(float("inf"))):
             say(
                 "",
@@ -197,13 +197,11 @@ def sessions(action: str | None, session_id: str | None, as_json: bool, no_llm: 
 
 
 def _session_row(result: Result) -> tuple[str, ...]:
-    if result.error:
-        outcome = result.error.code
-    elif result.workflow_stage in ("converting", "evaluating"):
-        outcome = f"{result.progress_percentage:.0f}%"
-    else:
-        outcome = "needs you" if result.exit_status else "done"
-    return (result.session_id, result.workflow_stage, outcome, result.dataset_path)
+    running = result.workflow_stage in ("converting", "evaluating")
+    detail = f" {result.progress_percentage:.0f}%" if running else ""
+    if result.error and result.status != "cancelled":
+        detail = f" ({result.error.code})"
+    return (result.session_id, result.workflow_stage, result.status + detail, result.dataset_path)
 
 
 COMMANDS = (app, demo, convert, sessions)

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from nwbtui.core.session import Progress
+from nwbtui.core.progress import Progress
 from nwbtui.core.text import clock_text
 
 

@@ -90,7 +90,6 @@ def _service(
     folders: tuple[Path, ...], output: Path | None, jobs: int, queue: int, no_llm: bool
 ) -> "Service":
     from nwbtui.server.service import Service
-    from nwbtui.sessions.confined import Places
     from nwbtui.sessions.roots import Roots
 
     for folder in folders:
@@ -98,7 +97,7 @@ def _service(
             remedy = "Give --root the folder that holds the recordings."
             raise NwbtuiError("bad_root", f"{folder} is not a folder.", [remedy])
     roots = Roots(folders or [Path.cwd()], load_settings().output_folder(output))
-    return Service(roots, use_model=not no_llm, places=Places(jobs, queue))
+    return Service(roots, use_model=not no_llm, at_once=jobs, most_waiting=queue)
 
 
 COMMANDS = (serve, mcp)

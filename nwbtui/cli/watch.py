@@ -85,7 +85,8 @@ def watch(
                 else:
                     files = f" -> {', '.join(result.nwb_files)}" if result.nwb_files else ""
                     say(
-                        f"{state}: {result.dataset_path}{files}", *(f"  {q.prompt}" for q in result.questions)
+                        f"{result.status}: {result.dataset_path}{files}",
+                        *(f"  {q.prompt}" for q in result.questions),
                     )
             except OSError:
                 # Nobody is reading. The next watcher reports this result.

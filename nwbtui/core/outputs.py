@@ -38,3 +38,9 @@ def _parts_of(path: Path) -> list[Path]:
         below[:] = [name for name in below if not name.startswith(".nwbtui")]
         parts += [Path(folder, name) for name in names]
     return parts
+
+
+def mount_of(path: Path) -> str:
+    """Where the disk that holds `path` is attached. Empty for a drive that is not there."""
+    places = (path, *path.parents)
+    return next((str(each) for each in places if os.path.ismount(each) and os.path.lexists(each)), "")

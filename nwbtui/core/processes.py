@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import threading
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -22,67 +23,89 @@ def _command(module: str, *arguments: str) -> list[str]:
     return [sys.executable, "-P", "-m", module, *arguments]
 
 
-def start_detached(module: str, arguments: list[str], home: Path, log: Path) -> int:
-    """Start a process that outlives this one and its terminal, and give its id."""
-    apart: dict[str, Any]
-    if sys.platform == "win32":
-        apart = {"creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP}
-    else:
-        apart = {"start_new_session": True}
-    try:
-        log.parent.mkdir(parents=True, exist_ok=True)
-        rotate(log)
-        prune(log.parent)
-        with log.open("ab") as output:
-            process = subprocess.Popen(
+class Launcher:
+    """Starts every child process. A test passes in one that does their work in its own process."""
+
+    def start_detached(self, module: str, arguments: list[str], home: Path, log: Path) -> int:
+        """Start a process that outlives this one and its terminal, and give its id."""
+        apart: dict[str, Any]
+        if sys.platform == "win32":
+            apart = {"creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP}
+        else:
+            apart = {"start_new_session": True}
+        try:
+            log.parent.mkdir(parents=True, exist_ok=True)
+            rotate(log)
+            prune(log.parent)
+            with log.open("ab") as output:
+                process = subprocess.Popen(
+                    _command(module, *arguments),
+                    stdin=subprocess.DEVNULL,
+                    stdout=output,
+                    stderr=output,
+                    env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+                    cwd=home,
+                    **apart,
+                )
+        except OSError as error:
+            raise unwritable(log, error) from None
+        threading.Thread(target=process.wait, daemon=True).start()
+        return process.pid
+
+    def trial_run(self, module: str, arguments: list[str], home: Path) -> str | None:
+        """Run a module to its end, and say what went wrong, if anything."""
+        try:
+            run = subprocess.run(
                 _command(module, *arguments),
                 stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+                capture_output=True,
                 cwd=home,
-                **apart,
+                timeout=TRIAL_SECONDS,
             )
-    except OSError as error:
-        raise unwritable(log, error) from None
-    threading.Thread(target=process.wait, daemon=True).start()
-    return process.pid
+        except subprocess.TimeoutExpired:
+            return f"it was not ready after {TRIAL_SECONDS} s"
+        except OSError as error:
+            return cause_of(error)
+        if not run.returncode:
+            return None
+        said = run.stderr.decode(errors="replace").strip()
+        logging.getLogger(__name__).error("%s failed to start:\n%s", module, said)
+        return said.rpartition("\n")[2][:300] or f"it ended with status {run.returncode}"
+
+    def run(self, name: str, path: Path, **arguments: object) -> Any:
+        """Run one of the jobs of `nwbtui.nwb.child` on a file, wait for it, and give its JSON reply."""
+        output = subprocess.run(
+            _command("nwbtui.nwb.child"),
+            input=_request(name, path, arguments),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        ).stdout
+        return _reply(path, output)
+
+    def keep_child(self) -> "Child":
+        return Child()
 
 
-def trial_run(module: str, arguments: list[str], home: Path) -> str | None:
-    """Run a module to its end, and say what went wrong, if anything."""
+_launchers = [Launcher()]
+
+
+def launcher() -> Launcher:
+    """The one for code that was given none."""
+    return _launchers[-1]
+
+
+@contextlib.contextmanager
+def using_launcher(other: Launcher) -> Iterator[None]:
+    """In every thread of this process, so that it reaches a whole command."""
+    _launchers.append(other)
     try:
-        run = subprocess.run(
-            _command(module, *arguments),
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            cwd=home,
-            timeout=TRIAL_SECONDS,
-        )
-    except subprocess.TimeoutExpired:
-        return f"it was not ready after {TRIAL_SECONDS} s"
-    except OSError as error:
-        return cause_of(error)
-    if not run.returncode:
-        return None
-    said = run.stderr.decode(errors="replace").strip()
-    logging.getLogger(__name__).error("%s failed to start:\n%s", module, said)
-    return said.rpartition("\n")[2][:300] or f"it ended with status {run.returncode}"
+        yield
+    finally:
+        _launchers.remove(other)
 
 
-def run_errand(name: str, path: Path, **arguments: object) -> Any:
-    """Run one of `nwbtui.nwb.child` on a file, wait for it, and give its JSON reply."""
-    output = subprocess.run(
-        _command("nwbtui.nwb.child"),
-        input=_request(name, path, arguments),
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-    ).stdout
-    return _reply(path, output)
-
-
-class Runner:
-    """Runs errands one at a time in a child that stays, so that only the first pays for its imports."""
+class Child:
+    """Does short jobs one at a time in a child that stays, so that only the first pays for its imports."""
 
     def __init__(self) -> None:
         self.process: subprocess.Popen[bytes] | None = None
@@ -100,7 +123,7 @@ class Runner:
                     self._ask(_request("warm", path, {}))
                 output = self._ask(_request(name, path, arguments))
             except BaseException:
-                # Its reply would be taken for that of the next errand.
+                # Its reply would be taken for that of the next job.
                 self.close()
                 raise
             if not output:

@@ -44,7 +44,12 @@ Origin = Literal[
 ]
 Severity = Literal["critical", "warning", "info"]
 Stage = Literal["initialized", "collecting_metadata", "converting", "evaluating", "completed", "failed"]
-Status = Literal["passed", "passed_with_warnings", "failed"]
+OverallStatus = Literal["passed", "passed_with_warnings", "failed"]
+# How a recording stands, in the words of every front. `Session.status` has the rule.
+Status = Literal[
+    "new", "queued", "converting", "paused", "validating", "needs you", "retrying", "failed", "cancelled",
+    "changed", "critical", "partial", "done",
+]  # fmt: skip
 SEVERITIES: tuple[Severity, ...] = ("critical", "warning", "info")
 
 
@@ -166,7 +171,7 @@ class Issue(Shape):
 class Report(Shape):
     session_id: str | None = None
     nwb_file_path: str
-    overall_status: Status
+    overall_status: OverallStatus
     issue_count: dict[Severity, int]
     issues: list[Issue]
     metadata_completeness_score: float
@@ -183,12 +188,13 @@ class Result(Shape):
     session_id: str
     dataset_path: str
     workflow_stage: Stage
+    status: Status = "new"
     progress_percentage: float = 0
     nwb_files: list[str] = []
     nwb_file_path: str | None = None
     verified: bool = False
     validation_report_path: str | None = None
-    overall_status: Status | None = None
+    overall_status: OverallStatus | None = None
     summary: str = ""
     metadata: dict[str, Value] = {}
     questions: list[Question] = []
@@ -199,6 +205,12 @@ class Result(Shape):
     offers: list[Offer] = []
     timezone: str | None = None
     error: Failure | None = Field(default=None, exclude_if=lambda failure: failure is None)
+
+    def fail(self, failure: Failure) -> Self:
+        """For a fault that no session holds, such as that of a recording that cannot be opened."""
+        self.workflow_stage, self.error, self.summary = "failed", failure, failure.message
+        self.status = "cancelled" if failure.code == "cancelled" else "failed"
+        return self
 
     @property
     def exit_status(self) -> int:

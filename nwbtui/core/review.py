@@ -17,8 +17,8 @@ from nwbtui.core.atomic_files import beside
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim
 from nwbtui.core.public_json import FIELDS, SEVERITIES, Failure, Issue, Report, Severity, Shape
-from nwbtui.core.session import Plain
 from nwbtui.core.text import clip_words, count
+from nwbtui.core.work import Plain
 
 NAME = "name:"
 LOCATION = "location:"

@@ -1,197 +1,107 @@
 """A session: one recording's way to one output folder. The store keeps these."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import Field
+from pydantic import model_validator
 
+from nwbtui.core.chat import Tokens
 from nwbtui.core.evidence import Claim, Evidence, Examination
+from nwbtui.core.options import Options
 from nwbtui.core.outputs import (
     PREVIEW_ENDING,
     PREVIEW_NOTICE,
     ZARR_ENDING,
-    ending_of,
     report_path_of,
-    stamp_of,
 )
+from nwbtui.core.progress import Progress
 from nwbtui.core.public_json import (
     Dataset,
-    Failure,
     NotConverted,
     Offer,
+    OverallStatus,
     Question,
     Receipt,
     Report,
     Result,
     Shape,
-    Stage,
     Status,
     Value,
 )
 from nwbtui.core.receipt import as_it_stands
-from nwbtui.core.settings import Preset
+from nwbtui.core.work import Incident, Output, Plain, Work
 
-AgentName = Literal["conversation", "conversion", "evaluation"]
-Phase = Literal["starting", "waiting", "paused", "reading", "writing", "verifying", "applying", "validating"]
-Plain = str | list[str] | None
-
-
-class Progress(Shape):
-    phase: Phase = "starting"
-    done_bytes: int = 0
-    total_bytes: int = 0
-    bytes_per_second: float = 0
-
-    @property
-    def percent(self) -> float:
-        return 100 * self.done_bytes / self.total_bytes if self.total_bytes else 0
-
-    @property
-    def seconds_left(self) -> float | None:
-        return (self.total_bytes - self.done_bytes) / self.bytes_per_second if self.bytes_per_second else None
-
-
-class ChatMessage(Shape):
-    """`asks` marks one that puts a question to the user."""
-
-    number: int
-    speaker: Literal["user"] | AgentName
-    text: str
-    asks: bool = False
-
-
-class Tokens(Shape):
-    """What language models have read and written for one session."""
-
-    sent: int = 0
-    received: int = 0
-
-
-class Step(Shape):
-    """One request that an agent handled."""
-
-    at: str
-    agent: AgentName
-    action: str
-    outcome: str
-    seconds: float
-
-
-class Output(Shape):
-    """One NWB file. `applied` is the metadata last written to it, and `stamp` its size and time since."""
-
-    label: str
-    path: str
-    verified: bool
-    stamp: str = ""
-    applied: dict[str, Plain] = {}
-    status: Status | None = None
-    summary: str = ""
-    # Set only in a checked session, for a file that is gone or has changed.
-    lapsed: bool = Field(default=False, exclude=True)
-
-    @property
-    def report_path(self) -> Path:
-        return report_path_of(Path(self.path))
-
-    def has_changed(self) -> bool:
-        return stamp_of(Path(self.path)) != self.stamp
+_ORIGINS = (
+    (None, "^None$"),
+    ("user", "^user$"),
+    ("settings", "^settings$"),
+    ("path", "^the path$"),
+    ("recognised", "^folder name, known to"),
+    ("worked_out", "^worked out"),
+    ("library", r"^library(?![\w./-])"),
+    ("model", r"^model(?![\w./-])"),
+    ("notes", r"^(?!header).*:\d+$"),
+    ("session", "^session "),
+)
 
 
 class Answers(Shape):
     """All of a session that the user's word sets. Earlier ones are kept for "undo"."""
 
-    given: dict[str, Claim]
-    given_warnings: dict[str, str]
-    skipped: list[str]
-    timezone: str | None
-    reader_options: dict[str, str]
+    given: dict[str, Claim] = {}
+    given_warnings: dict[str, str] = {}
+    skipped: list[str] = []
+    timezone: str | None = None
+    reader_options: dict[str, str] = {}
 
-    @classmethod
-    def of(cls, session: "Session") -> "Answers":
-        return cls.model_validate(session.model_dump(include=set(cls.model_fields)))
-
-
-class Incident(Shape):
-    """A fault that waits for a person. `count` is the failures in a row, and `when` the time of the last.
-
-    A session's incident has the session's id. One about the store itself has no `session_id`.
-    """
-
-    id: str
-    session_id: str | None = None
-    dataset_path: str | None = None
-    code: str
-    cause: str
-    remedies: list[str] = []
-    count: int = 1
-    when: float
+    @staticmethod
+    def of(session: "Session") -> "Answers":
+        return Answers.model_validate(session.model_dump(include=set(Answers.model_fields)))
 
 
-class Session(Shape):
-    """`revision` rises with each change that the files must follow; `finished_revision` is the one they show.
+class Findings(Shape):
+    """What was read of a recording, and what was made of it.
 
-    In the same way `fingerprint` is that of the source, and `written_fingerprint` that of what was written.
-    `folder` is the one that the receipt is to cover, if any.
-    A `watched` session replaces its own files when the recording has grown.
     `evidence` is `headers` with what notes, a model and the library add. `draft` is a model's proposal,
-    which counts for nothing until the user accepts it.
-    `failures` counts failures in a row, and `retries` the tries that nobody asked for. `retry_at` is the time
-    of the next of those, in seconds since 1970.
+    which counts for nothing until the user accepts it. `folder` is the one that the receipt is to cover, if any.
     """
+
+    folder: str | None = None
+    reader_questions: list[Question] = []
+    examination: Examination | None = None
+    offers: list[Offer] = []
+    evidence: Evidence = Evidence()
+    headers: Evidence = Evidence()
+    model_claims: list[Claim] = []
+    draft: list[Claim] = []
+    metadata: dict[str, Value] = {}
+    questions: list[Question] = []
+    start_times: dict[str, str] = {}
+    timezone_used: str | None = None
+    timezone_guessed: bool = False
+    metadata_warnings: list[str] = []
+
+
+class Session(Work, Findings, Answers, Options):
+    """Its four parts are stored as one flat JSON object."""
 
     id: str
     dataset: Dataset
     output_dir: str
     name: str
-    stage: Stage = "initialized"
-    revision: int = 0
-    finished_revision: int = -1
-    fingerprint: str = ""
-    written_fingerprint: str | None = None
-
-    folder: str | None = None
-    timezone: str | None = None
-    overwrite: bool = False
-    watched: bool = False
-    use_model: bool = True
-    sheet: str | None = None
-    compression: Preset | None = None
-    zarr: bool = False
-    preview: bool = False
-    reader_options: dict[str, str] = {}
-    reader_questions: list[Question] = []
-    examination: Examination | None = None
-    offers: list[Offer] = []
-
-    evidence: Evidence = Evidence()
-    headers: Evidence = Evidence()
-    model_claims: list[Claim] = []
-    draft: list[Claim] = []
     tokens: Tokens = Tokens()
-    given: dict[str, Claim] = {}
-    given_warnings: dict[str, str] = {}
-    skipped: list[str] = []
     undo: list[Answers] = []
 
-    metadata: dict[str, Value] = {}
-    questions: list[Question] = []
-    start_times: dict[str, str] = {}
-    timezone_used: str | None = None
-    metadata_warnings: list[str] = []
-
-    outputs: list[Output] = []
-    receipt: Receipt | None = None
-    data_warnings: list[str] = []
-    error: Failure | None = None
-
-    retry_at: float | None = None
-    retries: int = 0
-    failures: int = 0
-    failed_at: float = 0
-    dismissed: bool = False
-    output_mount: str = ""
+    @model_validator(mode="before")
+    @classmethod
+    def _with_origins(cls, stored: Any) -> Any:
+        """Release 0.1.0 told a value's origin by the words of its source alone."""
+        if isinstance(stored, dict) and "stage" in stored and "started_at" not in stored:
+            _add_origins(stored)
+            stored["timezone_guessed"] = str(stored.get("timezone_used")).endswith("this machine's zone")
+        return stored
 
     @property
     def behind(self) -> bool:
@@ -225,14 +135,6 @@ class Session(Shape):
     @property
     def lock_path(self) -> Path:
         return Path(self.output_dir) / f".{self.name}.lock"
-
-    @property
-    def running(self) -> bool:
-        return self.stage in ("converting", "evaluating")
-
-    @property
-    def written(self) -> bool:
-        return self.written_fingerprint == self.fingerprint
 
     @property
     def standing_receipt(self) -> Receipt | None:
@@ -285,11 +187,6 @@ class Session(Shape):
         """The one to ask now. Skipped questions stay open, but are not asked again."""
         return next((each for each in self.questions if each.field not in self.skipped), None)
 
-    @property
-    def ending(self) -> str:
-        """Of a preview's or a Zarr output's name. `name` has it too, which keeps their sessions apart."""
-        return ending_of(self.zarr, self.preview)
-
     def output_path(self, label: str) -> Path:
         stem = self.name.removesuffix(self.ending)
         return Path(self.output_dir) / f"{stem}{'_' if label else ''}{label}{self.ending or '.nwb'}"
@@ -314,6 +211,34 @@ class Session(Shape):
             field: values.get(field) for field in fields if values.get(field) != output.applied.get(field)
         }
 
+    def activity(self, progress: Progress | None = None) -> Status | None:
+        """What its worker is doing, or that it waits for one. None if there is no work to be done."""
+        if not self.running:
+            return "queued" if self.behind else None
+        if progress and progress.phase == "paused":
+            return "paused"
+        return "converting" if self.stage == "converting" else "validating"
+
+    def status(self, progress: Progress | None = None) -> Status:
+        """How it stands, for every front. Only a `checked` session knows whether its files are still there."""
+        if self.error:
+            stopped: Status = "cancelled" if self.error.code == "cancelled" else "failed"
+            return stopped if self.retry_at is None else "retrying"
+        if self.next_question or (self.questions and not self.running):
+            return "needs you"
+        if activity := self.activity(progress):
+            return activity
+        if self.stage != "completed":
+            return "new"
+        if not self.written or any(output.lapsed for output in self.outputs):
+            return "changed"
+        receipt = self.standing_receipt
+        # A loss is a critical issue too, but no fix clears it.
+        if self.overall_status == "failed" and not (receipt and receipt.losses):
+            return "critical"
+        whole = (not receipt or receipt.holds_all_data) and all(output.verified for output in self.outputs)
+        return "done" if whole else "partial"
+
     def result(self, progress: Progress | None = None) -> Result:
         """Looks at the disk, so that it claims only what still holds."""
         return self.checked().unchecked_result(progress)
@@ -321,9 +246,7 @@ class Session(Shape):
     def unchecked_result(self, progress: Progress | None = None) -> Result:
         """For a screen, which may not wait on the disk. Its `verified` and `receipt` are not to be shown."""
         first = self.outputs[0] if self.outputs else None
-        statuses = {output.status for output in self.outputs}
-        ranked: tuple[Status, ...] = ("failed", "passed_with_warnings", "passed")
-        worst = next((status for status in ranked if status in statuses), None)
+        worst = self.overall_status
         # Writing is nearly all of the work; the rest is kept back so that 100 means done.
         percent = {"completed": 100, "evaluating": 95}.get(
             self.stage, progress.percent * 0.95 if progress else 0
@@ -334,6 +257,7 @@ class Session(Shape):
             session_id=self.id,
             dataset_path=self.dataset.dataset_path,
             workflow_stage=self.stage,
+            status=self.status(progress),
             progress_percentage=round(percent, 1),
             nwb_files=[output.path for output in self.outputs],
             nwb_file_path=first.path if first else None,
@@ -356,7 +280,7 @@ class Session(Shape):
             error=self.error,
         )
 
-    def _summary(self, worst: Status | None) -> str:
+    def _summary(self, worst: OverallStatus | None) -> str:
         if self.error:
             return self.error.message
         if self.stage == "completed":
@@ -372,6 +296,17 @@ class Session(Shape):
         return (
             "Ready to convert." if self.can_write else "Nothing can be written until a question is answered."
         )
+
+
+def _add_origins(part: Any) -> None:
+    if isinstance(part, dict) and "confidence" in part:
+        source = str(part.get("source"))
+        part.setdefault(
+            "origin", next((name for name, words in _ORIGINS if re.search(words, source)), "header")
+        )
+    elif isinstance(part, dict | list):
+        for each in part.values() if isinstance(part, dict) else part:
+            _add_origins(each)
 
 
 class SavedReport(Report):

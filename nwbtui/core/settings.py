@@ -67,6 +67,7 @@ class Limits(BaseModel):
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
+    jobs: int | None = Field(None, ge=1)
     cores: int | None = Field(None, ge=1)
     megabytes_per_second: float | None = Field(None, gt=0)
     reserve_gigabytes: float | None = Field(None, ge=0)

@@ -5,8 +5,9 @@ from datetime import datetime, time
 
 from nwbtui.core.evidence import Claim
 from nwbtui.core.public_json import FIELDS
-from nwbtui.core.session import Output, Plain, Session
+from nwbtui.core.session import Session
 from nwbtui.core.text import printable
+from nwbtui.core.work import Output, Plain
 from nwbtui.evidence.gather import weigh
 from nwbtui.metadata.fields import START, label_of
 from nwbtui.metadata.values.parse import Parsed

@@ -36,8 +36,7 @@ def weigh(store: Store, session: Session, typed: Iterable[Parsed] = ()) -> None:
     session.metadata_warnings = [*resolution.warnings, *session.given_warnings.values()]
     if (session.metadata, session.start_times) != before:
         session.revision += 1
-    if session.stage == "initialized":
-        session.stage = "collecting_metadata"
+    session.collect()
     # The library would go on giving a setting after it was changed or removed.
     told = {field: value for field, value in session.metadata.items() if value.origin != "settings"}
     remember(store, session.model_copy(update={"metadata": told}))

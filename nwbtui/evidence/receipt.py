@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from nwbtui.agents.requests import Open
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.folder import files_in, is_litter
+from nwbtui.core.options import Conversion
 from nwbtui.core.outputs import PREVIEW_NOTICE, stamp_of
 from nwbtui.core.public_json import Receipt, ReceiptEntry
 from nwbtui.core.receipt import KEEP, LITTER, VERSION, linked_to, stated, unread
@@ -24,7 +24,7 @@ BESIDE = "lies beside the recording, and is not in the NWB file"
 EARLIER = "converted by an earlier release, which may not have taken all of it; convert with --overwrite"
 
 
-def folder_to_cover(found: Found, survey: Survey, request: Open, output_dir: Path) -> Path | None:
+def folder_to_cover(found: Found, survey: Survey, request: Conversion, output_dir: Path) -> Path | None:
     """The folder that was given, or else the recording's own. A file that was given has none."""
     own = found.path if found.path.is_dir() else None
     given = (request.folder or request.path).expanduser().resolve()

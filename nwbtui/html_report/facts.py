@@ -7,8 +7,9 @@ from nwbtui.agents.evaluation import validate_apart
 from nwbtui.core.ages import with_words
 from nwbtui.core.outputs import report_path_of, stamp_of
 from nwbtui.core.public_json import CORE_FIELDS, FIELDS, Receipt, Report, Value
-from nwbtui.core.session import Output, Plain, SavedReport
+from nwbtui.core.session import SavedReport
 from nwbtui.core.settings import settings_folder
+from nwbtui.core.work import Output, Plain
 from nwbtui.metadata.fields import label_of
 from nwbtui.nwb.check.checksums import Manifest, read_manifest
 from nwbtui.nwb.edit.fields import read_values

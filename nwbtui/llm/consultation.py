@@ -6,8 +6,8 @@ import re
 import time
 from collections.abc import Awaitable, Callable
 
+from nwbtui.core.chat import Tokens
 from nwbtui.core.errors import cause_of
-from nwbtui.core.session import Tokens
 from nwbtui.core.text import printable
 from nwbtui.llm.exchange import Listener, ModelFailure, Prompt, Reply
 from nwbtui.llm.settings import ModelSetting

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from nwbtui.core.session import Tokens
+from nwbtui.core.chat import Tokens
 
 Ending = Literal["done", "too_long", "refused", "cut"]
 # Is given all of a reply's text so far, which starts afresh with each try.

@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 
 from pydantic import ValidationError
 
+from nwbtui.core.chat import AgentName
 from nwbtui.core.errors import NwbtuiError, unreadable
-from nwbtui.core.session import AgentName
 from nwbtui.core.settings import ModelTable, load_settings, save_settings, settings_folder
 
 DEFAULT_MODELS = {"anthropic": "claude-haiku-5-5", "openai": "gpt-6-luna"}

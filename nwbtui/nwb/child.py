@@ -58,7 +58,7 @@ def _examine(path: Path, parts: list[dict[str, Any]], seconds: float | None = No
     return examine(parts, seconds)
 
 
-ERRANDS: dict[str, Callable[..., Shape]] = {
+JOBS: dict[str, Callable[..., Shape]] = {
     "validate": _validate,
     "examine": _examine,
     "warm": _warm,
@@ -71,7 +71,7 @@ ERRANDS: dict[str, Callable[..., Shape]] = {
 
 def _reply(name: str, path: str, arguments: dict[str, Any]) -> dict[str, Any]:
     try:
-        return {"reply": ERRANDS[name](Path(path), **arguments).model_dump()}
+        return {"reply": JOBS[name](Path(path), **arguments).model_dump()}
     except Exception as error:
         failure = error if isinstance(error, NwbtuiError) else unexpected(path, error)
         return {"error": failure.failure.model_dump()}

@@ -8,7 +8,7 @@ from typing import Any
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.outputs import stamp_of
-from nwbtui.core.processes import Runner
+from nwbtui.core.processes import launcher
 from nwbtui.core.public_json import FIELDS, Issue, Waiver
 from nwbtui.core.review import LOCATION, Change, Entry, Preview, Review, Step, Write, file_changed, text_of
 from nwbtui.core.session import Session
@@ -22,7 +22,7 @@ from nwbtui.store.store import Store
 
 class Fixer:
     def __init__(self, store: Store, rules: Path | None) -> None:
-        self.runner = Runner()
+        self.child = launcher().keep_child()
         self._store, self._rules = store, rules
         self._latest: Review | None = None
 
@@ -85,7 +85,7 @@ class Fixer:
 
     def undo(self, path: Path, stamp: str) -> Review:
         def change(session: Session | None) -> Step:
-            step = Step.model_validate(self.runner.run("undo", path, stamp=stamp))
+            step = Step.model_validate(self.child.run("undo", path, stamp=stamp))
             if session:
                 session_sync.tell(self._store, session, step.given)
             return step
@@ -100,7 +100,7 @@ class Fixer:
             )
         waiver = Waiver(reason=printable(reason).strip(), at=_now()) if reason else None
         marked = [issue.model_copy(update={"waiver": waiver}).model_dump() for issue in issues]
-        self.runner.run("waive", path, issues=marked)
+        self.child.run("waive", path, issues=marked)
         review = self.open(path)
         if review.session_id:
             session_sync.note_reports(self._store, review.session_id, [review.report], finished=False)
@@ -153,10 +153,10 @@ class Fixer:
 
     def _fix(self, path: Path, stamp: str, writes: list[Write], entry: Any) -> Step:
         dumped = [write.model_dump() for write in writes]
-        return Step.model_validate(self.runner.run("fix", path, stamp=stamp, writes=dumped, entry=entry))
+        return Step.model_validate(self.child.run("fix", path, stamp=stamp, writes=dumped, entry=entry))
 
     def _read(self, path: Path, targets: Sequence[str] = ()) -> Review:
-        reply = self.runner.run("review", path, rules=self._rules, targets=list(targets))
+        reply = self.child.run("review", path, rules=self._rules, targets=list(targets))
         return Review.model_validate(reply)
 
     def _as_of(self, path: Path, stamp: str) -> Review:

@@ -10,7 +10,8 @@ from nwbtui.core.evidence import Claim
 from nwbtui.core.outputs import report_path_of, stamp_of
 from nwbtui.core.public_json import FIELDS, Report, Value
 from nwbtui.core.review import Review
-from nwbtui.core.session import Output, SavedReport, Session
+from nwbtui.core.session import SavedReport, Session
+from nwbtui.core.work import Output
 from nwbtui.evidence.file_values import adopt, claims_in
 from nwbtui.evidence.gather import weigh
 from nwbtui.metadata.values.parse import Parsed

@@ -4,8 +4,9 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from nwbtui.core.chat import ChatMessage, Step
 from nwbtui.core.library import Entry
-from nwbtui.core.session import ChatMessage, Incident, Step
+from nwbtui.core.work import Incident
 from nwbtui.server.shapes import SessionStatus
 
 Name = Annotated[str, Field(min_length=1, max_length=4096)]

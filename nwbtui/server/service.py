@@ -11,20 +11,21 @@ from pathlib import Path
 
 from nwbtui.agents.conversation.turn import READER
 from nwbtui.agents.requests import Open
+from nwbtui.core.chat import ChatMessage, Step
 from nwbtui.core.errors import FAILED, NwbtuiError, unreadable
 from nwbtui.core.library import Entry, Kind, search
 from nwbtui.core.public_json import Failure, Report, Verification
 from nwbtui.core.review import Change, Review, file_changed
-from nwbtui.core.session import ChatMessage, Incident, SavedReport, Session, Step
+from nwbtui.core.session import SavedReport, Session
 from nwbtui.core.settings import time_zone
+from nwbtui.core.work import Incident
 from nwbtui.library.edit import Library
 from nwbtui.server.shapes import Answered, SessionResult, SessionStatus
 from nwbtui.sessions import root_scan
-from nwbtui.sessions.confined import ConfinedSessions, ConfinedStore, Places
 from nwbtui.sessions.review import Reviews
 from nwbtui.sessions.root_scan import Scan
 from nwbtui.sessions.roots import Roots
-from nwbtui.sessions.sessions import Snapshot
+from nwbtui.sessions.sessions import Sessions, Snapshot
 
 TEND_SECONDS = 1
 MOST_CHECKS_AT_ONCE = 2
@@ -35,11 +36,17 @@ class Service:
     """Methods raise NwbtuiError. Relative paths start at the first root. `store` shows only what the roots hold."""
 
     def __init__(
-        self, roots: Roots, *, use_model: bool = True, places: Places | None = None, home: Path | None = None
+        self,
+        roots: Roots,
+        *,
+        use_model: bool = True,
+        at_once: int = 2,
+        most_waiting: int = 50,
+        home: Path | None = None,
     ) -> None:
         self.roots, self.use_model = roots, use_model
-        self.store = ConfinedStore(roots, places or Places(), home)
-        self.sessions = ConfinedSessions(self.store)
+        self.sessions = Sessions.within(roots, at_once, most_waiting, home)
+        self.store = self.sessions.store
         self._library, self._reviews = Library(self.store), Reviews(self.store)
         self._checks = asyncio.Semaphore(MOST_CHECKS_AT_ONCE)
 
@@ -79,7 +86,7 @@ class Service:
         return await self._answered((await self.sessions.convert(request)).id, 0)
 
     async def status(self, session_id: str) -> SessionStatus:
-        return self._status(await asyncio.to_thread(self.sessions.snapshot, session_id))
+        return await asyncio.to_thread(lambda: self._status(self.sessions.snapshot(session_id)))
 
     async def result(self, session_id: str, *, partial: bool = False) -> SessionResult:
         """Fails with "no_result" until the files are validated, unless a `partial` result will do."""
@@ -104,7 +111,7 @@ class Service:
 
     async def list(self) -> builtins.list[SessionStatus]:
         """Newest first."""
-        return [self._status(each) for each in await asyncio.to_thread(self.sessions.snapshots)]
+        return await asyncio.to_thread(lambda: [self._status(each) for each in self.sessions.snapshots()])
 
     async def answer(
         self,
@@ -229,7 +236,7 @@ class Service:
         return file
 
     def _status(self, snapshot: Snapshot) -> SessionStatus:
-        return SessionStatus.of(snapshot, snapshot.session.id in self.sessions.pending.values())
+        return SessionStatus.of(snapshot, snapshot.session.id in [*self.sessions.pending.values()])
 
     async def _answered(self, session_id: str, after: int) -> Answered:
         replies = [line for line in await self.chat(session_id, after) if line.speaker != "user"]

@@ -2,9 +2,9 @@
 
 from typing import Self
 
-from nwbtui.core.public_json import Failure, Issue, Question, Result, Shape, Stage
-from nwbtui.core.session import AgentName, ChatMessage, Progress
-from nwbtui.sessions.confined import is_queued
+from nwbtui.core.chat import AgentName, ChatMessage
+from nwbtui.core.progress import Progress
+from nwbtui.core.public_json import Failure, Issue, Question, Result, Shape, Stage, Status
 from nwbtui.sessions.sessions import Snapshot
 
 
@@ -14,6 +14,7 @@ class SessionStatus(Shape):
     session_id: str
     dataset_path: str
     workflow_stage: Stage
+    status: Status
     progress_percentage: float
     status_message: str
     current_agent: AgentName | None
@@ -31,11 +32,12 @@ class SessionStatus(Shape):
         session, result = snapshot.session, snapshot.result()
         question = session.next_question or next(iter(session.questions), None)
         agents: dict[Stage, AgentName] = {"converting": "conversion", "evaluating": "evaluation"}
-        queued = is_queued(session)
+        queued = session.behind and not session.written
         return cls(
             session_id=session.id,
             dataset_path=result.dataset_path,
             workflow_stage=session.stage,
+            status=result.status,
             progress_percentage=result.progress_percentage,
             status_message="Waiting for its turn." if queued else result.summary,
             current_agent=agents.get(session.stage, "conversation" if question or advising else None),

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal, get_args
 
+from nwbtui.core.chat import AgentName
 from nwbtui.core.errors import NwbtuiError, unwritable
-from nwbtui.core.processes import trial_run
+from nwbtui.core.processes import launcher
 from nwbtui.core.public_json import Shape
-from nwbtui.core.session import AgentName
 from nwbtui.core.settings import load_settings, settings_folder
 from nwbtui.core.text import count, size_text
 from nwbtui.llm.consultation import Consultation
@@ -137,7 +137,7 @@ def _agents() -> Iterator[Finding]:
 
 def _worker() -> Iterator[Finding]:
     store = Store()
-    if fault := trial_run("nwbtui.sessions.worker", [str(store.folder)], store.folder):
+    if fault := launcher().trial_run("nwbtui.sessions.worker", [str(store.folder)], store.folder):
         yield "problem", f"A worker cannot start: {fault}.", "Install nwbtui again, in a fresh environment."
     else:
         yield "ok", "A worker started, opened the store, and loaded the NWB writer and the Inspector.", ""

@@ -23,7 +23,7 @@ class Reviews:
         self._fixer = Fixer(store or Store(), rules.absolute() if rules else None)
 
     def close(self) -> None:
-        self._fixer.runner.close()
+        self._fixer.child.close()
 
     def open(self, path: Path, targets: Sequence[str] = ()) -> Review:
         """Read and validate any NWB file. `targets` are read too, though no issue points to them."""

@@ -5,11 +5,13 @@ import contextlib
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from nwbtui.agents.conversation.agent import ConversationAgent
 from nwbtui.agents.conversation.online import wants_model
 from nwbtui.agents.conversion.agent import ConversionAgent
 from nwbtui.agents.evaluation import EvaluationAgent
+from nwbtui.agents.policy import Policy
 from nwbtui.agents.progress import Meter
 from nwbtui.agents.registry import Registry
 from nwbtui.agents.requests import (
@@ -27,14 +29,24 @@ from nwbtui.agents.requests import (
     SetValues,
     ValidateFile,
 )
+from nwbtui.core import processes
+from nwbtui.core.chat import ChatMessage
 from nwbtui.core.errors import NwbtuiError, unexpected
 from nwbtui.core.logs import current_log
+from nwbtui.core.options import Conversion
+from nwbtui.core.processes import Launcher
+from nwbtui.core.progress import Progress
 from nwbtui.core.public_json import Report, Result
+from nwbtui.core.quota import Quota
 from nwbtui.core.review import Record, record_path
-from nwbtui.core.session import ChatMessage, Incident, Progress, SavedReport, Session
+from nwbtui.core.session import SavedReport, Session
+from nwbtui.core.work import Incident
 from nwbtui.llm.settings import model_for
-from nwbtui.sessions.scheduler import Tending
+from nwbtui.sessions.confined import Confined
+from nwbtui.sessions.roots import Roots
+from nwbtui.sessions.scheduler import Scheduler
 from nwbtui.sessions.startup_check import reconcile
+from nwbtui.store.queue import quota_name
 from nwbtui.store.store import Store
 
 POLL_SECONDS = 0.1
@@ -62,22 +74,6 @@ class _Agents(Registry):
             raise
 
 
-def _opening(session: Session, overwrite: bool, values: Mapping[str, str]) -> Open:
-    return Open(
-        path=Path(session.dataset.dataset_path),
-        output_dir=Path(session.output_dir),
-        folder=Path(session.folder) if session.folder else None,
-        resumed=True,
-        values=dict(values),
-        overwrite=overwrite or session.overwrite,
-        watched=session.watched,
-        use_model=session.use_model,
-        compression=session.compression,
-        zarr=session.zarr,
-        preview=session.preview,
-    )
-
-
 def _has_own_fixes(session: Session) -> bool:
     for output in session.outputs:
         with contextlib.suppress(OSError, ValueError):
@@ -91,25 +87,54 @@ class Sessions:
 
     `convert` and `say` wait for a model or an online look-up, unless `patient` is false. Those then carry on
     as tasks of the event loop, which `pending` lists with their session's id.
+    Conversions run under `quota`. With none, each is one that a person is waiting for, and starts at once.
     """
 
-    def __init__(self, store: Store | None = None, *, patient: bool = True) -> None:
+    def __init__(
+        self,
+        store: Store | None = None,
+        *,
+        patient: bool = True,
+        quota: Quota | None = None,
+        policy: Policy | None = None,
+        launcher: Launcher | None = None,
+    ) -> None:
+        policy = policy or Policy()
+        self._quota = quota
         self.store = store or Store()
         self.pending: dict[asyncio.Task[None], str] = {}
         self.last_opened: str | None = None
         self._patient = patient
         self.meter = Meter()
-        self._conversion = ConversionAgent(self.store, self.meter)
+        self.conversion = ConversionAgent(self.store, self.meter, policy)
         self.agents = _Agents(
             self.store,
-            ConversationAgent(self.store),
-            self._conversion,
+            ConversationAgent(self.store, policy),
+            self.conversion,
             EvaluationAgent(self.store, self.meter),
         )
+        self.scheduler = Scheduler(
+            self.store, self.agents, self.conversion, policy, launcher or processes.launcher()
+        )
 
-    async def convert(self, request: Open) -> Session:
-        """Open the recording's session, and start whatever work it needs. Does not wait for that work."""
-        return await self._advised(await self._start(request))
+    @classmethod
+    def within(cls, roots: Roots, at_once: int, most_waiting: int, home: Path | None = None) -> Self:
+        """A server's, which see and touch nothing outside its roots."""
+        places = [*map(str, roots.folders), str(roots.output_dir)]
+        quota = Quota(
+            name=quota_name("server", *places), at_once=at_once, most_waiting=most_waiting, roots=places
+        )
+        store = Store(home, roots.holds)
+        store.queue.set_quota(quota)
+        return cls(store, patient=False, quota=quota, policy=Confined(roots))
+
+    async def open(self, request: Conversion) -> Session:
+        """Make or refresh the recording's session, and queue nothing."""
+        return await self.agents.send(Open.of_request(request))
+
+    async def convert(self, request: Conversion, quota: Quota | None = None) -> Session:
+        """Open the recording's session, and queue whatever work it needs. Does not wait for that work."""
+        return await self._advised(await self._start(request, quota or self._quota))
 
     async def resume(
         self, session_id: str, *, overwrite: bool = False, values: Mapping[str, str] | None = None
@@ -154,7 +179,7 @@ class Sessions:
         if not session.outputs or await asyncio.to_thread(_has_own_fixes, session):
             return False
         try:
-            return (await self._reopen(session)).written
+            return (await self.open(Open.again(session))).written
         except NwbtuiError:
             # The new way of reading may be what mends this.
             return False
@@ -178,15 +203,15 @@ class Sessions:
         return await self.agents.send(Cancel(session_id=session_id))
 
     async def tend(self) -> list[str]:
-        """Take over from dead and hung workers, start retries that are due, and carry answers to their files.
+        """Take over from dead and hung workers, and start what is due: retries, answers and queued jobs.
 
-        Gives the ids acted on. It costs one indexed query when there is nothing to do, so call it often.
+        Gives the ids acted on. It costs a few indexed queries when there is nothing to do, so call it often.
         """
-        return await Tending(self.store, self._conversion, self._reopen).tend()
+        return await self.scheduler.tend(self._quota)
 
     async def reconcile(self) -> None:
         """Compare every session with the disk. Call it once at start, then `tend`, which does the work found."""
-        await asyncio.to_thread(reconcile, self.store, self._conversion)
+        await asyncio.to_thread(reconcile, self.store, self.conversion)
 
     def inbox(self) -> list[Session]:
         """The sessions with an open question, in any output folder, oldest first."""
@@ -212,11 +237,13 @@ class Sessions:
         return await self.agents.send(ValidateFile(path=path))
 
     async def follow(self, session_id: str) -> AsyncIterator[Snapshot]:
-        """The session's state several times a second, until its worker has ended."""
+        """The session's state several times a second, until it has had its turn and its worker has ended."""
         while True:
             snapshot = await asyncio.to_thread(self.snapshot, session_id)
             yield snapshot
-            if not snapshot.session.running:
+            if snapshot.session.behind and await asyncio.to_thread(self.store.queue.job, session_id):
+                await self.scheduler.push(session_id)
+            elif not snapshot.session.running:
                 return
             await asyncio.sleep(POLL_SECONDS)
 
@@ -251,21 +278,34 @@ class Sessions:
         raise NwbtuiError("unknown_incident", f"There is no open incident {incident_id}.", [remedy])
 
     def _snapshot(self, session: Session) -> Snapshot:
-        session = self._conversion.current(session)
+        session = self.conversion.current(session)
         lease = self.store.leases.get(session.id) if session.running else None
         return Snapshot(session, lease.progress if lease else None)
 
-    async def _start(self, request: Open) -> Session:
-        session = await self.agents.send(request)
+    async def _start(self, request: Conversion, quota: Quota | None) -> Session:
+        session = await self.agents.send(Open.of_request(request, quota))
         self.last_opened = session.id
-        return await self.agents.send(Launch(session_id=session.id))
+        return await self._enqueue(session.id, quota)
 
     async def _restart(self, session_id: str, overwrite: bool, values: Mapping[str, str]) -> Session:
-        session = await asyncio.to_thread(self.store.get, session_id)
-        return await self._start(_opening(session, overwrite, values))
+        request = Open.again(await asyncio.to_thread(self.store.get, session_id))
+        request.overwrite, request.values = overwrite or request.overwrite, dict(values)
+        return await self._start(request, self._quota)
 
-    async def _reopen(self, session: Session) -> Session:
-        return await self.agents.send(_opening(session, False, {}))
+    async def _enqueue(self, session_id: str, quota: Quota | None) -> Session:
+        await self.agents.send(Launch(session_id=session_id, quota=quota))
+        await self.scheduler.push(session_id)
+        return await asyncio.to_thread(self.store.get, session_id)
+
+    async def _carry_on(self, session_id: str) -> Session:
+        """Take a change to the files. A failed session waits for a retry instead of failing again."""
+        session = await asyncio.to_thread(self.store.get, session_id)
+        # An answer for a finished file takes a moment, and does not wait behind conversions.
+        return (
+            session
+            if session.error
+            else await self._enqueue(session_id, None if session.written else self._quota)
+        )
 
     async def _has_model(self, session_id: str) -> bool:
         return await asyncio.to_thread(lambda: wants_model(self.store.get(session_id)))
@@ -305,8 +345,3 @@ class Sessions:
     async def _explain(self, session_id: str, error: NwbtuiError) -> None:
         text = " ".join([str(error), *error.failure.remedies[:2]])
         await asyncio.to_thread(self.store.post, session_id, "conversation", text)
-
-    async def _carry_on(self, session_id: str) -> Session:
-        """Take a change to the files. A failed session waits for a retry instead of failing again."""
-        session = await asyncio.to_thread(self.store.get, session_id)
-        return session if session.error else await self.agents.send(Launch(session_id=session_id))

@@ -1,4 +1,4 @@
-"""Brings the store into line with the disk. It starts no work: what it finds falls due for tending."""
+"""Brings the store into line with the disk. It starts no work: what it finds falls due for the scheduler."""
 
 import contextlib
 import os
@@ -8,7 +8,6 @@ from pathlib import Path
 from filelock import FileLock
 
 from nwbtui.agents.conversion.agent import ConversionAgent
-from nwbtui.agents.conversion.retries import is_away
 from nwbtui.core.atomic_files import beside, remove
 from nwbtui.core.outputs import report_path_of, stamp_of
 from nwbtui.core.public_json import Failure
@@ -22,7 +21,7 @@ def reconcile(store: Store, conversion: ConversionAgent) -> None:
         if session.output_dir not in listings:
             listings[session.output_dir] = _names_in(session.output_dir)
         names = listings[session.output_dir]
-        if session.running or names is None or is_away(session):
+        if session.running or names is None or session.is_away:
             continue
         _check_outputs(store, conversion, session)
         _sweep(store, session, names)
@@ -67,7 +66,7 @@ def _check_outputs(store: Store, conversion: ConversionAgent, seen: Session) -> 
                 output.verified &= output.path not in gone
             return
         # A worker finishes any journal, checks the file against its checksums and validates it again.
-        session.stage, session.error, session.finished_revision = "completed", None, -1
+        session.complete(-1)
         for output in session.outputs:
             if output.path in changed or not output.verified:
                 output.stamp = ""

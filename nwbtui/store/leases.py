@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import psutil
 
 from nwbtui.core.errors import FAILED, NwbtuiError
-from nwbtui.core.session import Progress
+from nwbtui.core.progress import Progress
 from nwbtui.store.database import Database
 
 # A worker on another host cannot be looked at, so it counts as dead after this long without a heartbeat.
@@ -81,6 +81,9 @@ class Leases:
             if not (lease and lease.holder == holder):
                 message = f"Session {session_id} was taken from this worker, which had fallen silent."
                 raise NwbtuiError("lease_lost", message, ["Follow it with `nwbtui sessions`."], FAILED)
+
+    def session_ids(self) -> list[str]:
+        return [each for (each,) in self._database.query("SELECT session_id FROM leases")]
 
     def held(self, session_id: str) -> bool:
         lease = self.get(session_id)

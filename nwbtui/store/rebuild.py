@@ -19,10 +19,16 @@ from typing import Any
 
 from nwbtui.core.atomic_files import sync_file, sync_folder, write_whole
 from nwbtui.core.board import Message, Task
+from nwbtui.core.chat import ChatMessage, Step
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.library import Fact
-from nwbtui.core.session import ChatMessage, Incident, Progress, SavedReport, Session, Step
+from nwbtui.core.options import Conversion
+from nwbtui.core.progress import Progress
+from nwbtui.core.public_json import Failure
+from nwbtui.core.quota import Quota
+from nwbtui.core.session import SavedReport, Session
 from nwbtui.core.text import count
+from nwbtui.core.work import Incident
 from nwbtui.store.rows import SAVE, row_of
 from nwbtui.store.schema import MIGRATIONS
 
@@ -37,12 +43,18 @@ _CHECKS: dict[str, Callable[[dict[str, Any]], object]] = {
     "leases": lambda row: Progress.from_json(row["progress"]),
     "library": lambda row: Fact.from_json(row["body"]),
     "messages": lambda row: Message.from_json(row["body"]),
+    "queue": lambda row: (
+        row["request"] and Conversion.from_json(row["request"]),
+        row["failure"] and Failure.from_json(row["failure"]),
+    ),
+    "quotas": lambda row: Quota.from_json(row["body"]),
     "tasks": lambda row: Task.from_json(row["body"]),
 }
 _TITLES = {
     "sessions": "sessions",
     "library": "the library",
     "chat": "the chat",
+    "queue": "the queue",
     "history": "the history",
     "messages": "messages",
     "tasks": "tasks",
@@ -143,7 +155,13 @@ def _salvage(copy: Path, new: sqlite3.Connection) -> tuple[Counter[str], set[str
             # This also makes SQLite bear with a file that is cut short.
             old.execute("PRAGMA writable_schema = ON")
         for (table,) in tables.fetchall():
-            columns = [column[1] for column in new.execute(f"PRAGMA table_info({table})")]
+            columns = _columns(new, table)
+            with contextlib.suppress(sqlite3.Error, UnicodeDecodeError):
+                # A store of an earlier release lacks some tables and columns.
+                if old.execute("SELECT 1 FROM sqlite_schema WHERE name = 'sessions'").fetchall():
+                    columns = [each for each in columns if each in _columns(old, table)]
+            if not columns:
+                continue
             for values in _rows(old, table, columns):
                 try:
                     row = dict(zip(columns, values, strict=True))
@@ -151,11 +169,18 @@ def _salvage(copy: Path, new: sqlite3.Connection) -> tuple[Counter[str], set[str
                         new.execute(SAVE, row_of(Session.from_json(row["body"])))
                     else:
                         _CHECKS.get(table, bool)(row)
-                        new.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", values)
+                        new.execute(
+                            f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})",
+                            values,
+                        )
                     kept[table] += 1
                 except (ValueError, TypeError, sqlite3.IntegrityError):
                     harmed.add(table)
     return kept, harmed
+
+
+def _columns(database: sqlite3.Connection, table: str) -> list[str]:
+    return [column[1] for column in database.execute(f"PRAGMA table_info({table})")]
 
 
 def _rows(old: sqlite3.Connection, table: str, columns: list[str]) -> Iterator[tuple[Any, ...]]:

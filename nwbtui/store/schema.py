@@ -99,4 +99,31 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE INDEX tasks_by_session ON tasks (session_id)",
         "CREATE INDEX tasks_open ON tasks (open) WHERE open = 1",
     ),
+    (
+        """CREATE TABLE quotas (
+            name TEXT PRIMARY KEY,
+            body TEXT NOT NULL,
+            host TEXT,
+            pid INTEGER,
+            born REAL,
+            since REAL
+        )""",
+        # A row has either a session, or the place and the request of one that is still to be opened.
+        """CREATE TABLE queue (
+            number INTEGER PRIMARY KEY AUTOINCREMENT,
+            session_id TEXT UNIQUE,
+            place BLOB UNIQUE,
+            quota TEXT NOT NULL,
+            asked INTEGER NOT NULL DEFAULT 0,
+            request TEXT,
+            failure TEXT
+        )""",
+        "CREATE INDEX queue_by_quota ON queue (quota, number)",
+        "INSERT INTO queue (session_id, quota) SELECT id, '' FROM sessions WHERE due IS NOT NULL ORDER BY rowid",
+        "ALTER TABLE chat ADD COLUMN asks INTEGER NOT NULL DEFAULT 0",
+        """UPDATE chat SET asks = 1 WHERE speaker = 'conversation' AND EXISTS (
+            SELECT 1 FROM sessions, json_each(iif(json_valid(body), body, '{}'), '$.questions') AS question
+            WHERE sessions.id = session_id AND instr(text, json_extract(question.value, '$.prompt')) = 1
+        )""",
+    ),
 )

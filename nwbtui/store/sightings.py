@@ -9,7 +9,7 @@ from typing import Literal
 
 import psutil
 
-from nwbtui.core.session import Progress
+from nwbtui.core.progress import Progress
 from nwbtui.store.database import Database
 from nwbtui.store.leases import Lease, born_at
 

@@ -1,27 +1,34 @@
 """Sessions, their chat and their history."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from nwbtui.core.chat import ChatMessage, Step
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.core.session import ChatMessage, Incident, Session, Step
+from nwbtui.core.session import Session
 from nwbtui.core.settings import state_folder
 from nwbtui.core.text import printable
+from nwbtui.core.work import Incident
 from nwbtui.store.acquisitions import Acquisitions
 from nwbtui.store.database import Database
 from nwbtui.store.leases import Leases
+from nwbtui.store.queue import Queue
 from nwbtui.store.rebuild import note_output_folder
 from nwbtui.store.rows import SAVE, key_of, row_of
 from nwbtui.store.sightings import Sightings
 
 
 class Store:
-    def __init__(self, folder: Path | None = None) -> None:
+    """A session whose recording or output folder lies where `shows` denies is not there, as for a server."""
+
+    def __init__(self, folder: Path | None = None, shows: Callable[[str], bool] = lambda path: True) -> None:
+        self._shows = shows
         self.folder = folder or state_folder()
         self.database = Database(self.folder)
         self._noted: set[str] = set()
         self.leases = Leases(self.database)
+        self.queue = Queue(self.database, self.leases)
         self.acquisitions = Acquisitions(self.database)
         self.sightings = Sightings(self.database)
 
@@ -34,6 +41,9 @@ class Store:
             self._noted.add(session.output_dir)
         with self.database.transaction():
             self.database.query(SAVE, *row_of(session))
+            # One that waits for an answer keeps its quota.
+            if session.due is None and (session.written or session.error):
+                self.queue.remove(session.id)
 
     def get(self, session_id: str) -> Session:
         if session := self._latest("id", printable(session_id)):
@@ -51,11 +61,20 @@ class Store:
 
     def find(self, dataset_path: Path | str, output_dir: Path | str, ending: str = "") -> Session | None:
         """A recording's HDF5 file, its Zarr folder and its preview each have a session, told by its ending."""
-        return self._latest("place", key_of(dataset_path, output_dir, ending))
+        return self.at(key_of(dataset_path, output_dir, ending))
+
+    def at(self, place: bytes) -> Session | None:
+        return self._latest("place", place)
 
     def owner_of(self, output_dir: Path | str, name: str) -> Session | None:
-        """The session that writes under this name. Case does not count, as on Windows and macOS."""
-        return self._latest("output", key_of(output_dir, name.casefold()))
+        """The session that writes under this name. Case does not count, as on Windows and macOS.
+
+        A name is taken even by a session that is not shown.
+        """
+        statement = "SELECT body FROM sessions WHERE output = ? ORDER BY changes DESC LIMIT 1"
+        return next(
+            iter(self.database.read(Session.from_json, statement, key_of(output_dir, name.casefold()))), None
+        )
 
     def sessions(self) -> list[Session]:
         """Newest first."""
@@ -65,6 +84,20 @@ class Store:
         """Those that are running, or that should be by `now`."""
         return self._select("WHERE due <= ? ORDER BY due", now)
 
+    def unqueued(self, now: float) -> list[Session]:
+        """Those that are due, and that have no row in the queue, as a session or as a request."""
+        return self._select(
+            """WHERE due <= ? AND NOT EXISTS (SELECT 1 FROM queue WHERE session_id = sessions.id)
+            AND NOT EXISTS (SELECT 1 FROM queue WHERE queue.place = sessions.place AND failure IS NULL) ORDER BY due""",
+            now,
+        )
+
+    def running(self) -> list[Session]:
+        """Those that are said to have a worker."""
+        return self._select(
+            "WHERE due <= 0 AND json_extract(iif(json_valid(body), body, '{}'), '$.stage') IN ('converting', 'evaluating')"
+        )
+
     def asking(self) -> list[Session]:
         """Those with an open question, oldest first."""
         return self._select("WHERE asking = 1 ORDER BY rowid")
@@ -72,6 +105,7 @@ class Store:
     def incidents(self) -> list[Incident]:
         """Oldest first."""
         own = self.database.read(Incident.from_json, "SELECT body FROM incidents")
+        own += (each for each in self.queue.incidents() if self._shows(each.dataset_path or ""))
         of_sessions = (session.incident for session in self._select("WHERE troubled = 1"))
         return sorted([*own, *filter(None, of_sessions)], key=lambda incident: incident.when)
 
@@ -81,6 +115,7 @@ class Store:
                 session.dismissed = True
         else:
             self.database.query("DELETE FROM incidents WHERE id = ?", incident.id)
+            self.queue.dismiss(incident.id)
 
     def changed_since(self, mark: int) -> tuple[list[Session], int]:
         """The sessions saved after `mark`, and the mark to give next time."""
@@ -89,7 +124,7 @@ class Store:
             "SELECT body, changes FROM sessions WHERE changes > ? ORDER BY changes",
             mark,
         )
-        return [session for session, _ in rows], rows[-1][1] if rows else mark
+        return [session for session, _ in rows if self._is_shown(session)], rows[-1][1] if rows else mark
 
     def post(self, session_id: str, speaker: str, text: str, *, asks: bool = False) -> int:
         """The answer is the message's number."""
@@ -129,4 +164,8 @@ class Store:
         return next(iter(self._select(f"WHERE {column} = ? ORDER BY changes DESC LIMIT 1", key)), None)
 
     def _select(self, clauses: str, *arguments: object) -> list[Session]:
-        return self.database.read(Session.from_json, f"SELECT body FROM sessions {clauses}", *arguments)
+        sessions = self.database.read(Session.from_json, f"SELECT body FROM sessions {clauses}", *arguments)
+        return list(filter(self._is_shown, sessions))
+
+    def _is_shown(self, session: Session) -> bool:
+        return self._shows(session.dataset.dataset_path) and self._shows(session.output_dir)

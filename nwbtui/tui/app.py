@@ -179,8 +179,8 @@ class NwbtuiApp(App[None]):
         if waiting := [self.queue.name_of(item) for item in self.queue.waiting]:
             names = ", ".join(waiting[:MOST_NAMED]) + (", …" if len(waiting) > MOST_NAMED else "")
             farewell.append(
-                f"{count(len(waiting), 'queued recording')} will not start: {printable(names)}. "
-                "To convert them, run `nwbtui batch FOLDER -o DIR`, which does only what is left."
+                f"{count(len(waiting), 'queued recording')} will follow in turn: {printable(names)}. "
+                "To stop that, open the queue here again and take them off."
             )
         if self.desk.watching:
             farewell.append(

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.public_json import Failure, Result
+from nwbtui.core.quota import Quota
 from nwbtui.core.session import Session
 from nwbtui.core.text import printable
 from nwbtui.metadata.notes import find_notes
@@ -47,7 +48,7 @@ class Outcome:
         if session.error:
             code = session.error.code
             return cls("failed", session.error.message, f"{code} {session.fingerprint}", code=code)
-        if session.can_write and not (session.written and session.finished_revision == session.revision):
+        if session.behind:
             return cls("queued")
         result = session.result()
         detail = result.questions[0].prompt if result.questions else result.summary
@@ -95,7 +96,7 @@ class Tally:
     def busy(self) -> bool:
         return bool(self._open or self._queue or self._lookout.stirred)
 
-    def round(self, clock: Callable[[], float], jobs: int) -> list[Path]:
+    def round(self, clock: Callable[[], float], quota: Quota) -> list[Path]:
         """Bring everything up to date. The answer is the recordings to open now; tell `opened` of each."""
         lookout = self._lookout
         lookout.gather(clock())
@@ -111,7 +112,7 @@ class Tally:
                 self._look(entry, now)
             if entry.arrival.data:
                 self._weigh(entry, now)
-        return self._next(clock(), jobs)
+        return self._next(clock(), quota)
 
     def opened(self, path: Path, reply: Session | Failure, now: float) -> None:
         if not (entry := self._entries.get(path)) or not entry.opening:
@@ -127,13 +128,9 @@ class Tally:
         else:
             entry.outcome = Outcome("failed", reply.message, f"{reply.code} {data}")
             result = Result(
-                session_id=entry.sighting.session_id or "",
-                dataset_path=str(path),
-                workflow_stage="failed",
-                summary=reply.message,
-                error=reply,
+                session_id=entry.sighting.session_id or "", dataset_path=str(path), workflow_stage="failed"
             )
-            self._report("failed", result)
+            self._report("failed", result.fail(reply))
             self._save(entry, data=data, notes=notes, told=entry.outcome.mark)
         entry.openings = 0
 
@@ -270,9 +267,12 @@ class Tally:
         (self._open.add if unsettled else self._open.discard)(path)
         (self._queue.add if queued else self._queue.discard)(path)
 
-    def _next(self, now: float, jobs: int) -> list[Path]:
-        working = (self._entries[path] for path in self._open)
-        free = jobs - sum(bool(each.opening or (each.outcome and each.outcome.running)) for each in working)
+    def _next(self, now: float, quota: Quota) -> list[Path]:
+        """A recording joins the store's queue only when that has a place, so its last look is a fresh one."""
+        if not self._queue:
+            return []
+        opening = sum(bool(self._entries[path].opening) for path in self._open)
+        free = quota.at_once - len(self._store.queue.due(quota.name)) - opening
         chosen: list[Path] = []
         while len(chosen) < free and self._queue:
             # Data that is not yet safe goes before notes.

@@ -1,4 +1,4 @@
-"""The watcher: one round after another of looking, starting conversions and reporting."""
+"""The watcher: one round after another of looking, queuing conversions and reporting."""
 
 import asyncio
 import logging
@@ -10,13 +10,15 @@ from pathlib import Path
 from typing import TypeVar
 
 from nwbtui.agents.conversation.agent import typed_metadata
-from nwbtui.agents.requests import Open
 from nwbtui.core.errors import NwbtuiError, unexpected
+from nwbtui.core.options import Conversion
 from nwbtui.core.public_json import Failure, Result
+from nwbtui.core.quota import Quota
 from nwbtui.core.session import Session
 from nwbtui.core.settings import load_settings
 from nwbtui.recordings.listing import Listing
 from nwbtui.sessions.sessions import Sessions
+from nwbtui.store.queue import quota_name
 from nwbtui.store.sightings import State
 from nwbtui.watch.events import Events
 from nwbtui.watch.finished import Waits
@@ -64,7 +66,10 @@ class Watcher:
         self.waits = Waits(settle, PATIENCE_IN_SETTLE_TIMES * settle if patience is None else patience)
         self._sessions, self._store, self._id = sessions, sessions.store, uuid.uuid4().hex
         self._timezone, self._use_model, self._values = timezone, use_model, dict(values or {})
-        self._jobs, self._poll = jobs or table.jobs, poll or table.poll
+        self._quota = Quota(
+            name=quota_name("watch", self.folder, self.output_dir), at_once=jobs or table.jobs
+        )
+        self._poll = poll or table.poll
         self._poll_seconds = min(table.poll_seconds, max(settle, 1))
         self._hook = Hook(table.hook if hook is None else hook, table.hook_seconds)
         self._on_result, self._clock = on_result, clock
@@ -145,13 +150,13 @@ class Watcher:
             return []
         for path, reply in replies.items():
             self._tally.opened(path, reply, self._clock())
-        return self._tally.round(self._clock, self._jobs)
+        return self._tally.round(self._clock, self._quota)
 
     async def _open(self, path: Path) -> Session | Failure:
         try:
             known = await asyncio.to_thread(self._store.find, path, self.output_dir)
             said = set() if known is None else set(self._values) if known.outputs else set(known.given)
-            request = Open(
+            request = Conversion(
                 path=path,
                 output_dir=self.output_dir,
                 scanned=self.folder,
@@ -160,7 +165,7 @@ class Watcher:
                 watched=True,
                 use_model=self._use_model and (known is None or known.use_model),
             )
-            return await self._sessions.convert(request)
+            return await self._sessions.convert(request, self._quota)
         except NwbtuiError as error:
             return error.failure
         except Exception as error:
@@ -168,7 +173,7 @@ class Watcher:
             return unexpected(path, error).failure
 
     def _report(self, state: State, result: Result) -> None:
-        log.info("%s: %s. %s", result.dataset_path, state, result.summary)
+        log.info("%s: %s. %s", result.dataset_path, result.status, result.summary)
         if state != "failed":
             self._hook.start(result)
         self._on_result(state, result)

@@ -1,6 +1,6 @@
 from nwbtui.agents.requests import Open, Say
 from nwbtui.core.outputs import stamp_of
-from nwbtui.core.session import Output
+from nwbtui.core.work import Output
 from nwbtui.sessions.sessions import Sessions
 
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from nwbtui.nwb.child import ERRANDS
+from nwbtui.nwb.child import JOBS
 from tests.running import SUBJECT, convert_here
 
 START = {"session_start_time": "2021-05-06T10:00:00+00:00"}
@@ -14,7 +14,7 @@ def attempt(out, monkeypatch):
     """Converts a path in this process, and gives the Result. `dated` says that its header has a start."""
 
     def errand_here(name, path, **arguments):
-        return ERRANDS[name](path, **arguments).model_dump()
+        return JOBS[name](path, **arguments).model_dump()
 
     monkeypatch.setattr("nwbtui.agents.conversation.survey.run_errand", errand_here)
 

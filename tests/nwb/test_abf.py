@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from nwbtui.nwb.check.verify import verify
-from nwbtui.nwb.child import ERRANDS
+from nwbtui.nwb.child import JOBS
 from nwbtui.nwb.neuroconv_formats import abf_commands
 from nwbtui.nwb.neuroconv_formats.abf_header import Epoch, Output
 from tests.rigs.catalogue import abf_with_two_channels
@@ -38,7 +38,7 @@ PROTOCOL = [
 def convert(tmp_path, monkeypatch):
     monkeypatch.setattr(
         "nwbtui.agents.conversation.survey.run_errand",
-        lambda name, path, **given: ERRANDS[name](path, **given).model_dump(),
+        lambda name, path, **given: JOBS[name](path, **given).model_dump(),
     )
     return lambda source, values: convert_here(source, tmp_path / "out", SUBJECT | START | values)
 

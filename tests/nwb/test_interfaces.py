@@ -9,7 +9,7 @@ import pytest
 
 from nwbtui.nwb.check.validate import validate
 from nwbtui.nwb.check.verify import verify
-from nwbtui.nwb.child import ERRANDS
+from nwbtui.nwb.child import JOBS
 from nwbtui.recordings.catalogue.tested import UNPROVEN
 from nwbtui.recordings.demo import write_demo
 from tests.rigs import catalogue as rig
@@ -24,7 +24,7 @@ def convert(tmp_path, monkeypatch):
     """Gives the NWB file's path and the Result, having checked that the file verifies and the source is untouched."""
 
     def errand_here(name, path, **arguments):
-        return ERRANDS[name](path, **arguments).model_dump()
+        return JOBS[name](path, **arguments).model_dump()
 
     # A child process for each look at a header would take most of the time.
     monkeypatch.setattr("nwbtui.agents.conversation.survey.run_errand", errand_here)

@@ -15,7 +15,7 @@ from nwbtui.core.outputs import stamp_of
 from nwbtui.core.review import Entry, Write
 from nwbtui.nwb.check.checksums import PATH, Manifest
 from nwbtui.nwb.check.verify import verify
-from nwbtui.nwb.child import ERRANDS
+from nwbtui.nwb.child import JOBS
 from nwbtui.nwb.edit.fields import put, write_values
 from nwbtui.nwb.edit.fix import fix, undo
 from nwbtui.nwb.edit.journal import editing
@@ -43,7 +43,7 @@ def converted(source, out, values=(), **options):
         patch.setenv("NWBTUI_HOME", str(out.with_name("home")))
         patch.setattr(
             "nwbtui.agents.conversation.survey.run_errand",
-            lambda name, path, **arguments: ERRANDS[name](path, **arguments).model_dump(),
+            lambda name, path, **arguments: JOBS[name](path, **arguments).model_dump(),
         )
         result = convert_here(source, out, SUBJECT | dict(values), timezone="UTC", **options)
     assert result.verified, result.error or result.questions

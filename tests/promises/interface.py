@@ -18,8 +18,8 @@ from nwbtui.cli import main
 from nwbtui.core import errors, public_json
 from nwbtui.core.board import Message, Task
 from nwbtui.core.library import Entry
-from nwbtui.core.session import Incident
 from nwbtui.core.settings import Settings
+from nwbtui.core.work import Incident
 from nwbtui.metadata.online import Publication, Terms
 from nwbtui.server import mcp, rest
 from nwbtui.server.service import Service

@@ -12,7 +12,7 @@ from nwbtui.agents.conversion import agent
 from nwbtui.agents.conversion.retries import WAITS_SECONDS
 from nwbtui.agents.requests import Fail, Open, SetValues
 from nwbtui.core.errors import NwbtuiError, unreadable
-from nwbtui.core.session import Progress
+from nwbtui.core.progress import Progress
 from nwbtui.sessions.sessions import Sessions
 from nwbtui.sessions.worker import work
 from nwbtui.store.store import Store

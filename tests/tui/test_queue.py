@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from nwbtui.batch import Batch
-from nwbtui.core.session import Progress
+from nwbtui.core.progress import Progress
 from tests.tui.test_unattended import FULL
 
 

@@ -6,10 +6,13 @@ from pathlib import Path
 import pytest
 
 from nwbtui.agents.conversation.survey import scan
+from nwbtui.core.chat import Step, Tokens
 from nwbtui.core.evidence import Claim
 from nwbtui.core.outputs import stamp_of
+from nwbtui.core.progress import Progress
 from nwbtui.core.public_json import Failure, Question, Receipt, ReceiptEntry, Value
-from nwbtui.core.session import Output, Progress, SavedReport, Session, Step, Tokens
+from nwbtui.core.session import SavedReport, Session
+from nwbtui.core.work import Output
 from tests.tui.reviews import fixed_review
 
 AGE = Question(field="age", prompt="How old was m12? An age or a birth date will do.")

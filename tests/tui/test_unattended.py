@@ -7,8 +7,9 @@ import pytest
 
 from nwbtui.agents.conversation.survey import scan
 from nwbtui.agents.requests import Open
+from nwbtui.core.progress import Progress
 from nwbtui.core.public_json import Failure, Question
-from nwbtui.core.session import Progress, Session
+from nwbtui.core.session import Session
 from nwbtui.recordings.demo import write_demo
 from nwbtui.sessions.sessions import Sessions
 from nwbtui.store.sightings import Sighting

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
+from nwbtui.core.chat import AgentName, Step
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.core.session import AgentName, Session, Step
+from nwbtui.core.session import Session
 from nwbtui.llm.consultation import Consultation
 from nwbtui.llm.exchange import ModelFailure
 from nwbtui.llm.settings import ModelSetting, model_for

@@ -13,7 +13,7 @@ from typing import Literal
 from nwbtui.agents.adviser.model_use import ONLY_DATA, action_on, consulting, just_done, model_of
 from nwbtui.agents.adviser.tools import look_up
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.core.processes import start_detached
+from nwbtui.core.processes import launcher
 from nwbtui.core.session import Session
 from nwbtui.core.text import clip_words, printable
 from nwbtui.llm.exchange import Prompt, Said
@@ -42,7 +42,7 @@ def start_wording(store: Store, session: Session, agent: Writer) -> None:
     if _facts(session, agent) and model_of(store, session, agent):
         # The result stands without the wording, whatever keeps that from starting.
         with contextlib.suppress(NwbtuiError):
-            start_detached(
+            launcher().start_detached(
                 __name__, [str(store.folder), session.id, agent], store.folder, store.log_path(session.id)
             )
 

@@ -3,28 +3,32 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from nwbtui.agents.conversation.credit import credited
 from nwbtui.agents.conversation.includes import check_excluded, included, options_for
 from nwbtui.agents.conversation.online import Consulting
 from nwbtui.agents.conversation.replies import introduction
 from nwbtui.agents.conversation.survey import Look, check_output_folder, known_session, new_session
 from nwbtui.agents.conversation.turn import READER, Turn
+from nwbtui.agents.policy import Policy
 from nwbtui.agents.registry import Handlers, in_thread
 from nwbtui.agents.requests import Heard, Open, Say, SetValues
+from nwbtui.core.chat import AgentName
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.core.session import AgentName, Session
+from nwbtui.core.quota import Quota
+from nwbtui.core.session import Session
 from nwbtui.core.settings import load_settings
 from nwbtui.evidence.gather import weigh
 from nwbtui.metadata.values.parse import Parsed, parse_value
 from nwbtui.recordings.locks import unhindered
-from nwbtui.recordings.scan import Found, find_one
+from nwbtui.recordings.scan import Found
 from nwbtui.store.store import Store
 
 
 class ConversationAgent:
     name: AgentName = "conversation"
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, policy: Policy) -> None:
+        self._store, self._policy = store, policy
 
     def handlers(self) -> Handlers:
         return {
@@ -37,6 +41,7 @@ class ConversationAgent:
     def _open(self, request: Open) -> Session:
         if request.preview and request.zarr:
             raise NwbtuiError("bad_options", "A preview is always HDF5.", ["Leave out --zarr or --preview."])
+        request = self._policy.checked_request(request)
         typed = typed_metadata(request.values)
         output_dir = request.output_dir.expanduser().resolve()
         look = self._look(request, output_dir)
@@ -46,9 +51,13 @@ class ConversationAgent:
                 self._store, look, output_dir, request
             )
             asked = session.next_question
-            self._refresh(session, look, request, typed)
+            was_due = session.due is not None and self._store.queue.job(session.id) is not None
+            with credited(self._store, session):
+                self._refresh(session, look, request, typed)
             look.account(session)
             self._store.save(session)
+            if request.quota:
+                self._join(session, request.quota, was_due)
             if is_new := not self._store.chat(session.id):
                 self._store.post(session.id, self.name, introduction(look.outline(), session))
             if is_new or session.next_question != asked or session.reader_questions:
@@ -61,23 +70,36 @@ class ConversationAgent:
         for _ in range(2):
             known = known_session(self._store, path.expanduser().resolve(), output_dir, request)
             options = options_for(known, request, given)
-            found = self._find(path, options)
+            found = self._policy.find(path, options)
             path = found.path
         check_output_folder(path, output_dir)
         check_excluded(known, given)
         return self._survey(found, options, known)
 
-    def _find(self, path: Path, options: dict[str, str]) -> Found:
-        return find_one(path, options)
-
     def _survey(self, found: Found, options: dict[str, str], known: Session | None) -> Look:
+        self._policy.check_recording(found, options)
         doubtful: list[Path] = []
         with unhindered(doubtful):
             look = Look(found, options, known)
             # Otherwise the worker meets the lock, and is retried. Nobody is asked what a locked header says.
             if look.survey.questions or not all(start.moment for start in look.survey.starts.values()):
                 doubtful += found.files(look.survey)
+        look.dataset.metadata_files = list(filter(self._policy.allows, look.dataset.metadata_files))
+        look.survey.offers = [offer for offer in look.survey.offers if self._policy.allows(offer.path)]
         return look
+
+    def _join(self, session: Session, quota: Quota, has_place: bool) -> None:
+        queue = self._store.queue
+        if quota.most_waiting is not None and session.can_write and not (session.written or has_place):
+            others = [job for job in queue.due(quota.name) if job.session_id != session.id]
+            if len(others) >= quota.at_once + quota.most_waiting:
+                raise NwbtuiError(
+                    "queue_full",
+                    f"The queue is full: this server runs {quota.at_once} at once, and lets {quota.most_waiting} wait.",
+                    ["Try again when a conversion has finished.", "Or cancel one."],
+                )
+        if not session.running:
+            queue.add(session.id, quota)
 
     def _refresh(self, session: Session, look: Look, request: Open, typed: list[Parsed]) -> None:
         if dropped := [
@@ -85,15 +107,12 @@ class ConversationAgent:
         ]:
             self._store.post(session.id, self.name, f"No longer included: {', '.join(dropped)}.")
         look.onto(session)
-        session.timezone = request.timezone or session.timezone or load_settings().timezone
-        session.use_model = request.use_model
-        session.watched = request.watched
-        session.sheet = str(request.sheet.expanduser().resolve()) if request.sheet else session.sheet
-        session.compression = request.compression
-        if not session.running:
-            session.overwrite = request.overwrite
-            if request.overwrite or any(output.has_changed() for output in session.outputs):
-                session.written_fingerprint = None
+        if session.running:
+            # Its worker has settled already whether it may replace a file.
+            request = request.model_copy(update={"overwrite": session.overwrite})
+        elif request.overwrite or any(output.has_changed() for output in session.outputs):
+            session.written_fingerprint = None
+        session.merge(request, load_settings())
         for output in session.outputs:
             if output.applied and not request.watched and output.has_changed():
                 # What is said now outweighs an edit to the file, even if it was said before. The
@@ -104,15 +123,15 @@ class ConversationAgent:
 
     def _set_values(self, request: SetValues) -> Session:
         typed = _typed(request.values)
-        with self._store.edit(request.session_id) as session:
+        with self._store.edit(request.session_id) as session, credited(self._store, session):
             check_revision(session, request.revision)
             Turn(self._store, session).take(typed)
         return session
 
     def _say(self, request: Say) -> Heard:
-        with self._store.edit(request.session_id) as session:
+        with self._store.edit(request.session_id) as session, credited(self._store, session):
             check_revision(session, request.revision)
-            return Turn(self._store, session).hear(request.text)
+            return self._policy.checked_turn(session, Turn(self._store, session).hear(request.text))
 
 
 def check_revision(session: Session, revision: int | None) -> None:

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from nwbtui.agents.conversion.retries import PASSING
-from nwbtui.agents.requests import Open
 from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.options import Conversion
 from nwbtui.core.session import SavedReport, Session
 
 INCLUDE, EXCLUDE = "include", "exclude"
@@ -20,7 +20,7 @@ def included(options: Mapping[str, str], key: str = INCLUDE) -> list[str]:
     return [line for line in options.get(key, "").split("\n") if line.strip()]
 
 
-def options_for(known: Session | None, request: Open, given: Mapping[str, str]) -> dict[str, str]:
+def options_for(known: Session | None, request: Conversion, given: Mapping[str, str]) -> dict[str, str]:
     """The reader's options: those that are remembered, then those given, less what is excluded."""
     options = (_remembered(known, request, given) if known else {}) | dict(given)
     unwanted = {_resolved(line): line for line in included(options, EXCLUDE)}
@@ -38,7 +38,7 @@ def check_excluded(known: Session | None, given: Mapping[str, str]) -> None:
             raise NwbtuiError("bad_options", message, [remedy])
 
 
-def _remembered(known: Session, request: Open, given: Mapping[str, str]) -> dict[str, str]:
+def _remembered(known: Session, request: Conversion, given: Mapping[str, str]) -> dict[str, str]:
     """What was included since the files were last written is forgotten once it has failed."""
     options, code = known.reader_options, known.error.code if known.error else None
     asked_again = request.overwrite if code in _IN_THE_WAY else request.resumed and code in PASSING

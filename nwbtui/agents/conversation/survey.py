@@ -7,15 +7,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 
-from nwbtui.agents.requests import Open
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim, Evidence, Examination
 from nwbtui.core.folder import files_in
-from nwbtui.core.outputs import ending_of, report_path_of
-from nwbtui.core.processes import run_errand
+from nwbtui.core.options import Conversion
+from nwbtui.core.outputs import report_path_of
+from nwbtui.core.processes import launcher
 from nwbtui.core.public_json import Dataset
-from nwbtui.core.session import Output, SavedReport, Session
+from nwbtui.core.session import SavedReport, Session
 from nwbtui.core.text import count, duration_text, printable, rate_text
+from nwbtui.core.work import Output
 from nwbtui.evidence.receipt import folder_to_cover, renewed
 from nwbtui.metadata.notes import find_notes
 from nwbtui.recordings.listing import fingerprint, is_litter
@@ -62,7 +63,7 @@ class Look:
         self._files: list[Path] = []
         self._was_at = found.path
 
-    def cover(self, request: Open, output_dir: Path) -> None:
+    def cover(self, request: Conversion, output_dir: Path) -> None:
         """Choose the folder that the receipt covers, and list it."""
         self.folder = folder_to_cover(self.found, self.survey, request, output_dir)
         self._files = list(files_in(self.folder)) if self.folder else []
@@ -90,7 +91,7 @@ class Look:
         if self.examination is None:
             parts = [asdict(part) for part in survey.parts]
             self.examination = Examination.model_validate(
-                run_errand("examine", self.found.path, parts=parts, seconds=survey.duration_seconds)
+                launcher().run("examine", self.found.path, parts=parts, seconds=survey.duration_seconds)
             )
         examined = self.examination
         survey.questions += examined.questions
@@ -162,11 +163,11 @@ def check_output_folder(source: Path, output_dir: Path) -> None:
         )
 
 
-def known_session(store: Store, path: Path, output_dir: Path, request: Open) -> Session | None:
-    return store.find(path, output_dir, ending_of(request.zarr, request.preview))
+def known_session(store: Store, path: Path, output_dir: Path, request: Conversion) -> Session | None:
+    return store.find(path, output_dir, request.ending)
 
 
-def new_session(store: Store, look: Look, output_dir: Path, request: Open) -> Session:
+def new_session(store: Store, look: Look, output_dir: Path, request: Conversion) -> Session:
     """A session under a name that no other recording has in that folder, or the one that a report there records."""
     session = Session(id=uuid.uuid4().hex[:12], dataset=look.dataset, output_dir=str(output_dir), name="")
     session.zarr, session.preview = request.zarr, request.preview

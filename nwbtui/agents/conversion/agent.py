@@ -1,4 +1,4 @@
-"""The conversion agent: starts, follows and stops the worker, and explains what went wrong."""
+"""The conversion agent: queues a session, follows and stops its worker, and explains what went wrong."""
 
 import asyncio
 import contextlib
@@ -8,13 +8,15 @@ from pathlib import Path
 import psutil
 
 from nwbtui.agents.adviser.rephrase import start_wording
-from nwbtui.agents.conversion.retries import mount_of, next_try
+from nwbtui.agents.conversion.retries import next_try
+from nwbtui.agents.policy import Policy
 from nwbtui.agents.progress import Meter, cancelled
 from nwbtui.agents.registry import Handlers, in_thread
 from nwbtui.agents.requests import Cancel, Fail, Launch, Write
-from nwbtui.core.processes import start_detached
+from nwbtui.core.chat import AgentName
+from nwbtui.core.outputs import mount_of
 from nwbtui.core.public_json import Failure
-from nwbtui.core.session import AgentName, Session
+from nwbtui.core.session import Session
 from nwbtui.core.text import clip_words, duration_text
 from nwbtui.store.store import Store
 
@@ -28,8 +30,8 @@ WAKING_SECONDS = 2
 class ConversionAgent:
     name: AgentName = "conversion"
 
-    def __init__(self, store: Store, meter: Meter) -> None:
-        self._store = store
+    def __init__(self, store: Store, meter: Meter, policy: Policy) -> None:
+        self._store, self._policy = store, policy
         self._meter = meter
 
     def handlers(self) -> Handlers:
@@ -67,35 +69,12 @@ class ConversionAgent:
             if session.running and leases.get(session_id) == lease:
                 self.end(session, self._hung(session))
 
-    def start(self, session: Session, holder: int | None = None) -> bool:
-        """Start a worker if one is needed. The caller holds the store, and saves the session.
-
-        With a `holder`, that process gets the lease instead, and sees to the work.
-        """
-        up_to_date = session.written and session.finished_revision == session.revision and not session.error
-        if up_to_date or self._store.leases.held(session.id):
-            return False
-        if not session.error and not session.running:
-            session.failures = session.retries = 0
-        session.error, session.retry_at = None, None
-        if not session.written and not session.can_write:
-            session.stage = "collecting_metadata"
-            return False
-        session.stage = "evaluating" if session.written else "converting"
-        session.output_mount = mount_of(Path(session.output_dir))
-        log, home = self._store.log_path(session.id), self._store.folder
-        pid = holder or start_detached("nwbtui.sessions.worker", [str(home), session.id], home, log)
-        self._store.leases.grant(session.id, pid)
-        return True
-
     def end(self, session: Session, failure: Failure) -> None:
         """Fail, and plan a retry if the fault may pass. The caller holds the store, and saves the session."""
         lease = self._store.leases.get(session.id)
         if lease and lease.cancel:
             failure = cancelled().failure
-        session.stage, session.error, session.dismissed = "failed", failure, False
-        session.failures, session.failed_at = session.failures + 1, time.time()
-        session.retry_at = next_try(session, failure)
+        session.fail(failure, next_try(session, failure))
         self._store.leases.release(session.id)
         text = explanation(failure)
         if session.retry_at and (wait := round(session.retry_at - session.failed_at)):
@@ -104,8 +83,10 @@ class ConversionAgent:
 
     def _launch(self, request: Launch) -> Session:
         with self._store.edit(request.session_id) as session:
-            if self.start(session):
-                session.retries = 0
+            if not (session.up_to_date or self._store.leases.held(session.id)):
+                self._policy.check_start(session)
+                session.ask(mount_of(Path(session.output_dir)))
+                self._store.queue.add(session.id, request.quota, asked=request.quota is None)
         return session
 
     def _call_off(self, session_id: str) -> None:
@@ -113,7 +94,7 @@ class ConversionAgent:
         with self._store.edit(session_id) as session:
             self._store.leases.ask_to_cancel(session_id)
             unheld = session.running and not self._store.leases.held(session_id)
-            unstarted = session.stage in ("initialized", "collecting_metadata")
+            unstarted = session.behind or session.stage in ("initialized", "collecting_metadata")
             if unheld or unstarted or session.retry_at is not None:
                 self.end(session, cancelled().failure)
 

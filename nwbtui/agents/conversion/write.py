@@ -13,9 +13,10 @@ from nwbtui.agents.conversation.survey import source_fingerprint
 from nwbtui.agents.progress import Meter
 from nwbtui.core.errors import FAILED, NwbtuiError, unwritable
 from nwbtui.core.outputs import PREVIEW_SECONDS, stamp_of
-from nwbtui.core.session import Output, Plain, Session
+from nwbtui.core.session import Session
 from nwbtui.core.settings import load_settings
 from nwbtui.core.text import size_text
+from nwbtui.core.work import Output, Plain
 from nwbtui.evidence.file_values import adopt
 from nwbtui.evidence.receipt import receipt_for
 from nwbtui.nwb.check.checksums import Manifest, read_manifest
@@ -77,9 +78,11 @@ class _Writing:
             self.files += self.found.files(self.survey)
         self.ledger = Ledger(meter.reach)
         self.space = Space.of(Path(session.output_dir), session.watched)
-        self.preset = session.compression or load_settings().compression
+        self.preset = session.preset(load_settings())
         # Files that are replaced unasked, as their recording has more to give.
         self.outgrown: set[Path] = set()
+        # Warnings that could not wait for the end.
+        self.told: list[str] = []
 
     def run(self) -> None:
         session, found = self.session, self.found
@@ -236,6 +239,7 @@ class _Writing:
                 draft.publish(replace=self.session.overwrite or draft.target in self.outgrown)
                 if handover.lacking:
                     self.ledger.warn(lacking)
+                    self.told.append(lacking)
                     self.store.post(self.session.id, "conversion", lacking)
         except BaseException as error:
             # A share that has dropped may come back, and the next try then carries on from here.
@@ -266,15 +270,13 @@ class _Writing:
     def _finish(self, labels: list[str]) -> None:
         with self.store.edit(self.session.id) as session:
             session.receipt = receipt_for(session, self.ledger, self.found, self.survey)
+            told = {*session.dataset.problems, *session.data_warnings, *self.told}
             session.data_warnings = self.ledger.warnings
             by_label = {output.label: output for output in session.outputs}
             session.outputs = [by_label[label] for label in labels]
-            session.stage, session.overwrite = "evaluating", False
-            session.written_fingerprint = self.session.fingerprint
-            # A cluster's worker has none of the earlier chat, which began with the recording's problems.
-            said = (each.text for each in self.store.chat(session.id) if each.speaker != "user")
-            told = "\n".join([*session.dataset.problems, *said])
-            news = [warning for warning in self.ledger.warnings if f"\n{warning}\n" not in f"\n{told}\n"]
+            session.overwrite = False
+            session.wrote(self.session.fingerprint)
+            news = [warning for warning in self.ledger.warnings if warning not in told]
             self.store.post(session.id, "conversion", "\n".join([*news, session.receipt.statement]))
 
 

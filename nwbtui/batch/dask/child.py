@@ -9,7 +9,7 @@ from typing import get_args
 
 import psutil
 
-from nwbtui.core.session import AgentName
+from nwbtui.core.chat import AgentName
 from nwbtui.sessions import worker
 
 

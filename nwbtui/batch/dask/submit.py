@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import logging
-import os
 import sys
 import time
 import uuid
@@ -13,15 +12,14 @@ from pathlib import Path
 from typing import Any
 
 from nwbtui import __version__
-from nwbtui.agents.conversion.agent import ConversionAgent
-from nwbtui.agents.progress import Meter, cancelled
+from nwbtui.agents.progress import cancelled
 from nwbtui.batch.dask.task import Job, Outcome
-from nwbtui.batch.items import Item
 from nwbtui.core.errors import FAILED, NwbtuiError, cause_of, unreadable, unwritable
+from nwbtui.core.progress import Progress
 from nwbtui.core.public_json import Failure
-from nwbtui.core.session import Progress, Session
+from nwbtui.core.session import Session
 from nwbtui.core.settings import load_settings, settings_folder
-from nwbtui.store.store import Store
+from nwbtui.sessions.sessions import Sessions
 
 CONNECT_SECONDS = 10
 POLL_SECONDS = 0.25
@@ -33,7 +31,7 @@ _WORKED = ("finished_revision", "written_fingerprint", "outputs", "receipt", "da
 
 
 @contextlib.contextmanager
-def connected(address: str, store: Store, output_dir: Path) -> Iterator["Cluster"]:
+def connected(address: str, sessions: Sessions, output_dir: Path) -> Iterator["Cluster"]:
     try:
         from distributed import Client
     except ImportError:
@@ -65,7 +63,7 @@ def connected(address: str, store: Store, output_dir: Path) -> Iterator["Cluster
         except OSError as error:
             raise unwritable(output_dir, error) from None
         try:
-            yield Cluster(client, store, marker)
+            yield Cluster(client, sessions, marker)
         finally:
             with contextlib.suppress(OSError):
                 marker.unlink()
@@ -91,11 +89,13 @@ def _entry() -> Callable[[str, str], tuple[str, str]]:
 
 
 class Cluster:
-    def __init__(self, client: Any, store: Store, marker: Path) -> None:
-        self._client, self._store, self._marker = client, store, marker
-        self._conversion = ConversionAgent(store, Meter())
+    def __init__(self, client: Any, sessions: Sessions, marker: Path) -> None:
+        self._client, self._store, self._marker = client, sessions.store, marker
+        self._conversion = sessions.conversion
         self._progress: dict[str, Progress] = {}
-        self._settings = load_settings().model_dump(include={"limits", "compression"}, exclude_none=True)
+        self._settings = load_settings().model_dump(
+            include={"limits", "compression", "encoding"}, exclude_none=True
+        )
         rules = settings_folder() / "rules.yaml"
         try:
             self._rules = rules.read_text("utf-8", "surrogateescape") if rules.exists() else None
@@ -106,37 +106,28 @@ class Cluster:
     def has_workers(self) -> bool:
         return bool(self._client.nthreads())
 
-    async def convert(self, item: Item, session_id: str) -> None:
-        """Go round again for as long as answers keep arriving."""
-        while session := await asyncio.to_thread(self._claim, session_id):
-            item.session = session
-            try:
-                outcome = await self._submit(item, session)
-                if not await asyncio.to_thread(self._settle, session_id, outcome):
-                    return
-            except BaseException:
-                # This process lives on, so its lease would keep the session running for ever.
-                self._store.leases.release(session_id)
-                raise
+    async def convert(self, session_id: str) -> None:
+        """An answer that arrives meanwhile leaves the session in the queue, for another turn."""
+        try:
+            outcome = await self._submit(await asyncio.to_thread(self._store.get, session_id))
+            await asyncio.to_thread(self._settle, session_id, outcome)
+        except BaseException:
+            # This process lives on, so its lease would keep the session running for ever.
+            self._store.leases.release(session_id)
+            raise
 
     def _hear(self, event: tuple[float, list[str]]) -> None:
         _, (key, progress) = event
         self._progress[key] = Progress.from_json(progress)
 
-    def _claim(self, session_id: str) -> Session | None:
-        with self._store.edit(session_id) as session:
-            started = self._conversion.start(session, holder=os.getpid())
-        return session if started else None
-
-    async def _submit(self, item: Item, session: Session) -> Outcome:
+    async def _submit(self, session: Session) -> Outcome:
         job = Job(session=session, marker=str(self._marker), settings=self._settings, rules=self._rules)
         key, beaten = f"nwbtui-{uuid.uuid4().hex}", 0.0
         future = None
         try:
             future = self._client.submit(_entry(), __version__, job.to_json(), key=key)
             while True:
-                if progress := self._progress.get(key):
-                    item.state, item.progress = "converting", progress
+                progress = self._progress.get(key)
                 if time.monotonic() - beaten > BEAT_SECONDS:
                     beaten = time.monotonic()
                     if not await asyncio.to_thread(
@@ -163,8 +154,7 @@ class Cluster:
                 # A task that is still running sees this, and stops its child.
                 future.release()
 
-    def _settle(self, session_id: str, outcome: Outcome) -> bool:
-        """Whether there is more to do."""
+    def _settle(self, session_id: str, outcome: Outcome) -> None:
         store = self._store
         log = store.log_path(session_id)
         if outcome.log:
@@ -181,10 +171,9 @@ class Cluster:
                 if outcome.log_path:
                     failure.remedies = [each.replace(outcome.log_path, str(log)) for each in failure.remedies]
                 self._conversion.end(session, failure)
-                return False
-            session.stage = "completed"
+                return
+            session.complete(session.finished_revision)
             store.leases.release(session_id)
-        return session.behind
 
 
 def _unfit(host: str, has: str) -> Failure:

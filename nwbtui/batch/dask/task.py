@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from nwbtui.agents.conversion.agent import PATIENCE_SECONDS
+from nwbtui.core.chat import ChatMessage
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.core.processes import start_detached
+from nwbtui.core.processes import launcher
 from nwbtui.core.public_json import Failure, Shape
-from nwbtui.core.session import ChatMessage, Session
+from nwbtui.core.session import Session
 from nwbtui.sessions.sessions import Sessions
 from nwbtui.store.store import Store
 
@@ -76,7 +77,9 @@ def _convert(job: Job, home: Path, worker: Any) -> Outcome:
         with store.database.transaction():
             store.save(job.session)
             arguments = [str(os.getpid()), str(home), session_id]
-            store.leases.grant(session_id, start_detached("nwbtui.batch.dask.child", arguments, home, log))
+            store.leases.grant(
+                session_id, launcher().start_detached("nwbtui.batch.dask.child", arguments, home, log)
+            )
         session = _follow(Sessions(store), job, worker)
         chat = store.chat(session_id)
     finally:

@@ -12,9 +12,9 @@ import numpy as np
 from nwbtui.core.decode import as_text
 from nwbtui.core.errors import NwbtuiError, cause_of
 from nwbtui.core.public_json import Issue
-from nwbtui.core.session import Plain
 from nwbtui.core.settings import settings_folder
 from nwbtui.core.text import printable
+from nwbtui.core.work import Plain
 from nwbtui.metadata.rules import Rule, load_rules
 from nwbtui.nwb.view.stored import lies_elsewhere
 

@@ -9,8 +9,8 @@ import h5py
 
 from nwbtui.core.decode import as_text
 from nwbtui.core.public_json import LIST_FIELDS
-from nwbtui.core.session import Plain
 from nwbtui.core.text import printable
+from nwbtui.core.work import Plain
 from nwbtui.nwb.check.meaning import CLOCK, amending
 from nwbtui.nwb.edit.ontology import Term, link_terms
 from nwbtui.nwb.write.contents import unique

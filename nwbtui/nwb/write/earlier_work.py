@@ -10,8 +10,8 @@ import h5py
 from nwbtui.core.atomic_files import sync_file, write_whole
 from nwbtui.core.errors import NwbtuiError, unwritable
 from nwbtui.core.review import NAME, Record, record_path
-from nwbtui.core.session import Plain
 from nwbtui.core.text import clip_words
+from nwbtui.core.work import Plain
 from nwbtui.metadata.fields import label_of
 from nwbtui.nwb.check.checksums import read_manifest
 from nwbtui.nwb.edit.electrodes import read_electrodes

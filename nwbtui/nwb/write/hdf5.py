@@ -18,8 +18,8 @@ from pynwb import NWBHDF5IO
 from nwbtui import __version__
 from nwbtui.core.atomic_files import beside, move, remove, sync_file, sync_folder
 from nwbtui.core.errors import FAILED, NwbtuiError, unwritable
-from nwbtui.core.session import Plain
 from nwbtui.core.settings import Preset
+from nwbtui.core.work import Plain
 from nwbtui.nwb.check.checksums import ArraySums, Manifest, checksum, read_manifest, write_manifest
 from nwbtui.nwb.check.meaning import meaning_of, meaning_problems
 from nwbtui.nwb.check.verify import array_problems, scale_problems, shape_problem

@@ -10,7 +10,7 @@ from itertools import islice
 import numpy as np
 
 from nwbtui.core.atomic_files import beside, move, sync_file, sync_folder
-from nwbtui.core.session import Plain
+from nwbtui.core.work import Plain
 from nwbtui.nwb.write.chunks import Advance, DifferenceError, stream_arrays
 from nwbtui.nwb.write.hdf5 import Draft, already_exists
 from nwbtui.nwb.write.structure import build_structure

@@ -88,6 +88,7 @@ class MainScreen(Screen[None]):
 
     async def _tend(self) -> None:
         await self.desk.reconcile()
+        await self.queue.take_up(self.report)
         await self.catch_up()
         # What reconciling has found is shown too, unless the user is already at work.
         if self._untouched and any(entry.actions for entry in self.desk.inbox):

@@ -1,14 +1,14 @@
 """The queue: first its dry run, then its progress, and at the end its summary."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 from textual.app import ComposeResult
 from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
 
-from nwbtui.core.public_json import Failure
+from nwbtui.core.public_json import Failure, Status
 from nwbtui.core.text import clock_text, count, duration_text, size_text
 from nwbtui.tui import keys
 from nwbtui.tui.safe_text import BAD, BUSY, QUIET, WARNING, failure_text, lines, plain, short_paths
@@ -35,13 +35,6 @@ WORK = {
     "update": ("○ to update", BUSY, "Written already; metadata and checks only"),
     "nothing": ("✓ up to date", QUIET, "Nothing to do"),
     "unusable": ("! unusable", WARNING, "Does not open; starting gives the reason"),
-}
-STATES = {
-    "queued": State.QUEUED,
-    "converting": State.CONVERTING,
-    "done": State.DONE,
-    "needs you": State.NEEDS_YOU,
-    "failed": State.FAILED,
 }
 
 
@@ -110,7 +103,7 @@ class QueueScreen(ModalScreen[None]):
         if self._queue.plan or item.state == "skipped":
             label, tone, meaning = WORK[item.work]
             return label, tone, meaning.format(time=duration_text(item.seconds))
-        state, detail = STATES[item.state], ""
+        state, detail = State.of(item.state), ""
         if item.ended:
             questions = item.session.questions if item.session and item.state == "needs you" else []
             result = item.result(checked=False)
@@ -127,7 +120,7 @@ class QueueScreen(ModalScreen[None]):
         if not (item := self.item):
             self._detail.show(plain("The queue is empty."))
             return
-        error = item.result(checked=False).error if item.state == "failed" else None
+        error = item.result(checked=False).error if item.ended else None
         detail = failure_text(error) if error else plain(short_paths(self._words(item)[2]))
         self._detail.show(lines([plain(short_paths(item.path), "bold"), detail]))
 
@@ -150,6 +143,9 @@ class QueueScreen(ModalScreen[None]):
             if sure:
                 self.app.run_worker(cancel(), group=REQUESTS)
 
+        if item.state == "queued":
+            answered(True)
+            return
         question = f"{self._queue.name_of(item)} has begun. Stop it? The writing starts over next time."
         self.app.push_screen(Confirm("Cancel the conversion", question, "stop it", "carry on"), answered)
 
@@ -167,9 +163,9 @@ def _plan_text(plan: "Plan", output: str) -> Content:
     return lines([plain(work, "bold"), plain(speed), room])
 
 
-def _tally(overall: "Overall") -> Content:
+def _counts_text(overall: "Overall") -> Content:
     names = {"skipped": "up to date", "needs you": "for you"}
-    order = [*STATES, "skipped"]
+    order = [*get_args(Status), "skipped"]
     counts = sorted(overall.counts.items(), key=lambda pair: order.index(pair[0]))
     return plain(" · ".join(f"{number:,} {names.get(state, state)}" for state, number in counts), "bold")
 
@@ -179,11 +175,11 @@ def _progress_text(overall: "Overall") -> Content:
     if left := overall.seconds_left:
         figures += f"  {size_text(overall.bytes_per_second)}/s  {clock_text(left)} left"
     progress = bar(overall.percent, 50) + plain(f" {int(overall.percent):3d}%")
-    return lines([_tally(overall), progress, plain(figures)])
+    return lines([_counts_text(overall), progress, plain(figures)])
 
 
 def _summary_text(overall: "Overall") -> Content:
-    parts = [_tally(overall), plain(f"{size_text(overall.done_bytes)} converted")]
+    parts = [_counts_text(overall), plain(f"{size_text(overall.done_bytes)} converted")]
     if overall.counts["needs you"] or overall.counts["failed"]:
         way = f"{keys.first_key('queue.close')}, then {keys.key_of('inbox')}"
         parts.append(plain(f"Questions and incidents are in the inbox ({way}).", WARNING))

@@ -5,9 +5,10 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from nwbtui.core.chat import ChatMessage
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.public_json import Failure
-from nwbtui.core.session import ChatMessage, Session
+from nwbtui.core.session import Session
 from nwbtui.tui.review.backend import Reviewer, failure_of, guidance
 from nwbtui.tui.state.inbox import Entry, read_inbox, settle
 from nwbtui.tui.state.recording_list import Roster

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from nwbtui.core.board import EVERYONE, MOST_MESSAGES_AT_ONCE, PERSON, Message, Task
-from nwbtui.core.session import Incident, Session
+from nwbtui.core.session import Session
 from nwbtui.core.text import count
+from nwbtui.core.work import Incident
 from nwbtui.tui.safe_text import BAD, BUSY, QUIET, WARNING
 
 if TYPE_CHECKING:

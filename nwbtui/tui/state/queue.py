@@ -1,4 +1,4 @@
-"""Marked recordings, converted as a batch. Like the desk, it knows no widget and never blocks."""
+"""Marked recordings, converted as a batch. Like the backend, it knows no widget and never blocks."""
 
 import asyncio
 from collections.abc import Callable
@@ -22,6 +22,7 @@ class Queue:
         self.plan: Plan | None = None
         self.batch: Batch | None = None
         self._task: asyncio.Task[None] | None = None
+        self._submitting: asyncio.Task[None] | None = None
         self._flagged: set[str] = set()
 
     @property
@@ -81,21 +82,52 @@ class Queue:
         """The draft joins a batch that is running. The answer is the recordings that lost their mark."""
         if not (draft := self.draft):
             return []
+        joins = self.batch if self.running else None
+        if joins:
+            pending = {item.path for item in joins.items if not item.ended}
+            joins.items += [item for item in draft.items if item.path not in pending]
+        self.batch = batch = joins or draft
 
-        async def run() -> None:
-            if failure := await self.desk.attempt(self.desk.folder, lambda _: draft.run()):
+        async def submit() -> None:
+            if failure := await self.desk.attempt(
+                self.desk.folder, lambda _: asyncio.to_thread(batch.submit)
+            ):
                 failed(failure)
 
-        if self.batch and self.running:
-            pending = {item.path for item in self.batch.items if not item.ended}
-            self.batch.items += [item for item in draft.items if item.path not in pending]
-        else:
-            self.batch, self._task = draft, asyncio.create_task(run())
+        self._submitting = asyncio.create_task(submit())
+        if not joins:
+            self._follow(batch, failed)
         self.discard()
         return self._unmark(draft.items)
 
+    async def take_up(self, failed: Callable[[Failure], None]) -> None:
+        """Follow what an earlier app or `nwbtui batch` left in the queue for this output folder."""
+
+        def find(sessions: "Sessions") -> "Batch | None":
+            if not sessions.store.queue.request_quotas() and not sessions.store.queue.due_quotas():
+                return None
+            from nwbtui.batch import Batch
+
+            return Batch.left_in_queue(sessions, self.desk.request_for(self.desk.folder))
+
+        async def take_up(sessions: "Sessions") -> None:
+            if (batch := await asyncio.to_thread(find, sessions)) and not self.running:
+                self.batch = batch
+                self._follow(batch, failed)
+
+        await self.desk.attempt(self.desk.folder, take_up)
+
+    def _follow(self, batch: "Batch", failed: Callable[[Failure], None]) -> None:
+        async def run() -> None:
+            if self._submitting:
+                await asyncio.shield(self._submitting)
+            if failure := await self.desk.attempt(self.desk.folder, lambda _: batch.run()):
+                failed(failure)
+
+        self._task = asyncio.create_task(run())
+
     def take_off(self, item: "Item") -> list[Recording] | None:
-        """The recordings that lost their mark, or None if the item has begun."""
+        """The recordings that lost their mark, or None if the item is in the store's queue already."""
         batch = self.draft or self.batch
         if not batch or not batch.remove(item):
             return None
@@ -109,7 +141,9 @@ class Queue:
         return await self.desk.attempt(item.path, lambda _: batch.cancel(item)) if batch else None
 
     async def stop(self) -> None:
-        """Start nothing more. What has begun carries on."""
+        """Follow it no more. It is in the store, and carries on in the background."""
+        if self._submitting:
+            await asyncio.wait([self._submitting])
         task, self._task = self._task, None
         if task and task.cancel():
             await asyncio.wait([task])

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nwbtui.core.session import Progress, Session
+from nwbtui.core.progress import Progress
+from nwbtui.core.session import Session
 from nwbtui.tui.state.row import Details, Recording
 from nwbtui.tui.state.scan import Scan, row_of, survey
 

@@ -6,9 +6,11 @@ from enum import Enum
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nwbtui.core.public_json import Dataset, Failure
+from nwbtui.core.chat import ChatMessage, Step
+from nwbtui.core.progress import Progress
+from nwbtui.core.public_json import Dataset, Failure, Status
 from nwbtui.core.review import Review
-from nwbtui.core.session import ChatMessage, Progress, SavedReport, Session, Step
+from nwbtui.core.session import SavedReport, Session
 from nwbtui.tui.safe_text import BAD, BUSY, GOOD, QUIET, WARNING
 
 if TYPE_CHECKING:
@@ -18,6 +20,8 @@ NWB_FORMAT = "nwb"
 
 
 class State(Enum):
+    """How each status is shown, and what only the app can see: a row with no session yet, or an NWB file."""
+
     NEW = ("○ new", QUIET, "Not converted yet")
     PROBLEM = ("! problem", WARNING, "Not converted yet, and something is wrong with its files")
     RECORDING = ("● recording", BUSY, "The rig is still writing it")
@@ -41,6 +45,10 @@ class State(Enum):
 
     def __init__(self, label: str, tone: str, meaning: str) -> None:
         self.label, self.tone, self.meaning = label, tone, meaning
+
+    @classmethod
+    def of(cls, status: Status) -> "State":
+        return cls[status.upper().replace(" ", "_")]
 
 
 UNFINISHED = {"recording": State.RECORDING, "arriving": State.ARRIVING}
@@ -165,22 +173,7 @@ class Recording:
                 if self.dataset.problems
                 else State.NEW
             )
-        if session.error and session.retry_at:
-            return State.RETRYING
-        if session.error:
-            return State.CANCELLED if session.error.code == "cancelled" else State.FAILED
-        if session.next_question or (session.questions and not session.running):
-            return State.NEEDS_YOU
-        if self.progress and self.progress.phase == "paused":
-            return State.PAUSED
-        if session.running:
-            return State.CONVERTING if session.stage == "converting" else State.VALIDATING
-        if session.stage != "completed":
-            return State.NEW
+        state = State.of(session.status(self.progress))
+        # The scan has seen the recording since the session did.
         resized = session.dataset.total_size_bytes != self.dataset.total_size_bytes
-        lapsed = any(output.lapsed for output in session.outputs)
-        if resized or lapsed or not session.written or session.revision != session.finished_revision:
-            return State.CHANGED
-        if session.standing_receipt and not session.standing_receipt.holds_all_data:
-            return State.PARTIAL
-        return State.CRITICAL if any(output.status == "failed" for output in session.outputs) else State.DONE
+        return State.CHANGED if resized and state in (State.DONE, State.PARTIAL, State.CRITICAL) else state

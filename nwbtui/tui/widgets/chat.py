@@ -12,7 +12,8 @@ from textual.widgets import Input, Static
 
 from nwbtui.agents.conversation import replies
 from nwbtui.core.ages import in_words
-from nwbtui.core.session import ChatMessage, Session
+from nwbtui.core.chat import ChatMessage
+from nwbtui.core.session import Session
 from nwbtui.core.text import count, duration_text, rate_text, size_text
 from nwbtui.tui import keys
 from nwbtui.tui.safe_text import (

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from textual.app import ComposeResult
 
-from nwbtui.core.session import Step
+from nwbtui.core.chat import Step
 from nwbtui.core.text import count, duration_text
 from nwbtui.tui.safe_text import BAD, GOOD, QUIET, plain
 from nwbtui.tui.state.row import Recording

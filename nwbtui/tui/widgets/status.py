@@ -5,7 +5,7 @@ import time
 from textual.content import Content
 from textual.widget import Widget
 
-from nwbtui.core.session import Progress
+from nwbtui.core.progress import Progress
 from nwbtui.core.text import clock_text
 from nwbtui.tui.safe_text import BUSY, QUIET, one_line, plain
 from nwbtui.tui.state.backend import Desk

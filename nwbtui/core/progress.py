@@ -1,0 +1,22 @@
+"""How far a worker has come."""
+
+from typing import Literal
+
+from nwbtui.core.public_json import Shape
+
+Phase = Literal["starting", "waiting", "paused", "reading", "writing", "verifying", "applying", "validating"]
+
+
+class Progress(Shape):
+    phase: Phase = "starting"
+    done_bytes: int = 0
+    total_bytes: int = 0
+    bytes_per_second: float = 0
+
+    @property
+    def percent(self) -> float:
+        return 100 * self.done_bytes / self.total_bytes if self.total_bytes else 0
+
+    @property
+    def seconds_left(self) -> float | None:
+        return (self.total_bytes - self.done_bytes) / self.bytes_per_second if self.bytes_per_second else None
