@@ -25,11 +25,11 @@ def scan(path: AnyPath) -> list[Dataset]:
     Raises NwbtuiError if `path` cannot be read. A folder below it that cannot be searched gives a
     UserWarning, and what is wrong with a recording is in its `problems`.
     """
-    from nwbtui.agents.conversation import survey
+    from nwbtui.sessions import recordings
 
     unread: list[NwbtuiError] = []
     with _explained(path):
-        datasets = list(survey.scan(_path(path), unread.append))
+        datasets = list(recordings.scan(_path(path), unread.append))
     for error in unread:
         warnings.warn(str(error), stacklevel=2)
     return datasets
@@ -58,7 +58,7 @@ def convert(
     and what nobody has said is in `Result.questions`. `Result.exit_status` is 0 only if nothing is left to do.
     KeyboardInterrupt cancels the conversion, and is then raised again.
     """
-    from nwbtui.agents.requests import Open
+    from nwbtui.core.options import Conversion
     from nwbtui.sessions.sessions import Sessions
 
     with _explained(path):
@@ -70,7 +70,7 @@ def convert(
             for field, paths in (("reader.include", include), ("reader.exclude", exclude))
             if paths
         }
-        request = Open(
+        request = Conversion(
             path=_path(path),
             output_dir=_path(output_dir),
             values={field: _as_typed(field, value) for field, value in (metadata or {}).items()} | companions,
@@ -100,7 +100,7 @@ def validate(path: AnyPath) -> Report:
 
     Raises NwbtuiError if the file cannot be read as NWB. A file that fails has the `overall_status` "failed".
     """
-    from nwbtui.agents.evaluation import validate_apart
+    from nwbtui.sessions.files import validate_apart
 
     with _explained(path):
         return validate_apart(_path(path))
@@ -112,10 +112,10 @@ def verify(path: AnyPath, source: AnyPath | None = None) -> Verification:
     Raises NwbtuiError if the file is missing, unreadable or not NWB, or if `source` is no usable recording.
     A file that is damaged, that differs, or that has no checksums gives `verified=False`, with `problems`.
     """
-    from nwbtui.nwb.check import verify as verifying
+    from nwbtui.sessions.files import verify_here
 
     with _explained(path):
-        return verifying.verify(_path(path), None if source is None else _path(source))
+        return verify_here(_path(path), None if source is None else _path(source))
 
 
 def _path(path: AnyPath) -> Path:

@@ -6,13 +6,13 @@ from nwbtui.agents.adviser.rephrase import start_wording
 from nwbtui.agents.progress import Meter
 from nwbtui.agents.registry import Handlers, in_thread
 from nwbtui.agents.requests import Evaluate, ValidateFile
-from nwbtui.core.atomic_files import write_whole
 from nwbtui.core.chat import AgentName
-from nwbtui.core.outputs import PREVIEW_NOTICE, report_path_of
+from nwbtui.core.outputs import PREVIEW_NOTICE
 from nwbtui.core.processes import launcher
 from nwbtui.core.public_json import Report
 from nwbtui.core.review import verdict_of
-from nwbtui.core.session import SavedReport, Session
+from nwbtui.core.session import Session
+from nwbtui.review.report_file import save_report
 from nwbtui.store.store import Store
 
 MOST_NAMED = 3
@@ -71,20 +71,3 @@ def verdict(session: Session, reports: list[Report]) -> str:
 
 def validate_apart(path: Path, rules: Path | None = None) -> Report:
     return Report.model_validate(launcher().run("validate", path, rules=rules))
-
-
-def save_report(report: Report, session: Session) -> None:
-    place = report_path_of(Path(report.nwb_file_path))
-    if not session.written and (earlier := SavedReport.read(place)) and earlier.session:
-        # The report is of the file, which was not read in the way that has been asked for since.
-        session = session.model_copy(update={"reader_options": earlier.session.reader_options})
-    saved = SavedReport(
-        **{**report.model_dump(), "session_id": session.id},
-        metadata=session.metadata,
-        timezone=session.timezone_used,
-        warnings=session.result().warnings,
-        receipt=session.receipt,
-        # A report is passed around, so it keeps nothing that the user took back or never accepted.
-        session=session.model_copy(update={"undo": [], "draft": []}),
-    )
-    write_whole(place, saved.to_json(indent=1).encode())

@@ -50,13 +50,12 @@ def batch(
     """Convert every recording below FOLDER. Run it again to do only what is left."""
     import asyncio
 
-    from nwbtui.agents.conversation.agent import typed_metadata
-    from nwbtui.agents.requests import Open
-    from nwbtui.batch import Batch, Item
+    from nwbtui.batch import Batch, Item, check_sheet, unmatched_rows
     from nwbtui.batch.dask import submit
     from nwbtui.batch.dry_run import copy_of_store
     from nwbtui.batch.recordings import recordings_below
-    from nwbtui.evidence.sheet import check_sheet, unmatched_rows
+    from nwbtui.core.options import Conversion
+    from nwbtui.sessions.recordings import typed_metadata
     from nwbtui.sessions.sessions import Sessions
 
     # A slip here is one usage error, and not a failure of every recording.
@@ -67,7 +66,7 @@ def batch(
         sheet = sheet.expanduser().resolve()
         paths = [path for path in paths if path != sheet]
         check_sheet(sheet, paths)
-    template = Open(
+    template = Conversion(
         path=folder,
         scanned=folder,
         output_dir=output_dir,

@@ -73,7 +73,7 @@ def demo(
     """
     import tempfile
 
-    from nwbtui.recordings.demo import write_demo
+    from nwbtui.sessions.recordings import write_demo
 
     folder = (output.expanduser() if output else state_folder() / "demo").resolve()
     session = folder / DEMO_NAME
@@ -127,8 +127,8 @@ def convert(
     no_llm: bool,
 ) -> int:
     """Convert, verify and validate the recording at PATH."""
-    from nwbtui.agents.requests import Open
     from nwbtui.cli.follow import see_through
+    from nwbtui.core.options import Conversion
 
     if format_name:
         values["reader.format"] = format_name
@@ -136,7 +136,7 @@ def convert(
         if paths:
             values[field] = "\n".join(str(each.expanduser().resolve()) for each in paths)
     settings = load_settings()
-    request = Open(
+    request = Conversion(
         path=path,
         output_dir=settings.output_folder(output),
         values=values,

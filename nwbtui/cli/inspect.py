@@ -9,7 +9,6 @@ from nwbtui.cli import options, output
 from nwbtui.cli.fix import rules_option, show_waivers
 from nwbtui.cli.progress import progress_bar
 from nwbtui.core.errors import FAILED, NEEDS_A_PERSON, NwbtuiError
-from nwbtui.core.settings import load_settings
 
 
 @click.command()
@@ -17,10 +16,10 @@ from nwbtui.core.settings import load_settings
 @options.common
 def scan(path: Path, as_json: bool, no_llm: bool) -> None:
     """List the recordings at or below PATH."""
-    from nwbtui.agents.conversation import survey
+    from nwbtui.sessions import recordings
 
     unread: list[NwbtuiError] = []
-    datasets = list(survey.scan(path, unread.append))
+    datasets = list(recordings.scan(path, unread.append))
     warnings = [str(error) for error in unread]
     if as_json:
         output.emit({"datasets": [dataset.model_dump() for dataset in datasets], "warnings": warnings})
@@ -49,22 +48,11 @@ def notes(
     no_llm: bool,
 ) -> None:
     """Show the metadata that notes give, and what they leave open."""
-    from nwbtui.llm.settings import model_for
-    from nwbtui.metadata.notes import About, read_notes
-    from nwbtui.metadata.resolve import resolve
+    from nwbtui.sessions.recordings import weigh_notes
 
-    evidence = read_notes(
-        files, strict=True, about=About(day=day.date().isoformat() if day else None, subject_id=subject)
-    )
-    if not no_llm and (model := model_for("conversation")):
-        from nwbtui.agents.adviser import extract_claims
-
-        output.say(model.disclosure, err=True)
-        claims, remarks = extract_claims(files)
-        evidence.claims += claims
-        evidence.warnings += remarks
-    resolution = resolve(evidence, {}, timezone=timezone or load_settings().timezone)
-    warnings = list(dict.fromkeys([*evidence.warnings, *resolution.warnings]))
+    disclose = None if no_llm else lambda text: output.say(text, err=True)
+    resolution = weigh_notes(files, subject, day.date().isoformat() if day else None, timezone, disclose)
+    warnings = resolution.warnings
     if as_json:
         output.emit(
             {
@@ -85,17 +73,10 @@ def notes(
 @options.common
 def verify(file: Path, source: Path | None, as_json: bool, no_llm: bool) -> int:
     """Check a file against its checksums, and against its source."""
-    from nwbtui.agents.progress import Meter
-    from nwbtui.nwb.check import verify as verifying
+    from nwbtui.sessions.files import verify_here
 
-    meter = Meter()
     with progress_bar() as show:
-
-        def advance(done_bytes: int) -> None:
-            meter.advance(done_bytes)
-            show(meter.progress)
-
-        verification = verifying.verify(file, source, lambda total: meter.enter("verifying", total), advance)
+        verification = verify_here(file, source, show)
     if as_json:
         output.emit(verification.model_dump())
     elif verification.verified:
@@ -114,7 +95,7 @@ def verify(file: Path, source: Path | None, as_json: bool, no_llm: bool) -> int:
 @options.common
 def validate(file: Path, rules: Path | None, as_json: bool, no_llm: bool) -> int:
     """Run NWB Inspector on any NWB file, as DANDI does."""
-    from nwbtui.agents.evaluation import validate_apart
+    from nwbtui.sessions.files import validate_apart
 
     report = validate_apart(file, rules)
     if as_json:

@@ -1,7 +1,6 @@
 """The `library` and `lookup` commands."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +12,7 @@ from nwbtui.core.library import KIND_FIELDS, NOUNS, Entry, Kind, search, summary
 from nwbtui.core.text import count
 
 if TYPE_CHECKING:
-    from nwbtui.library.edit import Library
+    from nwbtui.sessions.library import Library
 
 WIDEST_SUMMARY = 100
 
@@ -29,7 +28,7 @@ class Group(click.Group):
 
 
 def _kind(context: click.Context, option: click.Parameter, text: str | None) -> Kind | None:
-    from nwbtui.library.values import read_kind
+    from nwbtui.sessions.library import read_kind
 
     return None if text is None else read_kind(text)
 
@@ -124,7 +123,7 @@ def lookup() -> None:
 @options.common
 def term(text: tuple[str, ...], ontology: str | None, page: int, as_json: bool, no_llm: bool) -> None:
     """Send TEXT to the Ontology Lookup Service, and list the matches."""
-    from nwbtui.metadata.online import search_terms
+    from nwbtui.sessions.online import search_terms
 
     found = search_terms(" ".join(text), ontology, page=page)
     if as_json:
@@ -141,19 +140,16 @@ def term(text: tuple[str, ...], ontology: str | None, page: int, as_json: bool, 
 @options.common
 def paper(reference: str, as_json: bool, no_llm: bool) -> None:
     """Ask Crossref or PubMed for a paper's title and DOI."""
-    from nwbtui.metadata.online import find_publication
+    from nwbtui.sessions.online import find_publication
 
     found = find_publication(reference)
     _report(found.model_dump(), f"{found.title}\n{found.doi or 'PubMed gives no DOI for it.'}", as_json)
 
 
-@contextmanager
-def _opened() -> Iterator["Library"]:
-    from nwbtui.library.edit import Library
-    from nwbtui.store.store import Store
+def _opened() -> "AbstractContextManager[Library]":
+    from nwbtui.sessions.library import open_library
 
-    with closing(Store()) as store:
-        yield Library(store)
+    return open_library()
 
 
 def _show(entries: list[Entry], as_json: bool, otherwise: str) -> None:

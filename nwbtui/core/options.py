@@ -9,6 +9,9 @@ from nwbtui.core.outputs import ending_of
 from nwbtui.core.public_json import Shape
 from nwbtui.core.settings import Preset, Settings
 
+# Answers on how to read the recording, as against metadata, have fields that begin so.
+READER = "reader."
+
 
 class Options(Shape):
     """None means that nobody has said. A flag comes first, then what the session kept, then the settings.

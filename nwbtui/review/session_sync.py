@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from nwbtui.agents.evaluation import save_report
 from nwbtui.core.atomic_files import write_whole
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim
@@ -15,6 +14,7 @@ from nwbtui.core.work import Output
 from nwbtui.evidence.file_values import adopt, claims_in
 from nwbtui.evidence.gather import weigh
 from nwbtui.metadata.values.parse import Parsed
+from nwbtui.review.report_file import save_report
 from nwbtui.store.store import Store
 
 

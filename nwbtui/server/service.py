@@ -9,19 +9,18 @@ import sys
 from collections.abc import Awaitable, Mapping
 from pathlib import Path
 
-from nwbtui.agents.conversation.turn import READER
-from nwbtui.agents.requests import Open
 from nwbtui.core.chat import ChatMessage, Step
 from nwbtui.core.errors import FAILED, NwbtuiError, unreadable
 from nwbtui.core.library import Entry, Kind, search
+from nwbtui.core.options import READER, Conversion
 from nwbtui.core.public_json import Failure, Report, Verification
 from nwbtui.core.review import Change, Review, file_changed
 from nwbtui.core.session import SavedReport, Session
 from nwbtui.core.settings import time_zone
 from nwbtui.core.work import Incident
-from nwbtui.library.edit import Library
 from nwbtui.server.shapes import Answered, SessionResult, SessionStatus
 from nwbtui.sessions import root_scan
+from nwbtui.sessions.library import Library
 from nwbtui.sessions.review import Reviews
 from nwbtui.sessions.root_scan import Scan
 from nwbtui.sessions.roots import Roots
@@ -75,7 +74,7 @@ class Service:
         overwrite: bool = False,
     ) -> Answered:
         """Returns once the headers and notes are read. The conversion runs, or waits its turn, meanwhile."""
-        request = Open(
+        request = Conversion(
             path=await asyncio.to_thread(self.roots.inside, path),
             output_dir=self.roots.output_dir,
             values=dict(values or {}),

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from nwbtui.agents.conversation.turn import READER
 from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.options import READER
 from nwbtui.core.public_json import Dataset, Shape
 from nwbtui.metadata.notes import find_notes
 from nwbtui.recordings.listing import Listing, walk

@@ -1,12 +1,32 @@
-"""A recording as it can be looked at: its source, through nwbtui's own readers."""
+"""What the plots draw: the signals of an NWB file, or of a source through nwbtui's own readers."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.nwb.view import Signal, signals_in
+from nwbtui.nwb.view import Noise, Signal, Site, Window, noise, positions, signals_in, signals_of, window
+from nwbtui.nwb.view.signals import Checkpoint
+from nwbtui.nwb.view.tree import Detail, Item, children_of, detail_of
 from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.scan import find_one
+
+__all__ = [
+    "Checkpoint",
+    "Detail",
+    "Item",
+    "Noise",
+    "Signal",
+    "Site",
+    "Window",
+    "children_of",
+    "counterpart",
+    "detail_of",
+    "noise",
+    "positions",
+    "signals_of",
+    "source_signals",
+    "window",
+]
 
 
 def source_signals(

@@ -3,38 +3,16 @@
 import os
 import socket
 import time
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import psutil
 
 from nwbtui.core.progress import Progress
+from nwbtui.core.sighting import Sighting
 from nwbtui.store.database import Database
 from nwbtui.store.leases import Lease, born_at
 
-State = Literal["recording", "arriving", "queued", "converting", "needs you", "done", "failed", "gone"]
-
 _COLUMNS = "path, output, format, state, detail, session_id, data, notes, told"
-
-
-@dataclass(frozen=True)
-class Sighting:
-    """One recording on its way to one output folder. `detail` says what it is waiting for.
-
-    `data` and `notes` are the fingerprints of the files that its session was last given, and `told` that of
-    the outcome last reported. Paths are whole and resolved.
-    """
-
-    path: Path
-    output_dir: Path
-    format: str
-    state: State
-    detail: str = ""
-    session_id: str | None = None
-    data: str = ""
-    notes: str = ""
-    told: str = ""
 
 
 class Sightings:

@@ -11,9 +11,9 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.public_json import Failure, Result
 from nwbtui.core.quota import Quota
 from nwbtui.core.session import Session
+from nwbtui.core.sighting import Sighting, State
 from nwbtui.core.text import printable
 from nwbtui.metadata.notes import find_notes
-from nwbtui.store.sightings import Sighting, State
 from nwbtui.store.store import Store
 from nwbtui.watch.finished import Arrival, Waits
 from nwbtui.watch.poll_plan import Lookout

@@ -16,10 +16,10 @@ from nwbtui.core.public_json import Failure, Result
 from nwbtui.core.quota import Quota
 from nwbtui.core.session import Session
 from nwbtui.core.settings import load_settings
+from nwbtui.core.sighting import State
 from nwbtui.recordings.listing import Listing
 from nwbtui.sessions.sessions import Sessions
 from nwbtui.store.queue import quota_name
-from nwbtui.store.sightings import State
 from nwbtui.watch.events import Events
 from nwbtui.watch.finished import Waits
 from nwbtui.watch.folders import Folders

@@ -10,9 +10,9 @@ from nwbtui.agents.requests import Open
 from nwbtui.core.progress import Progress
 from nwbtui.core.public_json import Failure, Question
 from nwbtui.core.session import Session
+from nwbtui.core.sighting import Sighting
 from nwbtui.recordings.demo import write_demo
 from nwbtui.sessions.sessions import Sessions
-from nwbtui.store.sightings import Sighting
 
 FULL = Failure(
     code="disk_full", message="Cannot write [b]m14.nwb: the disk is full.", remedies=["Free some."]

@@ -8,12 +8,13 @@ from nwbtui.agents.conversation.includes import check_excluded, included, option
 from nwbtui.agents.conversation.online import Consulting
 from nwbtui.agents.conversation.replies import introduction
 from nwbtui.agents.conversation.survey import Look, check_output_folder, known_session, new_session
-from nwbtui.agents.conversation.turn import READER, Turn
+from nwbtui.agents.conversation.turn import Turn
 from nwbtui.agents.policy import Policy
 from nwbtui.agents.registry import Handlers, in_thread
 from nwbtui.agents.requests import Heard, Open, Say, SetValues
 from nwbtui.core.chat import AgentName
 from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.options import READER
 from nwbtui.core.quota import Quota
 from nwbtui.core.session import Session
 from nwbtui.core.settings import load_settings

@@ -12,6 +12,7 @@ from nwbtui.agents.conversation.same_as import borrow
 from nwbtui.agents.conversation.survey import check_output_folder
 from nwbtui.agents.requests import ChooseModel, Converse, FindPaper, Heard, LookUp
 from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.options import READER
 from nwbtui.core.public_json import FIELDS, Question
 from nwbtui.core.session import Answers, Session
 from nwbtui.core.settings import time_zone
@@ -23,8 +24,6 @@ from nwbtui.metadata.values.dates import is_day_alone
 from nwbtui.metadata.values.parse import Parsed, parse_value
 from nwbtui.store.store import Store
 
-# Answers on how to read the recording, as against metadata, have fields that begin so.
-READER = "reader."
 MOST_UNDO_STEPS = 20
 _KEY = re.compile(r"\bsk-[\w-]{16,}|(?<=://)[^/\s@]+(?=@)")
 _TIME_OF_DAY = re.compile(r"(?i)\d{1,2}(?:(?::\d\d){1,2}(?: ?[ap]m)?| ?[ap]m)")

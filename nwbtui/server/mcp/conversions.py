@@ -8,12 +8,12 @@ from typing import Annotated
 from mcp.server.mcpserver import MCPServer
 from pydantic import Field
 
-from nwbtui.agents.conversation.credit import from_assistant
 from nwbtui.core.public_json import FIELDS, Report, Stage, Verification
 from nwbtui.core.review import Revision
 from nwbtui.server.mcp.replies import READS, Offset, Reply, changes, tool
 from nwbtui.server.service import Service
 from nwbtui.server.shapes import SessionResult, SessionStatus
+from nwbtui.sessions.chat import from_assistant
 from nwbtui.sessions.root_scan import Scan
 from nwbtui.sessions.sessions import POLL_SECONDS
 

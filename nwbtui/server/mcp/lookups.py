@@ -7,11 +7,9 @@ from pydantic import Field
 
 from nwbtui.core.library import Entry, Kind
 from nwbtui.core.public_json import Shape
-from nwbtui.metadata.values.parsed import Unusable
-from nwbtui.metadata.values.regions import regions_starting
-from nwbtui.metadata.values.species import read_species, taxon_id
 from nwbtui.server.mcp.replies import READS, Offset, Reply, tool
 from nwbtui.server.service import Service
+from nwbtui.sessions.fields import Unusable, read_species, regions_starting, taxon_id
 
 MOST_QUERY_CHARACTERS = 200
 

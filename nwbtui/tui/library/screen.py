@@ -19,8 +19,8 @@ from nwbtui.core.errors import NwbtuiError, unexpected
 from nwbtui.core.library import KIND_FIELDS, NAME, NOUNS, Entry, Kind, search, summary_of
 from nwbtui.core.public_json import Failure
 from nwbtui.core.text import count
-from nwbtui.library.values import NAME_EXAMPLES, example_of
-from nwbtui.metadata.fields import label_of
+from nwbtui.sessions.fields import label_of
+from nwbtui.sessions.library import NAME_EXAMPLES, example_of
 from nwbtui.tui.library.forms import Blank, Form, KindChooser
 from nwbtui.tui.safe_text import GOOD, QUIET, failure_text, lines, one_line, plain, short_paths
 from nwbtui.tui.screens.confirm import Confirm
@@ -28,7 +28,7 @@ from nwbtui.tui.widgets.pane import Caption
 from nwbtui.tui.widgets.table import Column, Row, Table
 
 if TYPE_CHECKING:
-    from nwbtui.library.edit import Library
+    from nwbtui.sessions.library import Library
 
 log = logging.getLogger(__name__)
 Answer = TypeVar("Answer")
@@ -189,7 +189,7 @@ def _blanks(kind: Kind, texts: dict[str, str]) -> list[Blank]:
 
 
 def _with_library(act: Callable[["Library"], Answer]) -> Answer | Failure:
-    from nwbtui.library.edit import Library
+    from nwbtui.sessions.library import Library
     from nwbtui.store.store import Store
 
     try:

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from textual.app import App
 
-from nwbtui.agents.conversation.replies import IDENTITY
 from nwbtui.core.public_json import LIST_FIELDS, Failure, Issue, Value
 from nwbtui.core.review import LOCATION, Change, Remedy, Review
 from nwbtui.core.text import count
+from nwbtui.sessions.chat import IDENTITY
 from nwbtui.tui import keys
 from nwbtui.tui.review.backend import guidance
 from nwbtui.tui.review.electrodes import ElectrodeEditor

@@ -137,7 +137,7 @@ class FixForm(LineForm):
         return self._preview(text).refusal
 
     def choices(self, text: str) -> list[tuple[str, str]]:
-        from nwbtui.metadata.values.regions import regions_starting
+        from nwbtui.sessions.fields import regions_starting
 
         if not text.strip():
             return [(choice, "") for choice in self._remedy.choices]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from textual.binding import Binding
 from textual.content import Content
 
-from nwbtui.agents.conversation.commands import COMMANDS
+from nwbtui.sessions.chat import COMMANDS
 from nwbtui.tui import keys
 from nwbtui.tui.safe_text import BUSY, lines, plain
 from nwbtui.tui.state.row import State

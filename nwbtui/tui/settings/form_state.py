@@ -77,7 +77,7 @@ class Preferences:
 
     def _write(self, texts: Texts) -> dict[str, str]:
         """Save what changed. The answer is the reason for each setting that was refused."""
-        from nwbtui.llm.settings import choose_model
+        from nwbtui.sessions.online import choose_model
 
         readers: dict[str, Callable[[str], str]] = {
             "output_dir": self._folder,
@@ -109,7 +109,7 @@ class Preferences:
 
     def _folder(self, text: str) -> str:
         """In full, unless it begins with ~, as the next run may start in another folder."""
-        from nwbtui.agents.conversation.survey import check_output_folder
+        from nwbtui.sessions.recordings import check_output_folder
 
         try:
             folder = Path(text).expanduser().resolve()
@@ -153,7 +153,7 @@ class Preferences:
         }
 
     def _model_effect(self) -> str:
-        from nwbtui.llm.settings import model_for
+        from nwbtui.sessions.online import model_for
 
         try:
             model = model_for("conversation")

@@ -15,7 +15,7 @@ from nwbtui.tui.state.recording_list import Roster
 from nwbtui.tui.state.row import Details, Recording
 
 if TYPE_CHECKING:
-    from nwbtui.agents.requests import Open
+    from nwbtui.core.options import Conversion
     from nwbtui.sessions.sessions import Sessions
     from nwbtui.tasks.board import Board
 
@@ -156,11 +156,11 @@ class Desk:
             changed |= self.roster.take_scan()
             return changed | self.roster.drop_outputs() if changed else changed
 
-    def request_for(self, path: Path, session: Session | None = None) -> "Open":
+    def request_for(self, path: Path, session: Session | None = None) -> "Conversion":
         """A session that the chat gave another output folder or its own time zone keeps it."""
-        from nwbtui.agents.requests import Open
+        from nwbtui.core.options import Conversion
 
-        return Open(
+        return Conversion(
             path=path,
             scanned=self.folder,
             output_dir=Path(session.output_dir) if session else self.output_dir,

@@ -12,8 +12,8 @@ from nwbtui.tui.state.row import Details, Recording
 from nwbtui.tui.state.scan import Scan, row_of, survey
 
 if TYPE_CHECKING:
+    from nwbtui.core.sighting import Sighting
     from nwbtui.sessions.sessions import Sessions
-    from nwbtui.store.sightings import Sighting
 
 CHECK_SECONDS = 2
 CHECKS_AT_ONCE = 20

@@ -14,7 +14,7 @@ from nwbtui.core.session import SavedReport, Session
 from nwbtui.tui.safe_text import BAD, BUSY, GOOD, QUIET, WARNING
 
 if TYPE_CHECKING:
-    from nwbtui.store.sightings import Sighting
+    from nwbtui.core.sighting import Sighting
 
 NWB_FORMAT = "nwb"
 

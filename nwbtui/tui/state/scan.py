@@ -1,9 +1,8 @@
 """Looking through a folder for the browser's rows."""
 
 import contextlib
-import os
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -28,14 +27,14 @@ class Scan:
     def run(self, stop: Callable[[], bool]) -> None:
         try:
             # This brings numpy with it, which the first screen does not wait for.
-            from nwbtui.agents.conversation.survey import scan
+            from nwbtui.sessions.recordings import is_nwb_name, nwb_files, scan
 
-            if _is_nwb(self.folder.name) and self.folder.is_file():
+            if is_nwb_name(self.folder.name) and self.folder.is_file():
                 self._add(_nwb_file(self.folder))
             else:
                 for dataset in scan(self.folder, lambda error: self.failures.append(error.failure), stop):
                     self._add(dataset)
-                for path in _nwb_files(self.folder, stop):
+                for path in nwb_files(self.folder, stop):
                     self._add(_nwb_file(path))
         except Exception as error:
             self.failures.append(failure_of(error, self.folder))
@@ -57,7 +56,7 @@ def row_of(dataset: Dataset, folder: Path) -> Recording:
 
 def survey(path: Path, format: str) -> Dataset:
     """As far as it can be read, which for a recording that is still arriving may be not at all."""
-    from nwbtui.agents.conversation.survey import scan
+    from nwbtui.sessions.recordings import scan
 
     with contextlib.suppress(NwbtuiError, OSError):
         for dataset in scan(path):
@@ -68,26 +67,12 @@ def survey(path: Path, format: str) -> Dataset:
 
 @cache
 def _titles() -> dict[str, str]:
-    from nwbtui.recordings.catalogue.table import ENTRIES
-    from nwbtui.recordings.formats import FORMATS
+    from nwbtui.sessions.recordings import format_titles
 
-    titles = {each.name: each.title for each in ENTRIES} | {each.name: each.title for each in FORMATS}
-    return titles | {NWB_FORMAT: "NWB file"}
-
-
-def _is_nwb(name: str) -> bool:
-    return name.lower().endswith(".nwb") and not name.startswith(".")
-
-
-def _nwb_files(top: Path, stop: Callable[[], bool]) -> Iterator[Path]:
-    for folder, folders, names in os.walk(top):
-        if stop():
-            return
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        yield from filter(Path.is_file, (Path(folder, name) for name in sorted(filter(_is_nwb, names))))
+    return format_titles() | {NWB_FORMAT: "NWB file"}
 
 
 def _nwb_file(path: Path) -> Dataset:
-    from nwbtui.recordings.listing import size_of
+    from nwbtui.sessions.recordings import size_of
 
     return Dataset(dataset_path=str(path), format=NWB_FORMAT, total_size_bytes=size_of(path), file_count=1)

@@ -11,7 +11,7 @@ from textual.widgets import Tree
 from textual.widgets.tree import TreeNode
 
 from nwbtui.core.public_json import Failure
-from nwbtui.nwb.view.tree import Detail, Item, children_of, detail_of
+from nwbtui.sessions.view import Detail, Item, children_of, detail_of
 from nwbtui.tui.safe_text import BUSY, QUIET, failure_text, lines, one_line, plain
 from nwbtui.tui.view import keys
 from nwbtui.tui.view.requests import request

@@ -4,7 +4,7 @@ import numpy as np
 from textual.content import Content
 
 from nwbtui.core.text import count
-from nwbtui.nwb.view import Noise
+from nwbtui.sessions.view import Noise
 from nwbtui.tui.safe_text import BUSY, GOOD, QUIET, lines, plain
 from nwbtui.tui.view import keys
 from nwbtui.tui.view.amounts import amount

@@ -6,7 +6,7 @@ import numpy as np
 from textual.content import Content
 from textual_plot.axis_formatter import NumericAxisFormatter
 
-from nwbtui.nwb.view import Site, positions
+from nwbtui.sessions.view import Site, positions
 from nwbtui.tui.safe_text import BUSY, QUIET, lines, one_line, plain
 from nwbtui.tui.view import keys
 from nwbtui.tui.view.amounts import amount

@@ -11,7 +11,7 @@ from textual.widget import Widget
 
 from nwbtui.core.errors import NwbtuiError, unexpected
 from nwbtui.core.public_json import Failure
-from nwbtui.nwb.view.signals import Checkpoint
+from nwbtui.sessions.view import Checkpoint
 
 log = logging.getLogger(__name__)
 Answer = TypeVar("Answer")

@@ -10,9 +10,7 @@ from textual.screen import Screen
 from textual.widgets import Footer
 
 from nwbtui.core.text import count, rate_text
-from nwbtui.nwb.view import Signal, signals_of
-from nwbtui.nwb.view.signals import Checkpoint
-from nwbtui.sessions.view import counterpart, source_signals
+from nwbtui.sessions.view import Checkpoint, Signal, counterpart, signals_of, source_signals
 from nwbtui.tui.safe_text import QUIET, failure_text, one_line, plain
 from nwbtui.tui.view import keys
 from nwbtui.tui.view.amounts import amount

@@ -9,7 +9,7 @@ from textual.widget import Widget
 from textual_plot import PlotWidget
 
 from nwbtui.core.public_json import Failure
-from nwbtui.nwb.view import Noise, Signal, noise
+from nwbtui.sessions.view import Noise, Signal, noise
 from nwbtui.tui.safe_text import BAD, QUIET, WARNING, failure_text, plain
 from nwbtui.tui.view.requests import request
 from nwbtui.tui.widgets.pane import Caption

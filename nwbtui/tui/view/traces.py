@@ -11,7 +11,7 @@ from textual_plot import HiResMode
 from textual_plot.axis_formatter import NumericAxisFormatter
 
 from nwbtui.core.text import count
-from nwbtui.nwb.view import Signal, Window, window
+from nwbtui.sessions.view import Signal, Window, window
 from nwbtui.tui.safe_text import BUSY, QUIET, WARNING, lines, one_line, plain
 from nwbtui.tui.view import keys
 from nwbtui.tui.view.amounts import amount, next_round, round_up

@@ -10,11 +10,11 @@ from textual.geometry import Size
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
-from nwbtui.agents.conversation import replies
 from nwbtui.core.ages import in_words
 from nwbtui.core.chat import ChatMessage
 from nwbtui.core.session import Session
 from nwbtui.core.text import count, duration_text, rate_text, size_text
+from nwbtui.sessions.chat import draft, labels
 from nwbtui.tui import keys
 from nwbtui.tui.safe_text import (
     BUSY,
@@ -130,7 +130,7 @@ class Chat(SessionPane):
             self.input.clear()
         session = recording.session if recording else None
         self._question.show(_question_text(session) if session else Content())
-        self._draft.show(plain(replies.draft(session) if session else ""))
+        self._draft.show(plain(draft(session) if session else ""))
         chat = recording.details.chat if recording else []
         self.input.history = [each.text for each in chat if each.speaker == "user"]
         self.input.placeholder = _placeholder(recording)
@@ -239,7 +239,7 @@ def _question_text(session: Session) -> Content:
             return prompt
         brief = sum(len(choice) + 5 for choice in offered) <= 50
         return lines([prompt, Content("   " if brief else "\n").join(choices)])
-    skipped = replies.labels(each.field for each in session.questions)
+    skipped = labels(each.field for each in session.questions)
     return plain(f"? Skipped, and still open: {skipped}" if skipped else "")
 
 

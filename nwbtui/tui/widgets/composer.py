@@ -6,7 +6,7 @@ from textual.content import Content
 from textual.events import Key
 from textual.widgets import Input
 
-from nwbtui.agents.conversation.commands import Completion, completions
+from nwbtui.sessions.chat import Completion, completions
 from nwbtui.tui import keys
 from nwbtui.tui.safe_text import BUSY, QUIET, lines, plain
 

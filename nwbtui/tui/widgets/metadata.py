@@ -8,7 +8,7 @@ from textual.message import Message
 
 from nwbtui.core.ages import in_words, with_words
 from nwbtui.core.public_json import CORE_FIELDS, FIELDS, Value
-from nwbtui.metadata.fields import label_of
+from nwbtui.sessions.fields import label_of
 from nwbtui.tui import keys
 from nwbtui.tui.safe_text import GOOD, QUIET, WARNING, lines, plain, short_paths
 from nwbtui.tui.state.row import Recording
