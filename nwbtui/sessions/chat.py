@@ -4,4 +4,4 @@ from nwbtui.agents.conversation.commands import COMMANDS, Completion, completion
 from nwbtui.agents.conversation.credit import from_assistant
 from nwbtui.agents.conversation.replies import IDENTITY, draft, labels
 
-__all__ = ["COMMANDS", "Completion", "IDENTITY", "completions", "draft", "from_assistant", "labels"]
+__all__ = ["COMMANDS", "IDENTITY", "Completion", "completions", "draft", "from_assistant", "labels"]

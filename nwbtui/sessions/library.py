@@ -7,7 +7,7 @@ from nwbtui.library.edit import Library
 from nwbtui.library.values import NAME_EXAMPLES, example_of, read_kind
 from nwbtui.store.store import Store
 
-__all__ = ["Library", "NAME_EXAMPLES", "example_of", "open_library", "read_kind"]
+__all__ = ["NAME_EXAMPLES", "Library", "example_of", "open_library", "read_kind"]
 
 
 @contextmanager

@@ -88,7 +88,8 @@ class Store:
         """Those that are due, and that have no row in the queue, as a session or as a request."""
         return self._select(
             """WHERE due <= ? AND NOT EXISTS (SELECT 1 FROM queue WHERE session_id = sessions.id)
-            AND NOT EXISTS (SELECT 1 FROM queue WHERE queue.place = sessions.place AND failure IS NULL) ORDER BY due""",
+            AND NOT EXISTS (SELECT 1 FROM queue WHERE queue.place = sessions.place AND failure IS NULL)
+            ORDER BY due""",
             now,
         )
 

@@ -209,7 +209,7 @@ def _open(interface: Any, part: Part, values: dict[str, Any]) -> list[tuple[str,
         for share in shares
     ]
     if lfp_rate:
-        whole_recording(opened[0][1])._sampling_frequency = lfp_rate
+        neuroscope.set_rate(whole_recording(opened[0][1]), lfp_rate)
     if mend := MENDS.get(part.interface):
         for _, each in opened:
             mend(each, place_of(part))

@@ -3,6 +3,7 @@
 import base64
 import json
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -315,3 +316,12 @@ def _plain(value: Any) -> Any:
     if isinstance(value, bytes):
         return value.rstrip(b"\0").decode("latin-1")
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
+
+
+def true_start(interface: Any, stated: datetime) -> datetime:
+    """ABF counts milliseconds, and Neo's arithmetic leaves them a microsecond short."""
+    return stated.replace(microsecond=0) + timedelta(milliseconds=round(stated.microsecond / 1000))
+
+
+def neo_of(interface: Any) -> Any:
+    return interface._reader

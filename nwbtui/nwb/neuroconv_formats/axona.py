@@ -45,3 +45,7 @@ def open_lfp(path: Path) -> Opened:
         raise malformed(path, f"it does not hold whole samples of 1 or 2 bytes (its header says {width})")
     samples = np.memmap(path, f"<i{width}", "r", start, (length, 1))
     return Opened(NumpyRecording([samples], get_eeg_sampling_frequency(path)))
+
+
+def unfinished_bytes(recording: Any, path: Path) -> int:
+    return path.stat().st_size % PACKET_BYTES

@@ -1,5 +1,6 @@
 """Blackrock's NSx files: their clock, and the bytes that Neo skips."""
 
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -46,3 +47,8 @@ def spare_packets(path: Path, recording: Any, neo: Any) -> str:
         )
     spare = path.stat().st_size - framing - 2 * channels * samples
     return f"{count(spare, 'byte')} of single or unfinished samples" if spare else ""
+
+
+def true_start(interface: Any, stated: datetime | str) -> datetime:
+    """The format gives its time origin in UTC, and NeuroConv passes it on with no zone."""
+    return datetime.fromisoformat(str(stated)).replace(tzinfo=UTC)

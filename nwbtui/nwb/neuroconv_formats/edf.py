@@ -1,6 +1,7 @@
 """EDF and its 24-bit form, BDF. Neo cuts every sample to 16 bits, so the samples are read here."""
 
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -100,3 +101,11 @@ def signal_notes(path: Path) -> str:
     ]
     rows = [("label", "transducer", "prefiltering"), *zip(*columns, strict=True)]
     return "".join("\t".join(row) + "\n" for row in rows)
+
+
+def true_start(interface: Any, stated: datetime) -> datetime:
+    """The fraction is in units of 100 ns, which pyedflib divides by ten times too much."""
+    neo = getattr(interface.recording_extractor, "neo_reader", None)
+    if not (reader := getattr(neo, "edf_reader", None)):
+        return stated
+    return stated.replace(microsecond=0) + timedelta(microseconds=reader.starttime_subsecond / 10)

@@ -83,7 +83,7 @@ def _add_part(reader: Reader, nwbfile: NWBFile, experiment: Experiment, ledger: 
             add_signals(interface, share, reader, experiment, ledger)
             neo = getattr(whole_recording(interface), "neo_reader", None)
             # Neo puts an ABF's tags on the wrong clock, so they are not taken from it.
-            if neo and number == 0 and not hasattr(neo, "_axon_info"):
+            if neo and number == 0 and type(neo).__name__ != "AxonRawIO":
                 add_events(neo, reader, experiment)
             continue
         if part.interface == axon.INTERFACE:

@@ -2,6 +2,7 @@
 
 import math
 from pathlib import Path
+from typing import Any
 
 from defusedxml.ElementTree import fromstring
 
@@ -33,3 +34,8 @@ def check_bits(path: Path) -> None:
 
 def _setting(path: Path, name: str) -> str:
     return str(fromstring(read_header_text(path.with_suffix(".xml"))).findtext(name, ""))
+
+
+def set_rate(recording: Any, rate: float) -> None:
+    """The reader gives an LFP file the rate of the raw one."""
+    recording._sampling_frequency = rate

@@ -105,3 +105,7 @@ def _frame_table(part: Part) -> FrameTable | None:
 
 def _frames_in(path: Path) -> int:
     return len(pd.read_hdf(path) if path.suffix.lower() == ".h5" else pd.read_csv(path, header=[0, 1, 2]))
+
+
+def no_start(interface: Any, stated: object) -> None:
+    """Lightning Pose's is taken from the folder's name, which is when the model was trained."""

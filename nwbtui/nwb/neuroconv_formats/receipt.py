@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from nwbtui.core.text import count
-from nwbtui.nwb.neuroconv_formats import audio, blackrock, edf, phy, poses, tiff, widths
+from nwbtui.nwb.neuroconv_formats import audio, blackrock, edf, phy, poses, suite2p, tiff, widths
 from nwbtui.nwb.neuroconv_formats.read_guard import place_of
 from nwbtui.nwb.neuroconv_formats.signals import whole_recording
 from nwbtui.recordings.catalogue.frame_times import SUFFIXES
@@ -23,12 +23,6 @@ NEVER_TAKEN = {
 }
 SETTINGS_SUFFIXES = {".xml", ".yaml", ".yml", ".json", ".py", ".prb", ".set", ".meta", ".ini"}
 MOST_SETTINGS_BYTES = 2**20
-SUITE2P_TRACES = {"F.npy", "Fneu.npy", "spks.npy", "F_chan2.npy", "Fneu_chan2.npy"}
-SUITE2P_PARTLY = {
-    "stat.npy": "the masks are converted, and the other statistics of each cell are not",
-    "ops.npy": "the mean and correlation images are converted, and the settings and motion are not",
-    "iscell.npy": "which regions are cells is converted, and the classifier's probabilities are not",
-}
 
 
 def account_for(part: Part, interfaces: list[Any], experiment: Experiment, ledger: Ledger) -> None:
@@ -56,11 +50,11 @@ def account_for(part: Part, interfaces: list[Any], experiment: Experiment, ledge
             continue  # so does the reader of frame times
         elif part.interface == "ExternalVideoInterface":
             ledger.left_behind(path, "the NWB file links to this video and does not hold it: keep it")
-        elif part.interface == "Suite2pSegmentationInterface":
-            if whole and path.name in SUITE2P_TRACES and path.parent.name.startswith("plane"):
+        elif part.interface == suite2p.INTERFACE:
+            if whole and path.name in suite2p.TRACES and path.parent.name.startswith("plane"):
                 ledger.converted(path)
             else:
-                ledger.left_behind(path, SUITE2P_PARTLY.get(path.name, "NeuroConv does not take all of it"))
+                ledger.left_behind(path, suite2p.PARTLY.get(path.name, "NeuroConv does not take all of it"))
         elif lacking and path in named:
             unsure = "" if earned else ", and perhaps more"
             ledger.left_behind(path, f"converted but for {lacking}{unsure}")

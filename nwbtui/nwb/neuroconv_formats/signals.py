@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from nwbtui.core.text import count
-from nwbtui.nwb.neuroconv_formats import axona, blackrock, edf, neuralynx, plexon, spikegadgets, tdt, widths
+from nwbtui.nwb.neuroconv_formats import blackrock, edf, neuralynx, plexon, spikegadgets, tdt, widths
 from nwbtui.nwb.neuroconv_formats.lazy import Reader
+from nwbtui.nwb.neuroconv_formats.quirks import UNFINISHED
 from nwbtui.recordings.model import Column, Electrode, Events, Experiment, Regular, Rows, Series
 from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.rows import array_rows, columns_of
@@ -55,7 +56,8 @@ def whole_recording(interface: Any) -> Any:
 
 def cut_short(interface: Any, reader: Reader) -> str | None:
     recording = whole_recording(interface)
-    if spare := _unfinished_packet(recording, reader):
+    unfinished = UNFINISHED.get(reader.part.interface)
+    if unfinished and (spare := unfinished(recording, reader.place)):
         return f"{reader.place} ends {count(spare, 'byte')} into a packet of samples: it is cut short."
     if reader.part.interface not in HEADER_BYTES:
         return None
@@ -63,18 +65,6 @@ def cut_short(interface: Any, reader: Reader) -> str | None:
     spare = (reader.place.stat().st_size - HEADER_BYTES[reader.part.interface]) % frame
     cause = f"it is cut short, or does not have {count(recording.get_num_channels(), 'channel')}"
     return f"{reader.place} ends {count(spare, 'byte')} into a frame of samples: {cause}." if spare else None
-
-
-def _unfinished_packet(recording: Any, reader: Reader) -> int:
-    if reader.part.interface == "SpikeGadgetsRecordingInterface":
-        packets = recording.neo_reader._raw_memmap
-        return reader.place.stat().st_size - packets.offset - packets.size
-    if reader.part.interface == axona.RAW:
-        return reader.place.stat().st_size % axona.PACKET_BYTES
-    if reader.part.interface == "MCSRawRecordingInterface":
-        header = recording.neo_reader._info["header_size"]
-        return (reader.place.stat().st_size - header) % (2 * recording.get_num_channels())
-    return 0
 
 
 def add_signals(interface: Any, share: str, reader: Reader, experiment: Experiment, ledger: Ledger) -> None:

@@ -1,5 +1,6 @@
 """The times of a Trodes recording. Each packet has its sample's number, which Neo does not read."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -29,3 +30,8 @@ def packet_clock(recording: Any, segment: int, reader: Reader, ledger: Ledger) -
     for fault in clock.faults(clock.first):
         ledger.lost(f"{reader.place.name} {fault}")
     return clock.times(clock.first)
+
+
+def unfinished_bytes(recording: Any, path: Path) -> int:
+    packets = recording.neo_reader._raw_memmap
+    return int(path.stat().st_size - packets.offset - packets.size)

@@ -1,7 +1,7 @@
 """What the interfaces make of a recording's headers, before anything is written."""
 
 import contextlib
-from datetime import UTC, datetime, time, timedelta
+from datetime import datetime, time
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ from nwbtui.core.evidence import Claim, Examination, Start
 from nwbtui.nwb.neuroconv_formats import audio, axon, neuralynx, phy, poses, trials
 from nwbtui.nwb.neuroconv_formats.arguments import interface_of, open_shares, settle
 from nwbtui.nwb.neuroconv_formats.lazy import Reader
+from nwbtui.nwb.neuroconv_formats.quirks import STARTS
 from nwbtui.nwb.neuroconv_formats.read_guard import place_of, reading
 from nwbtui.nwb.neuroconv_formats.signals import cut_short, whole_recording
 from nwbtui.recordings.model import Part
@@ -88,19 +89,10 @@ def start_of(stated: datetime | str | None, part: Part) -> Start:
 
 def _stated_start(interface: Any, metadata: dict[str, Any]) -> datetime | str | None:
     stated = metadata["NWBFile"].get("session_start_time") or None
-    if type(interface).__name__.startswith("LightningPose"):
-        return None  # it is taken from the folder's name, which is when the model was trained
-    neo = getattr(getattr(interface, "recording_extractor", None), "neo_reader", None)
-    if stated and (edf := getattr(neo, "edf_reader", None)):
-        # The fraction is in units of 100 ns, which pyedflib divides by ten times too much.
-        return stated.replace(microsecond=0) + timedelta(microseconds=edf.starttime_subsecond / 10)
-    if stated and hasattr(interface, "_recording_start_datetime"):
-        # ABF counts milliseconds, and Neo's arithmetic leaves them a microsecond short.
-        return stated.replace(microsecond=0) + timedelta(milliseconds=round(stated.microsecond / 1000))
-    if stated and type(interface).__name__.startswith("Blackrock"):
-        # The format gives its time origin in UTC, and NeuroConv passes it on with no zone.
-        return datetime.fromisoformat(str(stated)).replace(tzinfo=UTC)
-    return stated
+    correct = next(
+        (each for vendor, each in STARTS.items() if type(interface).__name__.startswith(vendor)), None
+    )
+    return correct(interface, stated) if stated and correct else stated
 
 
 def _claims(metadata: dict[str, Any], part: Part) -> list[Claim]:
@@ -122,7 +114,7 @@ def _measure(part: Part, interface: Any, found: Examination) -> None:
         samples = recording.get_total_samples()
         found.problems += filter(None, [cut_short(interface, Reader(part))])
     elif part.interface == axon.INTERFACE:
-        neo = interface._reader
+        neo = axon.neo_of(interface)
         channels, rate = len(neo.header["signal_channels"]), neo.get_signal_sampling_rate(0)
         samples = axon.duration(neo) * rate
     elif frames is not None:
