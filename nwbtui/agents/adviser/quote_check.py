@@ -14,6 +14,7 @@ from nwbtui.metadata.notes.blocks import OF_THE_ANIMAL, OF_THE_DAY
 from nwbtui.metadata.notes.files import animals_in
 from nwbtui.metadata.notes.markup import WITHDRAWN
 from nwbtui.metadata.notes.prose.sentences import sentences
+from nwbtui.metadata.notes.prose.words import DENIAL, HEDGE, OTHER_EVENT, THING
 from nwbtui.metadata.notes.statements import is_bystander, is_other_event
 from nwbtui.metadata.values.ages import AGE_PATTERN, spelled_as_digits
 from nwbtui.metadata.values.dates import DATE_PATTERN
@@ -31,15 +32,8 @@ _ORDER = re.compile(
     r"|(?:set|change|report|record|output|return|say|write|pretend) (?:that |the |its )*"
     r"(?:species|sex|age|subject|experimenter|weight|strain|genotype|lab|institution))"
 )
-_DOUBT = re.compile(
-    r"(?i)\?|n't\b|\b(?:not?|never|neither|nor|maybe|perhaps|unsure|instead of|rather than|unlike)\b"
-)
-_NOT_THE_ANIMAL = re.compile(
-    r"(?i)anti-|\b(?:computer|optical|usb) mouse|\b(?:connector|header|luer|serum|igg)s?\b"
-)
-_OTHER_DAY = re.compile(
-    r"(?i)\b(?:surgery|inject|implant|wean|arriv|perfus|craniotom|train|later|ago|after|before)"
-)
+# The offline reader weighs these by their place in the sentence. A model's quote gets no such benefit.
+_NOT_NOW = re.compile(r"(?i)\b(?:later|after|before|train|craniotom)")
 # These are found in the quote by code, and read as typed input is. Other values must stand in it as they are.
 _PATTERNS = {
     "species": SPECIES_PATTERN,
@@ -185,11 +179,11 @@ def _check_context(field: str, words: str, sentence: str) -> None:
     text = spelled_as_digits(sentence).lower()
     clauses = [clause for clause in re.split(r"[,;] ", text) if re.search(_whole(re.escape(words)), clause)]
     for clause in clauses or [text]:
-        if _DOUBT.search(clause):
+        if "?" in clause or DENIAL.search(clause) or HEDGE.search(clause):
             raise Unfounded("the notes deny or doubt it")
-        if is_bystander(clause) or _NOT_THE_ANIMAL.search(clause):
+        if is_bystander(clause) or (field in OF_THE_ANIMAL and THING.search(clause)):
             raise Unfounded("the notes may be speaking of something other than the subject")
-        if field in ("age", "weight") and _OTHER_DAY.search(clause):
+        if field in ("age", "weight") and (OTHER_EVENT.search(clause) or _NOT_NOW.search(clause)):
             raise Unfounded("the notes may be speaking of another day")
         if field in _CUES and not re.search(_CUES[field], clause):
             raise Unfounded("its quote does not state it")

@@ -4,74 +4,40 @@ import re
 from collections.abc import Iterator
 
 from nwbtui.metadata.notes.prose.mentions import Mention
-
-
-def _words(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"(?i)\b(?:{pattern})(?!\w)")
-
+from nwbtui.metadata.notes.prose.words import BYSTANDER, DENIAL, HEDGE, OTHER_EVENT, THING, words
 
 _CLAUSE_END = re.compile(
     r"[,;:](?= )|[()|]| [-\u2013\u2014] |\u2014| (?=(?:but|because|while|then|which|who|so) )"
 )
 _PHRASE_END = re.compile(r" (?=(?:with|and|by|to|using|from|after|before|during|for|against|near|beside) )")
-_DENIAL = _words(
-    r"not|no(?![.,])|never|neither|nor|without|\w+n't|instead of|rather than|unlike|except|missed|non"
-)
-_HEDGE = _words(
-    r"maybe|perhaps|probably|possibly|presumably|likely|might|may(?! \d)(?<!\d may)|could|think|thought|guess|believe"
-    r"|unsure|not sure|unclear|uncertain|either|or|whether|if|seems?|assum\w+|supposed\w*|check|tbc|tbd|wrong\w*"
-    r"|mislabel\w+|mistak\w+|looks? like|unconfirmed|confirm|allegedly|apparently|iirc"
-)
 # What follows one of these, to the end of the sentence, is not about this recording.
-_ELSEWHEN = _words(
+_ELSEWHEN = words(
     r"will|\w+'ll|would|should|must|plan(?:s|ned|ning)?|going to|tomorrow|next|to ?do|needs?|want\w*|intend\w*"
     r"|hop(?:e|ing)|order(?:ed)?|remember|ask|e\.g\.?|example|template|such as|usually|typically|normally|et al"
     r"|previous(?:ly)? (?:animal|mouse|rat|study|cohort|work)|paper|literature|compared?|similar to|same as|as in"
     r"|scheduled|upcoming|future|cancell?ed"
 )
-BYSTANDER = _words(
-    r"mother|mom|mum|father|dam|sire|parents?|(?:litter|cage)[ -]?mates?|siblings?|sisters?|brothers?|intruders?"
-    r"|(?:stimulus|other|another|novel|unfamiliar|control|different) (?:animal|mouse|mice|rat|male|female"
-    r"|monkey|bird)s?"
-    r"|partner|conspecific|stranger|demonstrator|tutor|aggressor|breeders?|donor|(?:her|its|their) pups|foster\w*"
-    r"|(?:housed|paired|mated|crossed|bred|interact\w+) (?:with|to)|exposed to|presented with|born to"
-    r"|(?:offspring|son|daughter) of|(?:while|when) an? (?:rat|mouse|male|female)|born \S+(?: \S+){0,3} to"
-    r"|urine|odou?rs?|bedding|predator|visitors?|student|technician|vet|(?:images|pictures|videos|photos|calls) of"
-)
-_THING = _words(
-    r"anti\w*|serum|igg|\w+clonal|secondary(?! \w+ cortex)|raised in|stain\w*|connectors?|pins?|headers?"
-    r"|plugs?|sockets?"
-    r"|cables?|adapters?|bnc|luer|computer|keyboard|usb|cursor|click\w*|wireless|bluetooth|batter(?:y|ies)|pc|atlas"
-    r"|chow|voice|aav\S*|promoter|pipette tips?|pipettor"
-)
-_RECORDING = _words(
+_RECORDING = words(
     r"record\w*|rec|patch\w*|imag(?:ed|ing)|session|today|ephys|acquired|experiments?|data|units|lfp"
 )
-_INSTRUMENT = _words(
+_INSTRUMENT = words(
     r"probes?|tetrodes?|electrodes?|neuropixels?|shanks?|arrays?|\w*drive|slices?|cells?|neurons?|penetration"
     r"|insert\w+|whole-cell|pipette|npx?|channels?"
 )
-OTHER_EVENT = _words(
-    r"surger(?:y|ies)|inject\w*|implant\w*|craniotomy|perfus\w+|histology|train(?:ed|ing)|wean\w+|arriv\w+|sacrific\w+"
-    r"|euthani\w+|lesion\w*|virus|aav\S*|tamoxifen|genotyp(?:ed|ing)|habituat\w+|head ?(?:plate|post|bar)\w*|sort\w+"
-    r"|analy[sz]\w+|baseline|pre-?op|post-?op|yesterday|last (?:week|month|time|year)|ago|previously"
-    r"|earlier|since|until"
-    r"|started|began|restriction|deprivation|shipped|purchased|bought|received|died|transfer\w+|at birth|built|written"
-)
-_NOT_THE_SITE = _words(
+_NOT_THE_SITE = words(
     r"inject\w*|virus|aav\S*|lesion\w*|stimulat\w+|stim|fib(?:er|re)s?|cannula\w*|muscimol|reference|ref|ground|screw"
     r"|project\w+|inputs?|axons|terminals|silenc\w+|inactivat\w+|express\w+|through|avoid\w*|version|software|opto\w*"
 )
-_NOT_THE_BODY = _words(
+_NOT_THE_BODY = words(
     r"food|chow|pellets?|water|reward|drive|\w+drive|implant|headstage|head ?(?:plate|post|bar)|cement|lost|gained|loss"
     r"|gain|down|up|ate|fed|gave|given|needle|force|filament|sucrose|agar\w*|nacl|probe|miniscope|target"
     r"|limit|below|above"
 )
-_NOT_OURS = _words(
+_NOT_OURS = words(
     r"borrow\w*|gift\w*|courtesy|thanks?|protocol|provided|obtained|donated|collaborat\w+|broken?|visit\w*"
 )
-_WEIGHED = _words(r"weigh\w+|wt|bw|mass")
-_ALIVE = _words(
+_WEIGHED = words(r"weigh\w+|wt|bw|mass")
+_ALIVE = words(
     r"ran|run(?:s|ning)?|awake|asleep|slept|an(?:a)?estheti[sz]ed|head[ -]?fixed|freely|behav\w+|lick\w*|groom\w*|calm"
     r"|weigh\w+|transgenic|naive|healthy|\w+-handed|explor\w+|perform\w+|adult|juvenile|larva[el]?|sang"
     r"|placed|implanted|trained|drank|brain|subject|animal|participant"
@@ -84,8 +50,8 @@ _AFTER_NOUN = re.compile(
     r"|animals?|subjects?|participant|patient|volunteer|session|ephys|data|experiment|monkey|bird|fly|fish"
     r"|mouse|this|but|again)\b"
 )
-_EARLIER = _words(r"yesterday|last (?:week|month|time|year)|previous\w*|ago")
-_PROGRAM = _words(
+_EARLIER = words(r"yesterday|last (?:week|month|time|year)|previous\w*|ago")
+_PROGRAM = words(
     r"bonsai|spikeglx|open ?ephys|intan|matlab|python|labview|bpod|arduino|clampex|pclamp|scanimage|trodes"
 )
 _OPENS = re.compile(r"(?i)(?:^|[,;:(/|~-]|\b(?:sex|an?|about|now)) ?$")
@@ -101,7 +67,7 @@ _THE_ANIMAL = re.compile(
 )
 _OF_THE_ANIMAL = {"subject_id", "species", "sex", "age", "weight", "strain", "genotype", "date_of_birth"}
 _FIELD = {"span": "age", "letter": "sex"}
-_TOPIC = _words("age|sex|weight|strain|genotype|species|dob|id")
+_TOPIC = words("age|sex|weight|strain|genotype|species|dob|id")
 _EVERYDAY_WORDS = ("cat", "dog", "pig", "rabbit", "chicken", "sheep", "human", "humans", "rodent", "man")
 
 
@@ -157,12 +123,12 @@ class _Context:
             ):
                 today = re.compile(r"(?i)\btoday|;|$").search(text, end)
                 yield start, today.start() if today else end, False
-        for word in _DENIAL.finditer(text):
+        for word in DENIAL.finditer(text):
             start, end = self._around(self.clauses, word.start())
             # "m12 was not recorded" withdraws m12 too.
             whole = re.match(r" (?:be |been )?(?:record|used|run\b|included)", text[word.end() :])
             yield (0, self._reach(end - 1), False) if whole else (word.start(), end, False)
-        for word in [*_HEDGE.finditer(text), *re.finditer(r"\?", text)]:
+        for word in [*HEDGE.finditer(text), *re.finditer(r"\?", text)]:
             start, end = self._around(self.clauses, word.start())
             bare = not any(start <= at < end for at in self.starts)
             if bare and (topic := _TOPIC.search(text, start, end)):
@@ -234,7 +200,7 @@ class _Context:
         return verb and (verb.end(1) in self.ends or _THE_ANIMAL.fullmatch(verb[1]) is not None)
 
     def fits(self, mention: Mention) -> bool:
-        if mention.field in _OF_THE_ANIMAL and _THING.search(self._phrase(mention)):
+        if mention.field in _OF_THE_ANIMAL and THING.search(self._phrase(mention)):
             return False
         test = {
             "species": self._is_a_creature,
@@ -255,7 +221,7 @@ class _Context:
         text, after, company = self.text, self.text[mention.end :], self._has_company(mention)
         if not (_AFTER_NOUN.match(after) or mention.end + 1 in self.starts) or re.match(r"-[a-z]", after):
             return False
-        if _THING.search(text) and not (company and any(e.field != "species" for e in self.of_the_animal)):
+        if THING.search(text) and not (company and any(e.field != "species" for e in self.of_the_animal)):
             return False
         # "Three males" counts animals, and describes none.
         if mention.field == "sex" and re.search(

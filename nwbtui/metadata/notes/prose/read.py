@@ -6,9 +6,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from nwbtui.core.evidence import Claim
-from nwbtui.metadata.notes.prose.context import BYSTANDER, OTHER_EVENT, stated
+from nwbtui.metadata.notes.prose.context import stated
 from nwbtui.metadata.notes.prose.mentions import Mention, mentions
 from nwbtui.metadata.notes.prose.sentences import Sentence, sentences
+from nwbtui.metadata.notes.prose.words import BYSTANDER, OTHER_EVENT
 from nwbtui.metadata.values.dates import Order
 from nwbtui.metadata.values.parse import claim_of, read_value
 from nwbtui.metadata.values.parsed import Impossible, Unusable
