@@ -237,7 +237,7 @@ class Scheduler:
         except NwbtuiError as error:
             await asyncio.to_thread(self._queue.fail_request, unopened.number, error.failure)
             return
-        if session.model_claims or await asyncio.to_thread(wants_model, session):
+        if bool(session.model_claims) or await asyncio.to_thread(wants_model, session):
             # Advice is never essential.
             with contextlib.suppress(NwbtuiError):
                 await self._agents.send(Extract(session_id=session.id))

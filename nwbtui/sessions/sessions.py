@@ -239,9 +239,11 @@ class Sessions:
     async def follow(self, session_id: str) -> AsyncIterator[Snapshot]:
         """The session's state several times a second, until it has had its turn and its worker has ended."""
         while True:
+            # In this order, as a job leaves the queue only when its work is done.
+            job = await asyncio.to_thread(self.store.queue.job, session_id)
             snapshot = await asyncio.to_thread(self.snapshot, session_id)
             yield snapshot
-            if snapshot.session.behind and await asyncio.to_thread(self.store.queue.job, session_id):
+            if job and snapshot.session.behind:
                 await self.scheduler.push(session_id)
             elif not snapshot.session.running:
                 return

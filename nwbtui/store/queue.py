@@ -10,6 +10,7 @@ import socket
 import time
 from collections import Counter
 from dataclasses import dataclass
+from pathlib import Path
 
 import psutil
 
@@ -49,8 +50,8 @@ def place_of(request: Conversion) -> bytes:
     return key_of(request.path, request.output_dir, request.ending)
 
 
-def quota_name(kind: str, *places: os.PathLike[str] | str) -> str:
-    return f"{kind} {hashlib.sha256(key_of(*map(os.fspath, places))).hexdigest()[:12]}"
+def quota_name(kind: str, *places: Path | str) -> str:
+    return f"{kind} {hashlib.sha256(key_of(*places)).hexdigest()[:12]}"
 
 
 class Queue:

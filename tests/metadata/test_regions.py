@@ -43,7 +43,8 @@ def test_the_atlas_is_the_one_that_the_inspector_checks_against():
 
 
 def test_the_inspector_is_not_imported():
-    code = "import sys, nwbtui.metadata.values.regions as r; sys.exit(not r.allen_id('CA1') or 'nwbinspector' in sys.modules)"
+    code = "import sys, nwbtui.metadata.values.regions as r\n"
+    code += "sys.exit(not r.allen_id('CA1') or 'nwbinspector' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 

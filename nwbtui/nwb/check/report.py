@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from nwbtui.core.public_json import CORE_FIELDS, SEVERITIES, Issue, Report, Severity, Status
+from nwbtui.core.public_json import CORE_FIELDS, SEVERITIES, Issue, OverallStatus, Report, Severity
 from nwbtui.core.review import verdict_of
 from nwbtui.core.text import clip_words
 
@@ -16,7 +16,7 @@ def make_report(path: Path, issues: Iterable[Issue], filled: Collection[str]) ->
         issues, key=lambda issue: (SEVERITIES.index(issue.severity), issue.check_name, issue.location)
     )
     tally = Counter(issue.severity for issue in ordered)
-    status: Status = (
+    status: OverallStatus = (
         "failed" if tally["critical"] else "passed_with_warnings" if tally["warning"] else "passed"
     )
     return Report(

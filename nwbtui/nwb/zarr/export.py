@@ -12,6 +12,7 @@ from numcodecs import JSON, Blosc
 from pynwb import NWBHDF5IO, get_manager
 
 from nwbtui.core.decode import as_text
+from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.settings import Preset
 
 _CODECS: dict[Preset, tuple[str, int]] = {"fast": ("lz4", 5), "balanced": ("zstd", 1), "small": ("zstd", 5)}
@@ -29,10 +30,8 @@ def export(twin: Path, folder: Path, streamed: Collection[str], preset: Preset) 
                 packing = {"chunks": data.chunks, "compressor": compressor(preset, data.shuffle)}
                 array = parent.require_dataset(builder.name, shape=data.shape, dtype=data.dtype, **packing)
                 kind = data.dtype.name
-            elif (
-                isinstance(kind, list)
-                and (rows := _records(stored[f"{parent.path}/{builder.name}"])) is not None
-            ):
+            elif isinstance(kind, list):
+                rows = _records(stored[f"{parent.path}/{builder.name}"])
                 array = parent.array(builder.name, rows)
                 kind = [
                     {"name": name, "dtype": "str" if rows.dtype[name].kind == "U" else rows.dtype[name].name}
@@ -54,12 +53,16 @@ def export(twin: Path, folder: Path, streamed: Collection[str], preset: Preset) 
         target.export(src_io=source, write_args={"link_data": False})
 
 
-def _records(dataset: h5py.Dataset) -> np.ndarray | None:
+def _records(dataset: h5py.Dataset) -> np.ndarray:
     """A table of numbers and text. hdmf-zarr would turn its unsigned numbers into types that NWB forbids."""
     rows, columns = dataset[()], {}
     for name in rows.dtype.names:
         if h5py.check_ref_dtype(dataset.dtype[name]):
-            return None
+            raise NwbtuiError(
+                "zarr_unsupported",
+                f"As Zarr, the table {dataset.name} could not be read again, as its rows point to other data.",
+                ["Convert the recording without --zarr."],
+            )
         is_text = rows.dtype[name].kind in "OS"
         columns[name] = np.array([as_text(each) for each in rows[name]], str) if is_text else rows[name]
     kinds = [(name, column.dtype) for name, column in columns.items()]

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections.abc import Callable
-from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -189,12 +188,11 @@ def _blanks(kind: Kind, texts: dict[str, str]) -> list[Blank]:
 
 
 def _with_library(act: Callable[["Library"], Answer]) -> Answer | Failure:
-    from nwbtui.sessions.library import Library
-    from nwbtui.store.store import Store
+    from nwbtui.sessions.library import open_library
 
     try:
-        with closing(Store()) as store:
-            return act(Library(store))
+        with open_library() as library:
+            return act(library)
     except NwbtuiError as error:
         return error.failure
     except Exception as error:

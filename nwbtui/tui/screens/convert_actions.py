@@ -1,33 +1,58 @@
 """Starting and stopping conversions from the main screen: one recording, the marked ones, or all that arrive."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable, Callable, Iterable
+from typing import Protocol
 
+from textual.screen import Screen
+
+from nwbtui.core.public_json import Failure
 from nwbtui.tui import keys
 from nwbtui.tui.screens.confirm import Confirm
 from nwbtui.tui.screens.queue import QueueScreen
-from nwbtui.tui.state.backend import REQUESTS
+from nwbtui.tui.state.backend import REQUESTS, Desk
+from nwbtui.tui.state.queue import Queue
 from nwbtui.tui.state.row import Recording, State
+from nwbtui.tui.widgets.panes import Panes
 
-if TYPE_CHECKING:
-    from nwbtui.tui.screens.main import MainScreen
+
+class Host(Protocol):
+    """What these actions need of the main screen."""
+
+    desk: Desk
+    queue: Queue
+    panes: Panes
+
+    @property
+    def shown(self) -> Recording | None: ...
+
+    def draw(self, changed: Iterable[Recording] = ()) -> None: ...
+
+    def changed(self, recordings: list[Recording]) -> None: ...
+
+    def report(self, failure: Failure) -> None: ...
+
+    def request(self, recording: Recording, request: Callable[[], Awaitable[object]]) -> None: ...
+
+    async def catch_up(self, *also: Recording) -> None: ...
 
 
 class Converting:
-    def __init__(self, screen: "MainScreen") -> None:
-        self._screen, self._desk, self._queue, self._panes = screen, screen.desk, screen.queue, screen.panes
+    def __init__(self, screen: Screen[None], host: Host) -> None:
+        self._screen, self._host = screen, host
+        self._desk, self._queue, self._panes = host.desk, host.queue, host.panes
         self.queue_view: QueueScreen | None = None
         self._sizing_up = False
 
     def mark(self) -> None:
-        recording = self._screen.shown
+        recording = self._host.shown
         if recording and (recording.markable or recording.marked):
             recording.marked = not recording.marked
-            self._screen.draw([recording])
+            self._host.draw([recording])
         else:
             self._screen.notify("Only a finished recording can be marked.")
 
     def mark_all(self) -> None:
-        self._screen.draw(self._queue.mark_all())
+        self._host.draw(self._queue.mark_all())
 
     def show_queue(self) -> None:
         def closed(_: None) -> None:
@@ -37,7 +62,7 @@ class Converting:
         if self.queue_view:
             self.queue_view.show()
         elif self._queue.draft or self._queue.batch:
-            self.queue_view = QueueScreen(self._queue, self._screen.changed, self._screen.report)
+            self.queue_view = QueueScreen(self._queue, self._host.changed, self._host.report)
             self._screen.app.push_screen(self.queue_view, closed)
         elif self._queue.marked:
             self.convert()
@@ -55,7 +80,7 @@ class Converting:
             slow.stop()
             self._sizing_up = False
             if failure:
-                self._screen.report(failure)
+                self._host.report(failure)
             else:
                 self.show_queue()
 
@@ -66,7 +91,7 @@ class Converting:
             self._screen.run_worker(size_up(), group="queue")
 
     def convert_shown(self) -> None:
-        if not (recording := self._screen.shown) or recording.opening:
+        if not (recording := self._host.shown) or recording.opening:
             return
         if recording.is_nwb:
             self._panes.open("validation")
@@ -89,9 +114,9 @@ class Converting:
 
         async def request() -> None:
             await self._desk.convert(recording)
-            await self._screen.catch_up()
+            await self._host.catch_up()
             recording.opening = False
-            if recording is not self._screen.shown or self._panes.active != began_in or recording.failure:
+            if recording is not self._host.shown or self._panes.active != began_in or recording.failure:
                 return
             if recording.state is State.NEEDS_YOU:
                 self._panes.open("chat")
@@ -101,17 +126,17 @@ class Converting:
                 self._panes.reveal("chat")
 
         recording.opening, recording.failure = True, None
-        self._screen.draw([recording])
-        self._screen.request(recording, request)
+        self._host.draw([recording])
+        self._host.request(recording, request)
 
     def cancel(self) -> None:
-        if not (recording := self._screen.shown) or not (session := recording.session) or not session.running:
+        if not (recording := self._host.shown) or not (session := recording.session) or not session.running:
             self._screen.notify("This recording is not being converted.")
             return
 
         def answered(sure: bool | None) -> None:
             if sure:
-                self._screen.request(recording, lambda: self._desk.cancel(recording, session))
+                self._host.request(recording, lambda: self._desk.cancel(recording, session))
 
         question = (
             f"Stop converting {recording.name}? Your answers are kept; the writing starts over next time."
@@ -129,7 +154,7 @@ class Converting:
                 "Another nwbtui is watching this folder. It can be stopped only where it runs."
             )
         else:
-            self._desk.start_watching(self._screen.report)
+            self._desk.start_watching(self._host.report)
             self._screen.notify(
                 "Each finished recording here will be converted, including those already listed."
             )

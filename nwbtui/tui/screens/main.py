@@ -56,7 +56,7 @@ class MainScreen(Screen[None]):
         self._reading = self._greeted = False
         self._inbox: InboxScreen | None = None
         self._untouched = True
-        self._converting = Converting(self)
+        self._converting = Converting(self, self)
 
     @property
     def shown(self) -> Recording | None:
