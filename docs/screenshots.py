@@ -24,8 +24,8 @@ async def screenshot(home: Path) -> str:
         write_demo(home / "recordings" / name, channels=channels, seconds=seconds)
     app = NwbtuiApp(home / "recordings", home / "NWB", use_model=False)
     async with app.run_test(size=(120, 36)) as pilot:
-        await until(lambda: not app.desk.scanning)
-        recording = next(iter(app.desk.recordings.values()))
+        await until(lambda: not app.backend.scanning)
+        recording = next(iter(app.backend.recordings.values()))
         await pilot.press("enter")
         await until(lambda: recording.state is State.NEEDS_YOU)
         await pilot.press(*"8 weeks", "enter")

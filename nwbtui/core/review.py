@@ -100,7 +100,7 @@ class Revision(Shape):
     undone: bool = False
 
 
-class Entry(Revision):
+class HistoryStep(Revision):
     """A revision with all that is needed to take it back.
 
     `restore` has, for each edit's target, what to write where. `given` is what the user had told the file's
@@ -132,7 +132,7 @@ class Record(Shape):
     format_version: Literal[1]
     identifier: str = ""
     successor: str = ""
-    history: list[Entry] = []
+    history: list[HistoryStep] = []
     waived: list[Issue] = []
     last: Step = Step()
 

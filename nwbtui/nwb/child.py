@@ -33,10 +33,10 @@ def _review(path: Path, rules: str | None, targets: list[str]) -> Shape:
 
 
 def _fix(path: Path, stamp: str, writes: list[Any], entry: Any) -> Shape:
-    from nwbtui.core.review import Entry, Write
+    from nwbtui.core.review import HistoryStep, Write
     from nwbtui.nwb.edit.fix import fix
 
-    return fix(path, stamp, [Write(**each) for each in writes], Entry(**entry) if entry else None)
+    return fix(path, stamp, [Write(**each) for each in writes], HistoryStep(**entry) if entry else None)
 
 
 def _undo(path: Path, stamp: str) -> Shape:

@@ -10,7 +10,17 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.outputs import stamp_of
 from nwbtui.core.processes import launcher
 from nwbtui.core.public_json import FIELDS, Issue, Waiver
-from nwbtui.core.review import LOCATION, Change, Entry, Preview, Review, Step, Write, file_changed, text_of
+from nwbtui.core.review import (
+    LOCATION,
+    Change,
+    HistoryStep,
+    Preview,
+    Review,
+    Step,
+    Write,
+    file_changed,
+    text_of,
+)
 from nwbtui.core.session import Session
 from nwbtui.core.text import count, printable
 from nwbtui.evidence.file_values import key_of
@@ -60,7 +70,7 @@ class Fixer:
                     "bad_value", f"{path}: {each.refusal}", ["Correct it. Nothing was changed."]
                 )
         writes = {each.target: _write(review, each) for each in shown}
-        entry = Entry(at=_now(), edits=[])
+        entry = HistoryStep(at=_now(), edits=[])
 
         def change(session: Session | None) -> Step:
             if session:

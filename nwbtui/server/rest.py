@@ -63,7 +63,7 @@ def build(service: Service, token: str, port: int) -> ASGIApp:
 
     @contextlib.asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        tending = asyncio.create_task(service.keep_tending())
+        tending = asyncio.create_task(service.keep_scheduling())
         try:
             async with mcp_lifespan():
                 yield

@@ -54,7 +54,7 @@ class Service:
         self._reviews.close()
         self.store.close()
 
-    async def keep_tending(self) -> None:
+    async def keep_scheduling(self) -> None:
         """Runs until it is cancelled: takes up interrupted work, and starts queued jobs."""
         await _logged(self.sessions.reconcile())
         while True:

@@ -22,7 +22,7 @@ from nwbtui.tui import keys
 from nwbtui.tui.ascii import AsciiOnly, wants_ascii
 from nwbtui.tui.keymap import Keymap, adopt, check_keymap, read_keymap
 from nwbtui.tui.screens.main import MainScreen
-from nwbtui.tui.state.backend import REQUESTS, Desk
+from nwbtui.tui.state.backend import REQUESTS, Backend
 from nwbtui.tui.state.queue import Queue
 from nwbtui.tui.themes import COLOURLESS, FewColours, load_themes, themes_folder
 
@@ -52,16 +52,16 @@ class NwbtuiApp(App[None]):
     ) -> None:
         """With `output_given`, `output_dir` holds for this run, whatever the settings say or come to say."""
         super().__init__()
-        self.desk = Desk(folder, output_dir, timezone, use_model)
-        self.queue = Queue(self.desk)
+        self.backend = Backend(folder, output_dir, timezone, use_model)
+        self.queue = Queue(self.backend)
         # Every frame of an animation has to cross the SSH line.
         self.animation_level = "none"
         try:
             settings = load_settings()
         except NwbtuiError as error:
             settings = Settings()
-            self.desk.notices.append(error.failure)
-        self._output_given = output_given or self.desk.output_dir != settings.output_folder()
+            self.backend.notices.append(error.failure)
+        self._output_given = output_given or self.backend.output_dir != settings.output_folder()
         # Textual takes an empty NO_COLOR as set, which the convention does not.
         self.no_color = bool(os.environ.get("NO_COLOR"))
         self._few_colours = FewColours(coloured=not self.no_color)
@@ -69,18 +69,18 @@ class NwbtuiApp(App[None]):
         self._saving_theme = asyncio.Lock()
         self._choose_theme(theme)
         self._wanted_keys, failures = read_keymap(settings.keys)
-        self.desk.notices += failures
+        self.backend.notices += failures
 
     def _choose_theme(self, theme: str) -> None:
         themes, failures = load_themes(themes_folder(), settings_folder() / "themes")
-        self.desk.notices += failures
+        self.backend.notices += failures
         for each in (COLOURLESS, *themes.values()):
             self.register_theme(each)
         self._theme_names = list(themes) or ["textual-dark", "textual-light"]
         if theme not in themes:
             remedy = f"Set theme in settings.toml to one of: {', '.join(themes) or 'none is installed'}."
             failure = Failure(code="unknown_theme", message=f"There is no theme {theme}.", remedies=[remedy])
-            self.desk.notices.append(failure)
+            self.backend.notices.append(failure)
             theme = self._theme_names[0]
         self.theme = COLOURLESS.name if self.no_color else theme
 
@@ -108,7 +108,7 @@ class NwbtuiApp(App[None]):
 
     async def _check_keys(self) -> None:
         keymap, failures = await asyncio.to_thread(check_keymap, self._wanted_keys)
-        self.desk.notices += failures
+        self.backend.notices += failures
         self._remap(keymap)
 
     def _remap(self, keymap: Keymap) -> None:
@@ -132,7 +132,7 @@ class NwbtuiApp(App[None]):
         await super().on_event(event)
 
     def get_default_screen(self) -> MainScreen:
-        return MainScreen(self.desk, self.queue, self._output_given)
+        return MainScreen(self.backend, self.queue, self._output_given)
 
     def get_system_commands(self, screen: Screen[object]) -> Iterator[SystemCommand]:
         if isinstance(screen, MainScreen):
@@ -164,12 +164,12 @@ class NwbtuiApp(App[None]):
             await asyncio.wait(requests, timeout=PARTING_SECONDS)
         farewell = self.farewell()
         await self.queue.stop()
-        await self.desk.stop_watching()
+        await self.backend.stop_watching()
         self.exit(message=Text(farewell) if farewell else None)
 
     def farewell(self) -> str:
         """What quitting now would leave running, and what it would stop."""
-        running = sum(recording.running for recording in self.desk.recordings.values())
+        running = sum(recording.running for recording in self.backend.recordings.values())
         farewell = []
         if running:
             farewell.append(
@@ -182,7 +182,7 @@ class NwbtuiApp(App[None]):
                 f"{count(len(waiting), 'queued recording')} will follow in turn: {printable(names)}. "
                 "To stop that, open the queue here again and take them off."
             )
-        if self.desk.watching:
+        if self.backend.watching:
             farewell.append(
                 "Watching stops with the app. To watch with no screen, run `nwbtui watch FOLDER -o DIR`."
             )

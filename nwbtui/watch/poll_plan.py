@@ -19,7 +19,7 @@ IN_TURN = 10
 POLLS_SKIPPED_WITH_EVENTS = 6
 
 
-class Lookout:
+class PollPlan:
     """`stirred` has the recordings that may have changed, and `seen` rises whenever `recordings` is renewed."""
 
     def __init__(self, folders: Folders, events: Events, settle: float, poll_seconds: float) -> None:

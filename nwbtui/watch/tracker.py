@@ -16,7 +16,7 @@ from nwbtui.core.text import printable
 from nwbtui.metadata.notes import find_notes
 from nwbtui.store.store import Store
 from nwbtui.watch.finished import Arrival, Waits
-from nwbtui.watch.poll_plan import Lookout
+from nwbtui.watch.poll_plan import PollPlan
 
 log = logging.getLogger(__name__)
 # A round looks at no more after this long, so that a first look at years of data delays no pause.
@@ -59,7 +59,7 @@ class Outcome:
 
 
 @dataclass
-class Entry:
+class Tracked:
     """`opening` holds the fingerprints of data and notes while a session is being opened on them."""
 
     arrival: Arrival
@@ -70,21 +70,21 @@ class Entry:
     look_at: float = float("-inf")
 
 
-class Tally:
+class Tracker:
     """Not for several threads at once. Only the entries that are `_open` cost anything in a round."""
 
     def __init__(
         self,
         store: Store,
-        lookout: Lookout,
+        polls: PollPlan,
         folder: Path,
         output_dir: Path,
         waits: Waits,
         report: Callable[[State, Result], None],
     ) -> None:
-        self._store, self._lookout, self._output_dir = store, lookout, output_dir
+        self._store, self._polls, self._output_dir = store, polls, output_dir
         self._waits, self._report = waits, report
-        self._entries: dict[Path, Entry] = {}
+        self._entries: dict[Path, Tracked] = {}
         self._by_session: dict[str, Path] = {}
         self._open: set[Path] = set()
         self._queue: set[Path] = set()
@@ -94,19 +94,19 @@ class Tally:
 
     @property
     def busy(self) -> bool:
-        return bool(self._open or self._queue or self._lookout.stirred)
+        return bool(self._open or self._queue or self._polls.stirred)
 
     def round(self, clock: Callable[[], float], quota: Quota) -> list[Path]:
         """Bring everything up to date. The answer is the recordings to open now; tell `opened` of each."""
-        lookout = self._lookout
-        lookout.gather(clock())
+        polls = self._polls
+        polls.gather(clock())
         self._take_stock()
         self._follow_sessions()
-        began, watched = time.monotonic(), self._open | (lookout.stirred & self._entries.keys())
-        lookout.stirred &= watched
+        began, watched = time.monotonic(), self._open | (polls.stirred & self._entries.keys())
+        polls.stirred &= watched
         for path in sorted(watched, key=lambda path: (not self._entries[path].arrival.live, path)):
             entry, now = self._entries[path], clock()
-            if path in lookout.stirred or now >= entry.look_at:
+            if path in polls.stirred or now >= entry.look_at:
                 if time.monotonic() > began + ROUND_SECONDS:
                     continue
                 self._look(entry, now)
@@ -135,17 +135,17 @@ class Tally:
         entry.openings = 0
 
     def _take_stock(self) -> None:
-        lookout = self._lookout
-        if self._seen == lookout.seen:
+        polls = self._polls
+        if self._seen == polls.seen:
             return
-        for path in self._entries.keys() - lookout.recordings.keys():
+        for path in self._entries.keys() - polls.recordings.keys():
             self._absent[path] = self._entries.pop(path).sighting
             self._open.discard(path)
             self._queue.discard(path)
-        for path, found in lookout.recordings.items():
+        for path, found in polls.recordings.items():
             if path not in self._entries:
                 new = Sighting(path, self._output_dir, found.format.name, "gone")
-                self._entries[path] = Entry(Arrival(found, self._waits), self._absent.pop(path, new))
+                self._entries[path] = Tracked(Arrival(found, self._waits), self._absent.pop(path, new))
                 self._open.add(path)
             self._entries[path].arrival.found = found
         for path, sighting in list(self._absent.items()):
@@ -154,7 +154,7 @@ class Tally:
                 self._store.sightings.save(self._absent[path])
             if not sighting.data:
                 del self._absent[path]
-        self._seen = lookout.seen
+        self._seen = polls.seen
 
     def _follow_sessions(self) -> None:
         sessions, self._mark = self._store.changed_since(self._mark)
@@ -163,10 +163,10 @@ class Tally:
                 entry.outcome = Outcome.of(session)
                 self._open.add(path)
 
-    def _look(self, entry: Entry, now: float) -> None:
+    def _look(self, entry: Tracked, now: float) -> None:
         arrival, path = entry.arrival, entry.sighting.path
-        self._lookout.stirred.discard(path)
-        if not os.path.lexists(path) and not self._lookout.confirm(path):
+        self._polls.stirred.discard(path)
+        if not os.path.lexists(path) and not self._polls.confirm(path):
             return
         before = arrival.data
         arrival.look(now, entry.sighting.data)
@@ -180,13 +180,13 @@ class Tally:
             if not entry.sighting.session_id:
                 self._recognise(entry)
             if arrival.data != entry.sighting.data:
-                self._lookout.note_change(path)
+                self._polls.note_change(path)
         if arrival.live and arrival.grew:
             least, most = PAUSE_SECONDS
             self._store.acquisitions.announce(path, min(max(self._waits.settle, least), most))
         entry.look_at = now + min((now - arrival.changed_at) / 2, MOST_SECONDS_BETWEEN_LOOKS)
 
-    def _attach(self, entry: Entry) -> None:
+    def _attach(self, entry: Tracked) -> None:
         sighting = entry.sighting
         if sighting.session_id:
             try:
@@ -199,7 +199,7 @@ class Tally:
         elif sighting.data:
             entry.outcome = Outcome("failed", sighting.detail, sighting.told)
 
-    def _recognise(self, entry: Entry) -> None:
+    def _recognise(self, entry: Tracked) -> None:
         """Take up the session of a recording that was converted by other means, or under another name."""
         path, data = entry.sighting.path, entry.arrival.data
         if session := self._store.find(path, self._output_dir):
@@ -232,7 +232,7 @@ class Tally:
                 log.info("%s was %s.", path, old.path)
                 return
 
-    def _weigh(self, entry: Entry, now: float, fresh: bool = False) -> None:
+    def _weigh(self, entry: Tracked, now: float, fresh: bool = False) -> None:
         """Nothing is queued or reported on the strength of an earlier look."""
         arrival, sighting, outcome = entry.arrival, entry.sighting, entry.outcome
         path, state, detail = sighting.path, sighting.state, ""
@@ -285,7 +285,7 @@ class Tally:
                 ),
             )
             path = entry.sighting.path
-            if not self._lookout.confirm(path):
+            if not self._polls.confirm(path):
                 self._take_stock()
                 continue
             self._look(entry, now)
@@ -297,7 +297,7 @@ class Tally:
                 chosen.append(path)
         return chosen
 
-    def _save(self, entry: Entry, **changes: str | None) -> None:
+    def _save(self, entry: Tracked, **changes: str | None) -> None:
         sighting = replace(entry.sighting, **changes)  # type: ignore[arg-type]
         if sighting != entry.sighting:
             self._store.sightings.save(sighting)

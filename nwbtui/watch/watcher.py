@@ -24,8 +24,8 @@ from nwbtui.watch.events import Events
 from nwbtui.watch.finished import Waits
 from nwbtui.watch.folders import Folders
 from nwbtui.watch.hook import Hook
-from nwbtui.watch.poll_plan import Lookout
-from nwbtui.watch.tracker import Tally
+from nwbtui.watch.poll_plan import PollPlan
+from nwbtui.watch.tracker import Tracker
 
 log = logging.getLogger(__name__)
 Reply = TypeVar("Reply")
@@ -74,7 +74,7 @@ class Watcher:
         self._hook = Hook(table.hook if hook is None else hook, table.hook_seconds)
         self._on_result, self._clock = on_result, clock
         self._events = Events(self.folder, self._poll)
-        self._tally: Tally | None = None
+        self._tracker: Tracker | None = None
         self._opening: dict[Path, asyncio.Task[Session | Failure]] = {}
         self._tended_at: float | None = None
         # One thread, so that a round that outlives a cancellation has ended before the clearing up begins.
@@ -99,7 +99,7 @@ class Watcher:
                     if str(error) != fault:
                         log.error("%s", error, exc_info=not isinstance(error, NwbtuiError))
                     fault = str(error)
-                busy = self._tally and self._tally.busy
+                busy = self._tracker and self._tracker.busy
                 await asyncio.sleep(min(max(self.waits.settle / 4, least), most) if busy else most)
         finally:
             await self.close()
@@ -134,23 +134,25 @@ class Watcher:
 
     def _claim(self, first: bool) -> None:
         if not self._store.sightings.claim(self._id, self.folder, self.output_dir):
-            if first or self._tally:
+            if first or self._tracker:
                 log.info("Another watcher has %s. This one takes over if that one stops.", self.folder)
             self._events.close()
-            self._tally = None
-        elif not self._tally:
+            self._tracker = None
+        elif not self._tracker:
             self._events = Events(self.folder, self._poll)
             folders = Folders(self.folder, (self.output_dir, self._store.folder))
-            lookout = Lookout(folders, self._events, self.waits.settle, self._poll_seconds)
-            self._tally = Tally(self._store, lookout, self.folder, self.output_dir, self.waits, self._report)
+            polls = PollPlan(folders, self._events, self.waits.settle, self._poll_seconds)
+            self._tracker = Tracker(
+                self._store, polls, self.folder, self.output_dir, self.waits, self._report
+            )
 
     def _look(self, replies: Mapping[Path, Session | Failure]) -> list[Path]:
         self._hook.tend()
-        if not self._tally:
+        if not self._tracker:
             return []
         for path, reply in replies.items():
-            self._tally.opened(path, reply, self._clock())
-        return self._tally.round(self._clock, self._quota)
+            self._tracker.opened(path, reply, self._clock())
+        return self._tracker.round(self._clock, self._quota)
 
     async def _open(self, path: Path) -> Session | Failure:
         try:

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from nwbtui.core.outputs import stamp_of
-from nwbtui.core.review import Entry, Write
+from nwbtui.core.review import HistoryStep, Write
 from nwbtui.nwb.edit.fields import read_values
 from nwbtui.nwb.edit.fix import fix, undo
 from nwbtui.nwb.edit.history import read_record
@@ -18,7 +18,7 @@ TOUCHING_THE_DISK = ("write", "flush", "fsync", "replace", "unlink", "truncate")
 
 def change(path):
     writes = [Write(target=name, label=name, value="Long words. " * 900) for name in ("surgery", "virus")]
-    fix(path, stamp_of(path), writes, Entry(at="", edits=[]))
+    fix(path, stamp_of(path), writes, HistoryStep(at="", edits=[]))
 
 
 def killed_at(step, action, path):

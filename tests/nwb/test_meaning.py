@@ -12,7 +12,7 @@ import pytest
 import zarr
 
 from nwbtui.core.outputs import stamp_of
-from nwbtui.core.review import Entry, Write
+from nwbtui.core.review import HistoryStep, Write
 from nwbtui.nwb.check.checksums import PATH, Manifest
 from nwbtui.nwb.check.verify import verify
 from nwbtui.nwb.child import JOBS
@@ -233,7 +233,7 @@ def test_our_own_edits_leave_a_file_verifying(made, path, folder):
         Write(target=f"{data}@resolution", label="resolution", value=1e-7),
         Write(target="session_start_time", label="start", value="2019-01-01T00:00:00+00:00"),
     ]
-    assert len(fix(path, stamp_of(path), writes, Entry(at="", edits=[])).targets) == 2
+    assert len(fix(path, stamp_of(path), writes, HistoryStep(at="", edits=[])).targets) == 2
     assert verify(path, made["source"]).problems == []
     assert len(undo(path, stamp_of(path)).targets) == 2
     assert verify(path).problems == []

@@ -113,4 +113,4 @@ async def test_an_output_folder_that_was_given_holds_though_the_settings_name_it
         await rig.see(app, "This run keeps ~/NWB")
         await rig.type(pilot, "~/elsewhere")
         await rig.see(app, gone=["Output folder"])
-        assert (load_settings().output_dir, app.desk.output_dir) == ("~/elsewhere", rig.output)
+        assert (load_settings().output_dir, app.backend.output_dir) == ("~/elsewhere", rig.output)

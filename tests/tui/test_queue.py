@@ -62,7 +62,7 @@ def test_screen(snap_compare, rig, monkeypatch, stage, size):
         if stage == "running":
             await pilot.press("enter")
             await rig.see(pilot.app, "Writing 50%")
-            assert pilot.app.desk.recordings[str(Path(rig.folder, "m16"))].state.label == "○ queued"
+            assert pilot.app.backend.recordings[str(Path(rig.folder, "m16"))].state.label == "○ queued"
             assert "will not start: m16. To convert them, run `nwbtui batch" in pilot.app.farewell()
         await pilot.pause()
 

@@ -87,7 +87,7 @@ async def test_what_another_watcher_sees_is_listed_and_converting_it_early_asks(
         await pilot.press("enter")
         await rig.see(app, "m12 is still being recorded")
         await pilot.press("n", "W")
-        assert not app.desk.watching
+        assert not app.backend.watching
         sight(rig, path, "queued")
         await rig.see(app, "○ queued")
         rig.store.sightings.release("headless")
@@ -130,7 +130,7 @@ def test_screen(snap_compare, rig, prepare, size):
     signs = prepare(rig)
 
     async def settle(pilot):
-        await rig.until(lambda: not pilot.app.desk.scanning)
+        await rig.until(lambda: not pilot.app.backend.scanning)
         await rig.see(pilot.app, *signs)
         await pilot.pause(0.1)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from nwbtui.agents.conversation.credit import credited
 from nwbtui.agents.conversation.includes import check_excluded, included, options_for
-from nwbtui.agents.conversation.online import Consulting
+from nwbtui.agents.conversation.online import OnlineRequests
 from nwbtui.agents.conversation.replies import introduction
 from nwbtui.agents.conversation.survey import Look, check_output_folder, known_session, new_session
 from nwbtui.agents.conversation.turn import Turn
@@ -36,7 +36,7 @@ class ConversationAgent:
             Open: in_thread(self._open),
             Say: in_thread(self._say),
             SetValues: in_thread(self._set_values),
-            **Consulting(self._store).handlers(),
+            **OnlineRequests(self._store).handlers(),
         }
 
     def _open(self, request: Open) -> Session:

@@ -26,7 +26,7 @@ _HOW_TO_CHOOSE = (
 )
 
 
-class Consulting:
+class OnlineRequests:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._turns: dict[str, threading.Lock] = {}

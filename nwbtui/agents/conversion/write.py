@@ -45,7 +45,7 @@ def write_session(store: Store, session_id: str, meter: Meter) -> Session:
     session = store.get(session_id)
     if not session.written:
         with _alone(store, session, meter):
-            _Writing(store, session, meter).run()
+            _Write(store, session, meter).run()
     else:
         for output in session.outputs:
             if output.stamp != stamp_of(path := Path(output.path)):
@@ -67,7 +67,7 @@ def write_session(store: Store, session_id: str, meter: Meter) -> Session:
     return store.get(session_id)
 
 
-class _Writing:
+class _Write:
     def __init__(self, store: Store, session: Session, meter: Meter) -> None:
         self.store, self.session, self.meter = store, session, meter
         meter.enter("reading")

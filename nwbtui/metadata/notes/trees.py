@@ -30,15 +30,15 @@ class BadSyntax(BadNotes):
     pass
 
 
-class Entry(NamedTuple):
+class Node(NamedTuple):
     """A key with its line. The items of a list have no key."""
 
     key: str | None
     line: int
-    value: "str | list[Entry]"
+    value: "str | list[Node]"
 
 
-def yaml_entries(text: str) -> list[Entry]:
+def yaml_entries(text: str) -> list[Node]:
     try:
         depth = 0
         # The composer recurses, so the depth is checked first on the flat stream of events.
@@ -51,16 +51,16 @@ def yaml_entries(text: str) -> list[Entry]:
         raise BadSyntax(f"it is not valid YAML{f' at line {mark.line + 1}' if mark else ''}") from None
     seen = 0
 
-    def value_of(node: yaml.Node, depth: int) -> str | list[Entry]:
+    def value_of(node: yaml.Node, depth: int) -> str | list[Node]:
         nonlocal seen
         seen += 1
         _check(depth, seen)
         if isinstance(node, yaml.SequenceNode):
-            return [Entry(None, item.start_mark.line + 1, value_of(item, depth + 1)) for item in node.value]
+            return [Node(None, item.start_mark.line + 1, value_of(item, depth + 1)) for item in node.value]
         if not isinstance(node, yaml.MappingNode):
             return str(node.value).strip()
         own = [
-            Entry(key.value, key.start_mark.line + 1, value_of(item, depth + 1))
+            Node(key.value, key.start_mark.line + 1, value_of(item, depth + 1))
             for key, item in node.value
             if isinstance(key, yaml.ScalarNode)
         ]
@@ -68,7 +68,7 @@ def yaml_entries(text: str) -> list[Entry]:
         merged = [e for each in own if each.key == "<<" and isinstance(each.value, list) for e in each.value]
         return [*(e for e in own if e.key != "<<"), *(e for e in merged if e.key and e.key not in keys)]
 
-    entries = [Entry(None, node.start_mark.line + 1, value_of(node, 0)) for node in documents]
+    entries = [Node(None, node.start_mark.line + 1, value_of(node, 0)) for node in documents]
     return entries[0].value if len(entries) == 1 and isinstance(entries[0].value, list) else entries
 
 
@@ -82,7 +82,7 @@ def _check(depth: int, count: int) -> None:
         raise BadNotes(f"it holds over {MOST_VALUES:,} values")
 
 
-def json_entries(text: str) -> list[Entry]:
+def json_entries(text: str) -> list[Node]:
     try:
         data = json.loads(text, parse_int=str, parse_float=str, object_pairs_hook=tuple, strict=False)
     except json.JSONDecodeError as error:
@@ -92,19 +92,19 @@ def json_entries(text: str) -> list[Entry]:
     breaks = [found.start() for found in re.finditer("\n", text)]
     lines = (bisect(breaks, token.start()) + 1 for token in _JSON_TOKEN.finditer(text) if token[2])
 
-    def value_of(item: object, line: int, depth: int) -> str | list[Entry]:
+    def value_of(item: object, line: int, depth: int) -> str | list[Node]:
         _check(depth, 0)
         if isinstance(item, tuple):
-            return [Entry(key, (at := next(lines, line)), value_of(v, at, depth + 1)) for key, v in item]
+            return [Node(key, (at := next(lines, line)), value_of(v, at, depth + 1)) for key, v in item]
         if isinstance(item, list):
-            return [Entry(None, line, value_of(each, line, depth + 1)) for each in item]
+            return [Node(None, line, value_of(each, line, depth + 1)) for each in item]
         return item if isinstance(item, str) else ""
 
     entries = value_of(data, 1, 0)
     return entries if isinstance(entries, list) else []
 
 
-def toml_entries(text: str) -> list[Entry]:
+def toml_entries(text: str) -> list[Node]:
     # tomllib takes quadratic time over a long dotted key.
     if re.search(rf"(?m)^[ \t\[]*+(?:[^.=#\n]++\.){{{DEEPEST * 10}}}", text):
         raise BadNotes(_TOO_DEEP)
@@ -121,24 +121,24 @@ def toml_entries(text: str) -> list[Entry]:
             places.setdefault(quoted or bare, []).append(at)
     cursor = 1
 
-    def value_of(item: object, depth: int) -> str | list[Entry]:
+    def value_of(item: object, depth: int) -> str | list[Node]:
         nonlocal cursor
         _check(depth, 0)
         if isinstance(item, list):
-            return [Entry(None, cursor, value_of(each, depth + 1)) for each in item]
+            return [Node(None, cursor, value_of(each, depth + 1)) for each in item]
         if not isinstance(item, dict):
             return "" if isinstance(item, bool) else str(item)
         entries = []
         for key, each in item.items():
             lines = places.get(key) or [cursor]
             cursor = lines[min(bisect(lines, cursor - 1), len(lines) - 1)]
-            entries.append(Entry(key, cursor, value_of(each, depth + 1)))
+            entries.append(Node(key, cursor, value_of(each, depth + 1)))
         return entries
 
     return list(value_of(data, 0))  # type: ignore[arg-type]
 
 
-def read_tree(entries: list[Entry], lines: list[str], under: tuple[str, ...] = ()) -> Block:
+def read_tree(entries: list[Node], lines: list[str], under: tuple[str, ...] = ()) -> Block:
     block = Block()
     rivals: list[Block] = []
     parent = parent_label(under[-1]) if under else None
@@ -183,7 +183,7 @@ def _parts(key: str) -> list[str]:
     return key.split(".") if re.fullmatch(r"\w{2,}(\.\w{2,})+", key) else [key]
 
 
-def _text(key: str, value: str | list[Entry]) -> str | None:
+def _text(key: str, value: str | list[Node]) -> str | None:
     """A plain value, a list of them, or a value with its unit."""
     if isinstance(value, str):
         return value

@@ -10,7 +10,7 @@ import xxhash
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.public_json import FIELDS
-from nwbtui.core.review import LOCATION, NAME, Edit, Entry, Step, Stored, Write, text_of
+from nwbtui.core.review import LOCATION, NAME, Edit, HistoryStep, Step, Stored, Write, text_of
 from nwbtui.nwb.check.checksums import read_manifest
 from nwbtui.nwb.edit.electrodes import location_targets, locations_at, set_locations
 from nwbtui.nwb.edit.fields import DATASETS, SYSTEM_NAME, move, read_values, relink_terms, write_values
@@ -35,14 +35,14 @@ def read_only(path: Path) -> str | None:
     return None
 
 
-def fix(path: Path, stamp: str, writes: list[Write], entry: Entry | None) -> Step:
+def fix(path: Path, stamp: str, writes: list[Write], entry: HistoryStep | None) -> Step:
     """With no entry, the file is only following its session, and its history stays as it is."""
     _require_writable(path)
     step, content = Step(stamp=stamp), b""
     with contextlib.suppress(_Unchanged), editing(path, stamp, lambda: content) as file:
         record, manifest = record_for(path, file), read_manifest(file)
         had_subject, devices = "general/subject" in file, _devices(file)
-        made = entry or Entry(at="", edits=[])
+        made = entry or HistoryStep(at="", edits=[])
         for write in sorted(writes, key=_order):
             if write.target.startswith(("/", NAME)) and (cause := why_not(file, write.target, manifest)):
                 remedy = "Name a metadata field, such as species, or a target that an issue's guide gives."
@@ -94,7 +94,7 @@ def undo(path: Path, stamp: str) -> Step:
     return step
 
 
-def _make(path: Path, file: h5py.File, write: Write, entry: Entry) -> None:
+def _make(path: Path, file: h5py.File, write: Write, entry: HistoryStep) -> None:
     target = write.target
     if target.startswith(NAME):
         old = target.removeprefix(NAME)

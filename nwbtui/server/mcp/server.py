@@ -40,7 +40,7 @@ def build(service: Service) -> MCPServer:
 
 async def run_stdio(service: Service) -> None:
     """Serve until standard input closes. Meanwhile the SDK sends any stray output to standard error."""
-    tending = asyncio.create_task(service.keep_tending())
+    tending = asyncio.create_task(service.keep_scheduling())
     try:
         await build(service).run_stdio_async()
     finally:

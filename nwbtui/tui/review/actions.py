@@ -21,7 +21,7 @@ from nwbtui.tui.review.text import change_text, guide_text, history_text, outcom
 from nwbtui.tui.safe_text import failure_text, lines, plain, short_paths
 from nwbtui.tui.screens.confirm import Confirm
 from nwbtui.tui.screens.text_view import Reader
-from nwbtui.tui.state.backend import REQUESTS, Desk
+from nwbtui.tui.state.backend import REQUESTS, Backend
 from nwbtui.tui.state.row import Recording
 from nwbtui.tui.widgets.metadata import title_of
 
@@ -30,11 +30,11 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class Reviewing:
+class ReviewActions:
     """One file under review. `changed` has the main screen draw the recordings that it is given."""
 
     app: App[object]
-    desk: Desk
+    backend: Backend
     pane: Validation
     recording: Recording
     path: Path
@@ -90,7 +90,7 @@ class Reviewing:
             words = guide_text(guide, finding.issue).plain
             if guide.fix:
                 words += f"\nTo fix it, press {keys.first_key('validation.open')} on it in Validation."
-            self._start(self.desk.explain(self.recording, finding.issue.check_name, words))
+            self._start(self.backend.explain(self.recording, finding.issue.check_name, words))
 
     def safe(self) -> None:
         def offer(review: Review) -> None:
@@ -147,12 +147,12 @@ class Reviewing:
             return
         issue = self.pane.findings[0].issue
         owners = {
-            path: each for each in self.desk.recordings.values() if not each.running for path in each.files
+            path: each for each in self.backend.recordings.values() if not each.running for path in each.files
         }
 
         def chosen(paths: list[Path] | None) -> None:
             async def save(text: str) -> Failure | None:
-                answer = await self.desk.reviewer.change_many(files, issue, text)
+                answer = await self.backend.reviewer.change_many(files, issue, text)
                 self.changed(list(files.values()))
                 if isinstance(answer, Failure):
                     return answer
@@ -167,7 +167,7 @@ class Reviewing:
 
     def report(self) -> None:
         async def write() -> Failure | None:
-            answer = await self.desk.reviewer.report(self.path)
+            answer = await self.backend.reviewer.report(self.path)
             if isinstance(answer, Failure):
                 return answer
             self.app.notify(f"The report is in {short_paths(answer)}", timeout=15, markup=False)
@@ -193,14 +193,14 @@ class Reviewing:
         self.app.push_screen(FixForm(heading, remedy, self.review, save, self._read))
 
     async def _take(self, step: "Callable[[Reviews], Review]", done: str = "") -> Failure | None:
-        failure = await self.desk.reviewer.change(self.recording, self.path, step)
+        failure = await self.backend.reviewer.change(self.recording, self.path, step)
         self.changed([self.recording])
         if not failure and (news := " ".join([done, *self.review().notes]).strip()):
             self._tell(news)
         return failure
 
     async def _read(self) -> Failure | None:
-        failure = await self.desk.reviewer.read(self.recording, self.path)
+        failure = await self.backend.reviewer.read(self.recording, self.path)
         self.changed([self.recording])
         return failure
 

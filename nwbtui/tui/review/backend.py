@@ -1,4 +1,4 @@
-"""The app's dealings with NWB files and their fixes. Like the desk, it knows no widget and never blocks."""
+"""The app's dealings with NWB files and their fixes. Like the backend, it knows no widget and never blocks."""
 
 import asyncio
 import logging

@@ -9,7 +9,7 @@ from nwbtui.core.public_json import Failure
 from nwbtui.tui import keys
 from nwbtui.tui.screens.confirm import Confirm
 from nwbtui.tui.screens.queue import QueueScreen
-from nwbtui.tui.state.backend import REQUESTS, Desk
+from nwbtui.tui.state.backend import REQUESTS, Backend
 from nwbtui.tui.state.queue import Queue
 from nwbtui.tui.state.row import Recording, State
 from nwbtui.tui.widgets.panes import Panes
@@ -18,7 +18,7 @@ from nwbtui.tui.widgets.panes import Panes
 class Host(Protocol):
     """What these actions need of the main screen."""
 
-    desk: Desk
+    backend: Backend
     queue: Queue
     panes: Panes
 
@@ -36,10 +36,10 @@ class Host(Protocol):
     async def catch_up(self, *also: Recording) -> None: ...
 
 
-class Converting:
+class ConvertActions:
     def __init__(self, screen: Screen[None], host: Host) -> None:
         self._screen, self._host = screen, host
-        self._desk, self._queue, self._panes = host.desk, host.queue, host.panes
+        self._backend, self._queue, self._panes = host.backend, host.queue, host.panes
         self.queue_view: QueueScreen | None = None
         self._sizing_up = False
 
@@ -113,7 +113,7 @@ class Converting:
         began_in = self._panes.active
 
         async def request() -> None:
-            await self._desk.convert(recording)
+            await self._backend.convert(recording)
             await self._host.catch_up()
             recording.opening = False
             if recording is not self._host.shown or self._panes.active != began_in or recording.failure:
@@ -136,7 +136,7 @@ class Converting:
 
         def answered(sure: bool | None) -> None:
             if sure:
-                self._host.request(recording, lambda: self._desk.cancel(recording, session))
+                self._host.request(recording, lambda: self._backend.cancel(recording, session))
 
         question = (
             f"Stop converting {recording.name}? Your answers are kept; the writing starts over next time."
@@ -146,15 +146,15 @@ class Converting:
         )
 
     def watch(self) -> None:
-        if self._desk.watching:
-            self._screen.run_worker(self._desk.stop_watching(), group=REQUESTS)
+        if self._backend.watching:
+            self._screen.run_worker(self._backend.stop_watching(), group=REQUESTS)
             self._screen.notify("Watching has stopped. Conversions that have begun carry on.")
-        elif self._desk.roster.watched:
+        elif self._backend.listed.watched:
             self._screen.notify(
                 "Another nwbtui is watching this folder. It can be stopped only where it runs."
             )
         else:
-            self._desk.start_watching(self._host.report)
+            self._backend.start_watching(self._host.report)
             self._screen.notify(
                 "Each finished recording here will be converted, including those already listed."
             )

@@ -11,19 +11,19 @@ from textual.widgets import Input
 from nwbtui.core.board import MOST_TEXT_CHARACTERS
 from nwbtui.tui import keys
 from nwbtui.tui.safe_text import lines, one_line, plain, short_paths
-from nwbtui.tui.state.inbox import Entry
+from nwbtui.tui.state.inbox import InboxItem
 from nwbtui.tui.widgets.pane import Caption
 from nwbtui.tui.widgets.table import Column, Row, Table
 
 COLUMNS = (Column("Kind"), Column("About", least=14, keep="end"), Column("What", least=36, stretch=True))
 
 
-class InboxScreen(ModalScreen[Entry]):
+class InboxScreen(ModalScreen[InboxItem]):
     """Closes with the entry to go to. `act` is given an entry, and one of its `actions`."""
 
     BINDINGS = keys.INBOX
 
-    def __init__(self, entries: Sequence[Entry], act: Callable[[Entry, str], None]) -> None:
+    def __init__(self, entries: Sequence[InboxItem], act: Callable[[InboxItem, str], None]) -> None:
         super().__init__()
         self._entries, self._act = entries, act
         self._table, self._detail = Table(*COLUMNS), Caption()
@@ -31,20 +31,20 @@ class InboxScreen(ModalScreen[Entry]):
         self._reader = VerticalScroll(self._detail)
         self._line = Input(compact=True, max_length=MOST_TEXT_CHARACTERS)
         self._line.display = False
-        self._replying_to: Entry | None = None
+        self._replying_to: InboxItem | None = None
 
     def compose(self) -> ComposeResult:
         with self._frame:
             yield from (self._table, self._reader, self._line)
 
     @property
-    def entry(self) -> Entry | None:
+    def entry(self) -> InboxItem | None:
         return self._entries[self._table.cursor] if self._entries else None
 
     def on_mount(self) -> None:
         self._draw()
 
-    def show(self, entries: Sequence[Entry]) -> None:
+    def show(self, entries: Sequence[InboxItem]) -> None:
         if entries != self._entries:
             here = self.entry and self.entry.key
             self._entries = entries
@@ -83,7 +83,7 @@ class InboxScreen(ModalScreen[Entry]):
             else:
                 self._act(self.entry, name)
 
-    async def action_dismiss(self, result: Entry | None = None) -> None:
+    async def action_dismiss(self, result: InboxItem | None = None) -> None:
         if self._replying_to:
             self._reply_to(None)
         else:
@@ -94,7 +94,7 @@ class InboxScreen(ModalScreen[Entry]):
             self._act(replace(self._replying_to, reply=event.value), "retry")
             self._reply_to(None)
 
-    def _reply_to(self, entry: Entry | None) -> None:
+    def _reply_to(self, entry: InboxItem | None) -> None:
         self._replying_to = entry
         self._line.value, self._line.display = "", entry is not None
         self.set_focus(self._line if entry else self._table)

@@ -1,4 +1,4 @@
-"""The main screen: passes what the user does to the desk, and what the desk knows to the panes."""
+"""The main screen: passes what the user does to the backend, and what the backend knows to the panes."""
 
 import asyncio
 import contextlib
@@ -18,11 +18,11 @@ from nwbtui.core.public_json import Failure, Value
 from nwbtui.tui import keys
 from nwbtui.tui.review.pane import Validation
 from nwbtui.tui.safe_text import failure_text
-from nwbtui.tui.screens.convert_actions import Converting
+from nwbtui.tui.screens.convert_actions import ConvertActions
 from nwbtui.tui.screens.inbox import InboxScreen
 from nwbtui.tui.screens.text_view import Reader
-from nwbtui.tui.state.backend import REQUESTS, Desk
-from nwbtui.tui.state.inbox import Entry
+from nwbtui.tui.state.backend import REQUESTS, Backend
+from nwbtui.tui.state.inbox import InboxItem
 from nwbtui.tui.state.queue import Queue
 from nwbtui.tui.state.row import Recording
 from nwbtui.tui.widgets.browser import problems_text
@@ -36,7 +36,7 @@ from nwbtui.tui.widgets.tabs import PaneTabs
 from nwbtui.tui.widgets.title import TitleBar
 
 if TYPE_CHECKING:
-    from nwbtui.tui.review.actions import Reviewing
+    from nwbtui.tui.review.actions import ReviewActions
 
 POLL_SECONDS = 0.25
 TEND_SECONDS = 3
@@ -46,9 +46,9 @@ class MainScreen(Screen[None]):
     BINDINGS = keys.MAIN
     AUTO_FOCUS = "Browser Table"
 
-    def __init__(self, desk: Desk, queue: Queue, output_given: bool) -> None:
+    def __init__(self, backend: Backend, queue: Queue, output_given: bool) -> None:
         super().__init__()
-        self.desk, self.queue = desk, queue
+        self.backend, self.queue = backend, queue
         self.panes = Panes()
         self._output_given = output_given
         self._wake = asyncio.Event()
@@ -56,7 +56,7 @@ class MainScreen(Screen[None]):
         self._reading = self._greeted = False
         self._inbox: InboxScreen | None = None
         self._untouched = True
-        self._converting = Converting(self, self)
+        self._conversions = ConvertActions(self, self)
 
     @property
     def shown(self) -> Recording | None:
@@ -79,26 +79,26 @@ class MainScreen(Screen[None]):
 
     async def on_unmount(self) -> None:
         await self.queue.stop()
-        await self.desk.stop_watching()
-        self.desk.reviewer.close()
+        await self.backend.stop_watching()
+        self.backend.reviewer.close()
 
     def _begin(self) -> None:
         self.action_rescan()
         self.run_worker(self._follow(), group="follow")
 
     async def _tend(self) -> None:
-        await self.desk.reconcile()
+        await self.backend.reconcile()
         await self.queue.take_up(self.report)
         await self.catch_up()
         # What reconciling has found is shown too, unless the user is already at work.
-        if self._untouched and any(entry.actions for entry in self.desk.inbox):
+        if self._untouched and any(entry.actions for entry in self.backend.inbox):
             self._greet()
         while True:
-            await self.desk.tend()
+            await self.backend.tend()
             await asyncio.sleep(TEND_SECONDS)
 
     def _greet(self) -> None:
-        if self.desk.inbox and self.is_active and self.app.is_running:
+        if self.backend.inbox and self.is_active and self.app.is_running:
             self.action_inbox()
 
     async def _follow(self) -> None:
@@ -109,41 +109,41 @@ class MainScreen(Screen[None]):
         while True:
             self._wake.clear()
             await self.catch_up()
-            if not settled and not self.desk.scanning:
+            if not settled and not self.backend.scanning:
                 # The late imports are in. A full garbage collection would visit them all, in mid-key.
                 settled = True
                 gc.freeze()
-            eager = self.desk.scanning or self.desk.is_thinking(self.shown)
+            eager = self.backend.scanning or self.backend.is_thinking(self.shown)
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(POLL_SECONDS / 3 if eager else POLL_SECONDS):
                     await self._wake.wait()
 
     async def catch_up(self, *also: Recording) -> None:
-        self.draw({*await self.desk.refresh(self.shown), *also})
+        self.draw({*await self.backend.refresh(self.shown), *also})
 
     def draw(self, changed: Iterable[Recording] = ()) -> None:
         # The store may answer while the screen is being taken down, and a quick quit leaves it half built.
         if not self.app.is_running or not self._parts or not all(part.is_attached for part in self._parts):
             return
         active = self.panes.active
-        self.panes.browser.show(self.desk, [*changed, *self.queue.flag()], active == "recordings")
-        self.query_one(Chat).output_dir = self.desk.output_dir
+        self.panes.browser.show(self.backend, [*changed, *self.queue.flag()], active == "recordings")
+        self.query_one(Chat).output_dir = self.backend.output_dir
         for pane in self._parts:
             if isinstance(pane, SessionPane):
                 pane.show(self.shown)
-        self.query_one(Chat).show_folder(self.desk)
-        self.query_one(Chat).show_thinking(self.desk.is_thinking(self.shown))
-        self.query_one(StatusLine).show(self.shown, self.desk)
+        self.query_one(Chat).show_folder(self.backend)
+        self.query_one(Chat).show_thinking(self.backend.is_thinking(self.shown))
+        self.query_one(StatusLine).show(self.shown, self.backend)
         typing = active == "chat" or (active == "recordings" and self.panes.browser.table.asking)
-        self.query_one(TitleBar).show(self.desk, self.shown, typing)
+        self.query_one(TitleBar).show(self.backend, self.shown, typing)
         self.query_one(PaneTabs).show(self.panes.active, self.shown)
         if self._inbox:
-            self._inbox.show(self.desk.inbox)
-        if self._converting.queue_view:
-            self._converting.queue_view.show()
+            self._inbox.show(self.backend.inbox)
+        if self._conversions.queue_view:
+            self._conversions.queue_view.show()
         if self.shown and not self._greeted:
             self._greeted = True
-            if self.shown.is_nwb and self.shown.path == str(self.desk.folder):
+            if self.shown.is_nwb and self.shown.path == str(self.backend.folder):
                 self.panes.open("validation")
         self._read_files()
 
@@ -157,7 +157,7 @@ class MainScreen(Screen[None]):
             return
 
         async def read(path: Path) -> None:
-            await self.desk.reviewer.read(recording, path)
+            await self.backend.reviewer.read(recording, path)
             self._reading = False
             self.draw([recording])
 
@@ -167,9 +167,9 @@ class MainScreen(Screen[None]):
             self._reading = True
             self.run_worker(read(waiting[0]), group="read")
 
-    def _reviewing(self, *, unread: bool = False) -> "Reviewing | None":
+    def _review_actions(self, *, unread: bool = False) -> "ReviewActions | None":
         """The file that the user is on, if it can be worked on now. `unread` allows one that did not open."""
-        from nwbtui.tui.review.actions import Reviewing
+        from nwbtui.tui.review.actions import ReviewActions
 
         recording, pane = self.shown, self.query_one(Validation)
         if not recording or not recording.files:
@@ -181,7 +181,7 @@ class MainScreen(Screen[None]):
         if recording.running:
             self.notify("The file is being written or checked. Try again in a moment.")
         elif unread or path in recording.in_view():
-            return Reviewing(self.app, self.desk, pane, recording, path, self.changed)
+            return ReviewActions(self.app, self.backend, pane, recording, path, self.changed)
         else:
             self.notify("The file has not been read.")
         return None
@@ -223,12 +223,12 @@ class MainScreen(Screen[None]):
         recording, text = self.shown, event.value.strip()
         if recording and (session := recording.session):
             if text:
-                self.request(recording, lambda: self.desk.say(recording, session, text))
+                self.request(recording, lambda: self.backend.say(recording, session, text))
         elif text and recording and recording.is_nwb:
             event.input.insert(event.value, 0)
             self.notify(f"Change this file's values in Metadata, with {keys.key_of('pane.metadata')}.")
         elif not text or (recording and recording.failure and text.casefold() == "retry"):
-            self._converting.convert_shown()
+            self._conversions.convert_shown()
         else:
             event.input.insert(event.value, 0)
             self.notify(f"Start the conversion first, with {keys.key_of('convert')}. Then send this.")
@@ -241,13 +241,13 @@ class MainScreen(Screen[None]):
         # Only the file can tell what a new start time does to the times in it.
         retiming = event.field == "session_start_time" and len(recording.files) == 1 and recording.in_view()
         if not (session := recording.session) or retiming:
-            if reviewing := self._reviewing():
-                reviewing.edit(event.field)
+            if actions := self._review_actions():
+                actions.edit(event.field)
             return
 
         def save(text: str) -> None:
             async def request() -> None:
-                editor.answer(await self.desk.set_value(recording, session, event.field, text))
+                editor.answer(await self.backend.set_value(recording, session, event.field, text))
 
             self.request(recording, request)
 
@@ -260,14 +260,14 @@ class MainScreen(Screen[None]):
         await self.query_one(Validation).run_action(name)
 
     def action_review(self, name: str) -> None:
-        if reviewing := self._reviewing(unread=name == "reload"):
-            getattr(reviewing, name)()
-            if name == "ask" and reviewing.pane.findings:
+        if actions := self._review_actions(unread=name == "reload"):
+            getattr(actions, name)()
+            if name == "ask" and actions.pane.findings:
                 self.panes.open("chat")
 
     def action_report(self) -> None:
-        if reviewing := self._reviewing(unread=True):
-            reviewing.report()
+        if actions := self._review_actions(unread=True):
+            actions.report()
 
     def action_look(self) -> None:
         from nwbtui.tui.view.screen import LookScreen
@@ -285,10 +285,10 @@ class MainScreen(Screen[None]):
         self.panes.step(step)
 
     def action_converting(self, name: str) -> None:
-        getattr(self._converting, name)()
+        getattr(self._conversions, name)()
 
     def action_rescan(self) -> None:
-        scan = self.desk.roster.new_scan()
+        scan = self.backend.listed.new_scan()
 
         def run() -> None:
             worker = get_current_worker()
@@ -301,13 +301,13 @@ class MainScreen(Screen[None]):
         self.app.push_screen(Reader("Not done", failure_text(failure)))
 
     def action_inbox(self) -> None:
-        async def act(entry: Entry, action: str) -> None:
-            if failure := await self.desk.act_on(entry, action):
+        async def act(entry: InboxItem, action: str) -> None:
+            if failure := await self.backend.act_on(entry, action):
                 self.report(failure)
             await self.catch_up()
 
         async def visit(session_id: str) -> None:
-            recording = await self.desk.visit(session_id)
+            recording = await self.backend.visit(session_id)
             if isinstance(recording, Failure):
                 self.report(recording)
                 return
@@ -316,16 +316,16 @@ class MainScreen(Screen[None]):
             self.panes.browser.go_to(recording)
             self.panes.open("chat")
 
-        def start(entry: Entry, action: str) -> None:
+        def start(entry: InboxItem, action: str) -> None:
             self.run_worker(act(entry, action), group=REQUESTS)
 
-        def closed(entry: Entry | None) -> None:
+        def closed(entry: InboxItem | None) -> None:
             self._inbox = None
             if entry and entry.session_id:
                 self.run_worker(visit(entry.session_id), group=REQUESTS)
 
         self._untouched = False
-        self._inbox = InboxScreen(self.desk.inbox, start)
+        self._inbox = InboxScreen(self.backend.inbox, start)
         self.app.push_screen(self._inbox, closed)
 
     def action_library(self) -> None:
@@ -338,12 +338,12 @@ class MainScreen(Screen[None]):
         from nwbtui.tui.settings.screen import SettingsScreen
 
         def saved() -> None:
-            self.changed(list(self.desk.recordings.values()))
+            self.changed(list(self.backend.recordings.values()))
 
-        self.app.push_screen(SettingsScreen(Preferences(self.desk, self._output_given, self.shown), saved))
+        self.app.push_screen(SettingsScreen(Preferences(self.backend, self._output_given, self.shown), saved))
 
     def action_problems(self) -> None:
-        self.app.push_screen(Reader("Problems", problems_text(self.desk)))
+        self.app.push_screen(Reader("Problems", problems_text(self.backend)))
 
     def action_help(self) -> None:
         from nwbtui.tui.screens.help import help_text

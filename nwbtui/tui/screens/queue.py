@@ -75,7 +75,7 @@ class QueueScreen(ModalScreen[None]):
             self._table.fill([row for _, row in rows.values()])
         ways = [("queue.remove", "takes one off")]
         if queue.plan:
-            title, text = "Queue: dry run", _plan_text(queue.plan, short_paths(queue.desk.output_dir))
+            title, text = "Queue: dry run", _plan_text(queue.plan, short_paths(queue.backend.output_dir))
             ways.insert(0, ("queue.start", "adds them to the queue" if queue.running else "starts"))
         elif queue.running:
             title, text = "Queue", _progress_text(batch.overall())

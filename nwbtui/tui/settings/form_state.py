@@ -11,7 +11,7 @@ from zoneinfo import available_timezones
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.settings import load_settings, rehearsal, save_settings, settings_folder, time_zone
-from nwbtui.tui.state.backend import Desk
+from nwbtui.tui.state.backend import Backend
 from nwbtui.tui.state.row import Recording
 
 MODEL = ("provider", "name", "base_url")
@@ -33,9 +33,9 @@ class Outlook(NamedTuple):
 class Preferences:
     """`output_given` is whether this run has an output folder of its own. `shown` is the highlighted recording."""
 
-    def __init__(self, desk: Desk, output_given: bool, shown: Recording | None) -> None:
-        self._desk, self._output_given, self._shown = desk, output_given, shown
-        self._sources = [Path(path) for path, each in desk.recordings.items() if not each.is_nwb]
+    def __init__(self, backend: Backend, output_given: bool, shown: Recording | None) -> None:
+        self._backend, self._output_given, self._shown = backend, output_given, shown
+        self._sources = [Path(path) for path, each in backend.recordings.items() if not each.is_nwb]
         self.saved: dict[str, str] = {}
 
     def read(self) -> None:
@@ -56,24 +56,24 @@ class Preferences:
         refusals = (await asyncio.to_thread(self.foresee, texts)).refusals
         if refusals := refusals or await asyncio.to_thread(self._write, texts):
             raise NwbtuiError("bad_settings", next(iter(refusals.values())))
-        desk, settings = self._desk, await asyncio.to_thread(load_settings)
+        backend, settings = self._backend, await asyncio.to_thread(load_settings)
         output_dir = (
-            desk.output_dir if self._output_given else await asyncio.to_thread(settings.output_folder)
+            backend.output_dir if self._output_given else await asyncio.to_thread(settings.output_folder)
         )
         remarks = ["The settings are saved."]
-        if output_dir != desk.output_dir:
-            remarks.append(f"Files that were begun or made stay in {desk.output_dir}.")
-            remarks += ["Watching writes there too, until you start it again."] * desk.watching
+        if output_dir != backend.output_dir:
+            remarks.append(f"Files that were begun or made stay in {backend.output_dir}.")
+            remarks += ["Watching writes there too, until you start it again."] * backend.watching
         if settings.timezone and (recording := self._unzoned()) and recording.session:
-            await desk.say(recording, recording.session, f"/timezone {settings.timezone}")
-        await desk.take_settings(output_dir)
+            await backend.say(recording, recording.session, f"/timezone {settings.timezone}")
+        await backend.take_settings(output_dir)
         return remarks
 
     def _unzoned(self) -> Recording | None:
         """The highlighted recording, if its start was read in this machine's zone for want of another."""
         session = self._shown.session if self._shown else None
         guessed = session and session.timezone_guessed
-        return self._shown if guessed and not self._desk.timezone else None
+        return self._shown if guessed and not self._backend.timezone else None
 
     def _write(self, texts: Texts) -> dict[str, str]:
         """Save what changed. The answer is the reason for each setting that was refused."""
@@ -131,18 +131,18 @@ class Preferences:
         return text if text.startswith("~") else str(folder)
 
     def _effects(self) -> dict[str, str]:
-        settings, desk = load_settings(), self._desk
+        settings, backend = load_settings(), self._backend
         output = f"NWB files go to {settings.output_folder()}."
         if os.environ.get("OUTPUT_DIR"):
             output += " The variable OUTPUT_DIR says so, and comes before this setting."
         if self._output_given:
-            output += f" This run keeps {desk.output_dir}, which it was opened with."
+            output += f" This run keeps {backend.output_dir}, which it was opened with."
         zone = "With none, times are read in the zone that the recording implies, or else in this machine's."
         if settings.timezone:
             also = f"{recording.name} and of " if (recording := self._unzoned()) else ""
             zone = f"The start times of {also}new conversions are read in {settings.timezone}."
-        if desk.timezone:
-            zone += f" This run keeps {desk.timezone}, from --timezone."
+        if backend.timezone:
+            zone += f" This run keeps {backend.timezone}, from --timezone."
         return {
             "output_dir": output,
             "timezone": zone,
@@ -160,11 +160,11 @@ class Preferences:
         except NwbtuiError as error:
             return _words(error)
         if model is None:
-            return "The model is off, and nothing is sent to one. Converting needs none."
+            return "The model is off, and nothing is sent to one. ConvertActions needs none."
         words = [model.disclosure]
         if model.lacks_key:
             words.append(f"It needs a key: put {model.provider.upper()}_API_KEY=… in {_key_file()}.")
-        if not self._desk.use_model:
+        if not self._backend.use_model:
             words.append("--no-llm keeps it out of this run.")
         return model.redacted(" ".join(words))
 

@@ -30,7 +30,7 @@ LINES = {
 
 
 class SettingsScreen(ModalScreen[None]):
-    """Nothing is saved until Enter, and then all or none. `saved` is called once the desk has the settings."""
+    """Nothing is saved until Enter, and then all or none. `saved` is called once the backend has the settings."""
 
     BINDINGS = keys.SETTINGS
 

@@ -10,8 +10,8 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.public_json import Failure
 from nwbtui.core.session import Session
 from nwbtui.tui.review.backend import Reviewer, failure_of, guidance
-from nwbtui.tui.state.inbox import Entry, read_inbox, settle
-from nwbtui.tui.state.recording_list import Roster
+from nwbtui.tui.state.inbox import InboxItem, read_inbox, settle
+from nwbtui.tui.state.recording_list import RecordingList
 from nwbtui.tui.state.row import Details, Recording
 
 if TYPE_CHECKING:
@@ -23,17 +23,17 @@ if TYPE_CHECKING:
 REQUESTS = "requests"
 
 
-class Desk:
+class Backend:
     """Carries the user's requests to the sessions. `timezone` and `use_model` are as the flags gave them."""
 
     def __init__(self, folder: Path, output_dir: Path, timezone: str | None, use_model: bool) -> None:
         self.folder = folder.expanduser().resolve()
-        self.roster = Roster(self.folder, output_dir.expanduser().resolve())
-        self.recordings = self.roster.recordings
+        self.listed = RecordingList(self.folder, output_dir.expanduser().resolve())
+        self.recordings = self.listed.recordings
         self.reviewer = Reviewer()
         self.notices: list[Failure] = []
         self.model: str | None = None
-        self.inbox: list[Entry] = []
+        self.inbox: list[InboxItem] = []
         self._watch: asyncio.Task[None] | None = None
         self._model_stale = self._inbox_stale = True
         self.timezone, self.use_model = timezone, use_model
@@ -45,18 +45,18 @@ class Desk:
 
     @property
     def output_dir(self) -> Path:
-        return self.roster.output_dir
+        return self.listed.output_dir
 
     @property
     def scanning(self) -> bool:
-        return self.roster.scanning
+        return self.listed.scanning
 
     @property
     def failures(self) -> list[Failure]:
         """What went wrong that belongs to no one recording."""
         return [
             *filter(None, [self._store_failure or self._chore_failure]),
-            *self.roster.scan.failures,
+            *self.listed.scan.failures,
             *self.notices,
         ]
 
@@ -96,13 +96,13 @@ class Desk:
 
     async def tend(self) -> None:
         await self._keep_house(lambda sessions: sessions.tend())
-        self.roster.survey_unfinished()
+        self.listed.survey_unfinished()
 
     async def _keep_house(self, chore: "Callable[[Sessions], Awaitable[object]]") -> None:
         self._chore_failure = await self.attempt("the session store", chore)
         self._inbox_stale = True
 
-    async def act_on(self, entry: Entry, action: str) -> Failure | None:
+    async def act_on(self, entry: InboxItem, action: str) -> Failure | None:
         async def act(sessions: "Sessions") -> None:
             if entry.kind != "incident":
                 await asyncio.to_thread(settle, entry, self._board)
@@ -118,7 +118,7 @@ class Desk:
     async def visit(self, session_id: str) -> Recording | Failure:
         async with self._reading:
             try:
-                return await self.roster.visit(await self._connected(), session_id)
+                return await self.listed.visit(await self._connected(), session_id)
             except Exception as error:
                 return failure_of(error, "the session store")
 
@@ -126,7 +126,7 @@ class Desk:
         async with self._reading:
             self._model_stale = True
             if output_dir != self.output_dir:
-                self.roster.move_output(output_dir)
+                self.listed.move_output(output_dir)
 
     def is_thinking(self, recording: Recording | None) -> bool:
         """Whether a model or an online look-up has yet to answer about it."""
@@ -142,7 +142,7 @@ class Desk:
                 if self._model_stale:
                     self._model_stale = False
                     self.model = await asyncio.to_thread(self._read_model, sessions)
-                if await self.roster.take_store(sessions, changed, shown) or self._inbox_stale:
+                if await self.listed.take_store(sessions, changed, shown) or self._inbox_stale:
                     self._inbox_stale = False
                     self.inbox = await asyncio.to_thread(read_inbox, sessions, self._board)
                 if shown and shown.session:
@@ -153,8 +153,8 @@ class Desk:
                 self._store_failure = None
             except Exception as error:
                 self._store_failure = failure_of(error, "the session store")
-            changed |= self.roster.take_scan()
-            return changed | self.roster.drop_outputs() if changed else changed
+            changed |= self.listed.take_scan()
+            return changed | self.listed.drop_outputs() if changed else changed
 
     def request_for(self, path: Path, session: Session | None = None) -> "Conversion":
         """A session that the chat gave another output folder or its own time zone keeps it."""

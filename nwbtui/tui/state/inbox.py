@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Entry:
+class InboxItem:
     """`notes` are read below `text`. `actions` has the verb of each `inbox.NAME` key that applies.
 
     `reply` is what the user has typed in answer to a message.
@@ -36,7 +36,7 @@ class Entry:
     reply: str = ""
 
 
-def read_inbox(sessions: "Sessions", board: "Board") -> list[Entry]:
+def read_inbox(sessions: "Sessions", board: "Board") -> list[InboxItem]:
     tasks = board.backlog()
     subjects = {task.id: task.subject for task in tasks}
     claimed = [task for task in tasks if task.question]
@@ -48,7 +48,7 @@ def read_inbox(sessions: "Sessions", board: "Board") -> list[Entry]:
     ]
 
 
-def settle(entry: Entry, board: "Board") -> None:
+def settle(entry: InboxItem, board: "Board") -> None:
     """Complete a task, or mark a message as read once any reply to it is sent."""
     if entry.kind == "task":
         board.task_update(PERSON, entry.key, status="completed")
@@ -58,10 +58,10 @@ def settle(entry: Entry, board: "Board") -> None:
     board.mark_read(PERSON, [entry.key])
 
 
-def _message(message: Message) -> Entry:
+def _message(message: Message) -> InboxItem:
     to = "everyone" if message.to == EVERYONE else "you"
     when = datetime.fromisoformat(message.sent_at).astimezone()
-    return Entry(
+    return InboxItem(
         key=message.id,
         kind="message",
         label="● message",
@@ -73,9 +73,9 @@ def _message(message: Message) -> Entry:
     )
 
 
-def _task(task: Task, subjects: dict[str, str]) -> Entry:
+def _task(task: Task, subjects: dict[str, str]) -> InboxItem:
     state = "blocked" if task.waiting_for else task.status.replace("_", " ")
-    return Entry(
+    return InboxItem(
         key=task.id,
         kind="task",
         label="○ task" if task.status == "pending" else "▶ task",
@@ -91,14 +91,14 @@ def _task(task: Task, subjects: dict[str, str]) -> Entry:
     )
 
 
-def _incident(incident: Incident) -> Entry:
+def _incident(incident: Incident) -> InboxItem:
     path, notes = incident.dataset_path, [f"• {remedy}" for remedy in incident.remedies]
     if path:
         notes.append(f"Recording: {path}")
     if incident.when:
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(incident.when))
         notes.append(f"It happened {count(incident.count, 'time')}, last on {when}.")
-    return Entry(
+    return InboxItem(
         key=incident.id,
         kind="incident",
         label="✗ incident",
@@ -111,10 +111,10 @@ def _incident(incident: Incident) -> Entry:
     )
 
 
-def _question(session: Session, claimed: list[Task]) -> Entry:
+def _question(session: Session, claimed: list[Task]) -> InboxItem:
     first = session.next_question or session.questions[0]
     others = [f"? {each.prompt}" for each in session.questions if each is not first]
-    return Entry(
+    return InboxItem(
         key=f"questions of {session.id}",
         kind="question",
         label="? question",

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from nwbtui.core.public_json import Failure
-from nwbtui.tui.state.backend import Desk
+from nwbtui.tui.state.backend import Backend
 from nwbtui.tui.state.row import Recording
 
 if TYPE_CHECKING:
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 class Queue:
     """`draft` is the dry run of the marks, and `plan` its figures. `batch` is the last one to be started."""
 
-    def __init__(self, desk: Desk) -> None:
-        self.desk = desk
+    def __init__(self, backend: Backend) -> None:
+        self.backend = backend
         self.draft: Batch | None = None
         self.plan: Plan | None = None
         self.batch: Batch | None = None
@@ -27,7 +27,7 @@ class Queue:
 
     @property
     def marked(self) -> list[Recording]:
-        return [each for each in self.desk.recordings.values() if each.marked and each.markable]
+        return [each for each in self.backend.recordings.values() if each.marked and each.markable]
 
     @property
     def running(self) -> bool:
@@ -39,14 +39,14 @@ class Queue:
         return [item for item in items if item.state == "queued"]
 
     def name_of(self, item: "Item") -> str:
-        recording = self.desk.recordings.get(str(item.path))
+        recording = self.backend.recordings.get(str(item.path))
         return recording.name if recording else item.path.name
 
     def mark_all(self) -> list[Recording]:
         """Or none, if all are marked. The answer is the recordings that changed."""
-        wanted = any(each.markable and not each.marked for each in self.desk.recordings.values())
+        wanted = any(each.markable and not each.marked for each in self.backend.recordings.values())
         changed = [
-            each for each in self.desk.recordings.values() if each.marked != (wanted and each.markable)
+            each for each in self.backend.recordings.values() if each.marked != (wanted and each.markable)
         ]
         for each in changed:
             each.marked = not each.marked
@@ -55,7 +55,7 @@ class Queue:
     def flag(self) -> list[Recording]:
         """Tell the recordings whether they wait. The answer is those that changed."""
         waiting = {str(item.path) for item in self.waiting}
-        changed = [each for path in waiting ^ self._flagged if (each := self.desk.recordings.get(path))]
+        changed = [each for path in waiting ^ self._flagged if (each := self.backend.recordings.get(path))]
         self._flagged = waiting
         for each in changed:
             each.queued = each.path in waiting
@@ -67,13 +67,13 @@ class Queue:
         def size_up(sessions: "Sessions") -> "tuple[Batch, Plan]":
             from nwbtui.batch import Batch
 
-            draft = Batch(sessions, datasets, self.desk.request_for(self.desk.folder))
+            draft = Batch(sessions, datasets, self.backend.request_for(self.backend.folder))
             return draft, draft.plan()
 
         async def rehearse(sessions: "Sessions") -> None:
             self.draft, self.plan = await asyncio.to_thread(size_up, sessions)
 
-        return await self.desk.attempt(self.desk.folder, rehearse)
+        return await self.backend.attempt(self.backend.folder, rehearse)
 
     def discard(self) -> None:
         self.draft = self.plan = None
@@ -89,8 +89,8 @@ class Queue:
         self.batch = batch = joins or draft
 
         async def submit() -> None:
-            if failure := await self.desk.attempt(
-                self.desk.folder, lambda _: asyncio.to_thread(batch.submit)
+            if failure := await self.backend.attempt(
+                self.backend.folder, lambda _: asyncio.to_thread(batch.submit)
             ):
                 failed(failure)
 
@@ -108,20 +108,20 @@ class Queue:
                 return None
             from nwbtui.batch import Batch
 
-            return Batch.left_in_queue(sessions, self.desk.request_for(self.desk.folder))
+            return Batch.left_in_queue(sessions, self.backend.request_for(self.backend.folder))
 
         async def take_up(sessions: "Sessions") -> None:
             if (batch := await asyncio.to_thread(find, sessions)) and not self.running:
                 self.batch = batch
                 self._follow(batch, failed)
 
-        await self.desk.attempt(self.desk.folder, take_up)
+        await self.backend.attempt(self.backend.folder, take_up)
 
     def _follow(self, batch: "Batch", failed: Callable[[Failure], None]) -> None:
         async def run() -> None:
             if self._submitting:
                 await asyncio.shield(self._submitting)
-            if failure := await self.desk.attempt(self.desk.folder, lambda _: batch.run()):
+            if failure := await self.backend.attempt(self.backend.folder, lambda _: batch.run()):
                 failed(failure)
 
         self._task = asyncio.create_task(run())
@@ -138,7 +138,7 @@ class Queue:
 
     async def cancel(self, item: "Item") -> Failure | None:
         batch = self.batch
-        return await self.desk.attempt(item.path, lambda _: batch.cancel(item)) if batch else None
+        return await self.backend.attempt(item.path, lambda _: batch.cancel(item)) if batch else None
 
     async def stop(self) -> None:
         """Follow it no more. It is in the store, and carries on in the background."""
@@ -149,7 +149,7 @@ class Queue:
             await asyncio.wait([task])
 
     def _unmark(self, items: "list[Item]") -> list[Recording]:
-        recordings = [each for item in items if (each := self.desk.recordings.get(str(item.path)))]
+        recordings = [each for item in items if (each := self.backend.recordings.get(str(item.path)))]
         for each in recordings:
             each.marked = False
         return recordings

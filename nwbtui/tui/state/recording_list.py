@@ -19,7 +19,7 @@ CHECK_SECONDS = 2
 CHECKS_AT_ONCE = 20
 
 
-class Roster:
+class RecordingList:
     """The recordings below one folder, and those elsewhere that are at work or were asked for.
 
     `watched` is whether any watcher covers the folder. One call at a time may be under way.

@@ -16,7 +16,7 @@ from nwbtui.tui.state.row import NWB_FORMAT, Recording
 
 @dataclass
 class Scan:
-    """One look through the folder. `run` fills it from a thread, and the desk empties it."""
+    """One look through the folder. `run` fills it from a thread, and the backend empties it."""
 
     folder: Path
     found: deque[Recording] = field(default_factory=deque)

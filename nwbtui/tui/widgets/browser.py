@@ -11,7 +11,7 @@ from nwbtui.core.text import count, duration_text, rate_text, size_text
 from nwbtui.tui import keys
 from nwbtui.tui.keymap import key_for
 from nwbtui.tui.safe_text import QUIET, WARNING, failure_text, lines, one_line, plain, short_paths
-from nwbtui.tui.state.backend import Desk
+from nwbtui.tui.state.backend import Backend
 from nwbtui.tui.state.row import Recording, State
 from nwbtui.tui.widgets.pane import Caption, Pane
 from nwbtui.tui.widgets.table import Column, Row, Table
@@ -72,18 +72,18 @@ class Browser(Pane):
     def highlighted(self) -> Recording | None:
         return self._recordings[self.table.cursor] if self._recordings else None
 
-    def show(self, desk: Desk, changed: Iterable[Recording], has_keys: bool) -> None:
+    def show(self, backend: Backend, changed: Iterable[Recording], has_keys: bool) -> None:
         if rows := {recording: _row(recording) for recording in changed}:
             highlighted, known = self.highlighted, self._rows | rows
-            self._recordings = list(desk.recordings.values())
+            self._recordings = list(backend.recordings.values())
             self._rows = {each: known.get(each) or _row(each) for each in self._recordings}
             cursor = self._recordings.index(highlighted) if highlighted in self._rows else None
             self.table.fill(list(self._rows.values()), cursor)
         asking = self.highlighted is not None and self.highlighted.asking
         self.table.ask(asking)
-        empty = "Looking for recordings…" if desk.scanning else "No recordings here."
+        empty = "Looking for recordings…" if backend.scanning else "No recordings here."
         self._empty.show(plain("" if self._recordings else empty))
-        self._notice.show(self._notice_text(desk))
+        self._notice.show(self._notice_text(backend))
         files = sum(each.is_nwb for each in self._recordings)
         counts = [count(len(self._recordings) - files, "recording"), count(files, "NWB file")]
         found = ", ".join(
@@ -92,7 +92,7 @@ class Browser(Pane):
         hint = "type to answer" if asking and has_keys else keys.hints(("rescan", "rescans"))
         if self.table.marks:
             hint = f"{self.table.marks:,} marked · {self._key_of('convert')} queues them"
-        self.remark(f"scanning… {found}" if desk.scanning else f"{found} · {hint}")
+        self.remark(f"scanning… {found}" if backend.scanning else f"{found} · {hint}")
 
     def go_to(self, recording: Recording) -> None:
         self.table.action_move(self._recordings.index(recording) - self.table.cursor)
@@ -100,10 +100,10 @@ class Browser(Pane):
     def _key_of(self, name: str) -> str:
         return keys.key_of(name) if self.table.asking else keys.first_key(name)
 
-    def _notice_text(self, desk: Desk) -> Content:
+    def _notice_text(self, backend: Backend) -> Content:
         recording = self.highlighted
         problems = [
-            *(each.message for each in desk.failures),
+            *(each.message for each in backend.failures),
             *(recording.dataset.problems if recording else ()),
         ]
         if not problems:
@@ -131,10 +131,10 @@ def _row(recording: Recording) -> Row:
     )
 
 
-def problems_text(desk: Desk) -> Content:
+def problems_text(backend: Backend) -> Content:
     """Every folder that could not be read, and every recording's problems, in full."""
-    blocks = [failure_text(failure) for failure in desk.failures]
-    for recording in desk.recordings.values():
+    blocks = [failure_text(failure) for failure in backend.failures]
+    for recording in backend.recordings.values():
         if problems := [plain(f"! {short_paths(each)}", WARNING) for each in recording.dataset.problems]:
             blocks.append(lines([plain(recording.name, "bold"), *problems]))
     return Content("\n\n").join(blocks) or plain("No problems were found in this folder.")

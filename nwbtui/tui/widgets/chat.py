@@ -27,7 +27,7 @@ from nwbtui.tui.safe_text import (
     plain,
     short_paths,
 )
-from nwbtui.tui.state.backend import Desk
+from nwbtui.tui.state.backend import Backend
 from nwbtui.tui.state.row import Recording
 from nwbtui.tui.widgets.composer import Composer, suggestions
 from nwbtui.tui.widgets.pane import Caption, SessionPane
@@ -151,17 +151,17 @@ class Chat(SessionPane):
     def on_input_changed(self, event: Input.Changed) -> None:
         self._suggestions.show(suggestions(event.value))
 
-    def show_folder(self, desk: Desk) -> None:
+    def show_folder(self, backend: Backend) -> None:
         """With no recording to talk about, say why there is none."""
         if self._recording is None:
             advice = (
-                f"nwbtui found no recording that it can read in {short_paths(desk.folder)} or below it.\n"
+                f"nwbtui found no recording that it can read in {short_paths(backend.folder)} or below it.\n"
                 f"• Press {keys.first_key('rescan')} to look again.\n"
                 "• Or quit, and run `nwbtui FOLDER` on the folder that holds your recordings.\n"
                 "• `nwbtui demo` opens a sample recording."
             )
-            failures = [Said("failure", failure_text(failure)) for failure in desk.failures[:20]]
-            text = "Recordings are listed as they are found." if desk.scanning else advice
+            failures = [Said("failure", failure_text(failure)) for failure in backend.failures[:20]]
+            text = "Recordings are listed as they are found." if backend.scanning else advice
             self._transcript.show([Said("conversation", plain(text)), *failures])
 
     def action_turn(self, pages: int) -> None:

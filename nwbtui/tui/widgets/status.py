@@ -8,7 +8,7 @@ from textual.widget import Widget
 from nwbtui.core.progress import Progress
 from nwbtui.core.text import clock_text
 from nwbtui.tui.safe_text import BUSY, QUIET, one_line, plain
-from nwbtui.tui.state.backend import Desk
+from nwbtui.tui.state.backend import Backend
 from nwbtui.tui.state.row import BEFORE_WORK, Recording, State
 
 PHASES = {
@@ -22,8 +22,8 @@ WIDEST_BAR = 50
 class StatusLine(Widget):
     _shown: tuple[State | None, Progress | None, int, str] = (None, None, 0, "")
 
-    def show(self, recording: Recording | None, desk: Desk) -> None:
-        others = sum(each.running for each in desk.recordings.values() if each is not recording)
+    def show(self, recording: Recording | None, backend: Backend) -> None:
+        others = sum(each.running for each in backend.recordings.values() if each is not recording)
         progress = (recording.progress or Progress()) if recording and recording.running else None
         shown = (
             recording.state if recording else None,

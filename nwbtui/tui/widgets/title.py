@@ -6,7 +6,7 @@ from textual.widget import Widget
 
 from nwbtui.tui import keys
 from nwbtui.tui.safe_text import BUSY, GOOD, QUIET, WARNING, one_line, plain, short_paths
-from nwbtui.tui.state.backend import Desk
+from nwbtui.tui.state.backend import Backend
 from nwbtui.tui.state.row import Recording
 from nwbtui.tui.widgets.table import Column
 
@@ -17,15 +17,15 @@ class TitleBar(Widget):
     _folder = _output = _model = _tokens = _key = ""
     _watched, _waiting = False, 0
 
-    def show(self, desk: Desk, recording: Recording | None, typing: bool) -> None:
+    def show(self, backend: Backend, recording: Recording | None, typing: bool) -> None:
         """While the user is `typing`, a letter would not open the inbox."""
         session = recording.session if recording else None
         used = session.tokens.sent + session.tokens.received if session else 0
         before = self._shown()
-        self._folder = one_line(short_paths(desk.folder))
-        self._output = one_line(short_paths(session.output_dir if session else desk.output_dir))
-        self._model, self._tokens = one_line(desk.model or ""), f" · {used:,} tokens" if used else ""
-        self._watched, self._waiting = desk.roster.watched, len(desk.inbox)
+        self._folder = one_line(short_paths(backend.folder))
+        self._output = one_line(short_paths(session.output_dir if session else backend.output_dir))
+        self._model, self._tokens = one_line(backend.model or ""), f" · {used:,} tokens" if used else ""
+        self._watched, self._waiting = backend.listed.watched, len(backend.inbox)
         self._key = (keys.key_of if typing else keys.first_key)("inbox").replace("Ctrl+", "^")
         if self._shown() != before:
             self.refresh()
