@@ -1,4 +1,5 @@
 import signal
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -49,3 +50,23 @@ def long_recording(tmp_path_factory):
 @pytest.fixture
 def out(tmp_path):
     return tmp_path / "out"
+
+
+@pytest.fixture
+def jobs_here():
+    """A child process for each look at a header would take most of a test's time."""
+    from nwbtui.core.processes import using_launcher
+    from tests.launchers import JobsHere
+
+    with using_launcher(JobsHere()):
+        yield
+
+
+@pytest.fixture
+def silent():
+    """Processes that hold a lease and stay silent take the place of workers."""
+    from nwbtui.core.processes import using_launcher
+    from tests.launchers import Silent
+
+    with closing(Silent()) as launcher, using_launcher(launcher):
+        yield launcher

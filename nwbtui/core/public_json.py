@@ -40,7 +40,17 @@ LIST_FIELDS = ("experimenter", "keywords", "related_publications")
 
 Confidence = Literal["high", "medium", "low", "default", "empty"]
 Origin = Literal[
-    "user", "notes", "path", "recognised", "header", "settings", "library", "session", "model", "worked_out"
+    "user",
+    "notes",
+    "path",
+    "recognised",
+    "header",
+    "settings",
+    "library",
+    "session",
+    "model",
+    "file",
+    "worked_out",
 ]
 Severity = Literal["critical", "warning", "info"]
 Stage = Literal["initialized", "collecting_metadata", "converting", "evaluating", "completed", "failed"]

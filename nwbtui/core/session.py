@@ -112,7 +112,7 @@ class Session(Work, Findings, Answers, Options):
 
     @property
     def due(self) -> float | None:
-        """From when it needs tending, if at all."""
+        """From when the scheduler has to see to it, if at all."""
         if self.running or self.behind:
             return 0
         return self.retry_at if self.error else None

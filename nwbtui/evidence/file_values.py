@@ -82,7 +82,9 @@ def _claim(key: str, value: Plain, label: str) -> Claim | None:
         if not str(value).endswith(f"-{label}"):
             return None
         value = str(value).removesuffix(f"-{label}")
-    return Claim(field=key, value=value, confidence="high" if value else "empty", source=FROM_FILE)
+    return Claim(
+        field=key, value=value, confidence="high" if value else "empty", source=FROM_FILE, origin="file"
+    )
 
 
 def _as_stored(field: str, value: Plain) -> object:

@@ -69,7 +69,7 @@ JOBS: dict[str, Callable[..., Shape]] = {
 }
 
 
-def _reply(name: str, path: str, arguments: dict[str, Any]) -> dict[str, Any]:
+def reply_to(name: str, path: str, arguments: dict[str, Any]) -> dict[str, Any]:
     try:
         return {"reply": JOBS[name](Path(path), **arguments).model_dump()}
     except Exception as error:
@@ -82,7 +82,7 @@ def main() -> None:
     with os.fdopen(os.dup(1), "w") as replies:
         os.dup2(2, 1)
         for line in sys.stdin:
-            print(json.dumps(_reply(*json.loads(line))), file=replies, flush=True)
+            print(json.dumps(reply_to(*json.loads(line))), file=replies, flush=True)
 
 
 if __name__ == "__main__":

@@ -63,12 +63,12 @@ def build(service: Service, token: str, port: int) -> ASGIApp:
 
     @contextlib.asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        tending = asyncio.create_task(service.keep_scheduling())
+        scheduling = asyncio.create_task(service.keep_scheduling())
         try:
             async with mcp_lifespan():
                 yield
         finally:
-            tending.cancel()
+            scheduling.cancel()
 
     app = FastAPI(
         title="nwbtui",

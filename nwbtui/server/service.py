@@ -249,7 +249,7 @@ async def _logged(work: Awaitable[object]) -> None:
     try:
         await work
     except Exception:
-        log.exception("Tending failed")
+        log.exception("The scheduler failed")
 
 
 def _verify_apart(arguments: list[str]) -> Verification:

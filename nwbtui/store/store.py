@@ -95,9 +95,7 @@ class Store:
 
     def running(self) -> list[Session]:
         """Those that are said to have a worker."""
-        return self._select(
-            "WHERE due <= 0 AND json_extract(iif(json_valid(body), body, '{}'), '$.stage') IN ('converting', 'evaluating')"
-        )
+        return [session for session in self.due(0) if session.running]
 
     def asking(self) -> list[Session]:
         """Those with an open question, oldest first."""

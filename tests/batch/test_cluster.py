@@ -89,13 +89,13 @@ def test_an_unreachable_scheduler_is_named(monkeypatch, out):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
-        with pytest.raises(NwbtuiError, match=address), submit.connected(address, Sessions().store, out):
+        with pytest.raises(NwbtuiError, match=address), submit.connected(address, Sessions(), out):
             pass
 
 
 def test_a_missing_extra_gives_the_install_command(monkeypatch, out):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(NwbtuiError) as caught, submit.connected("unused", Sessions().store, out):
+    with pytest.raises(NwbtuiError) as caught, submit.connected("unused", Sessions(), out):
         pass
     assert "nwbtui[cluster]" in caught.value.failure.remedies[0]
 

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from nwbtui.core.processes import Runner
+from nwbtui.core.processes import Child
 from nwbtui.sessions.review import Reviews
 from tests.fixes.flawed import write_flawed
 
@@ -18,15 +18,15 @@ def flawed(original, tmp_path):
 
 
 @pytest.fixture(scope="package")
-def runner():
-    runner = Runner()
-    yield runner
-    runner.close()
+def child():
+    child = Child()
+    yield child
+    child.close()
 
 
 @pytest.fixture
-def reviews(runner):
+def reviews(child):
     """The tests share one child, which saves its start-up."""
     reviews = Reviews()
-    reviews._fixer.runner = runner
+    reviews._fixer.child = child
     return reviews

@@ -117,7 +117,7 @@ def test_locations_by_group_and_by_rows(reviews, flawed):
         assert [each.location for each in nwb.electrode_groups.values()] == ["VISp", "DG; left CA1"]
 
 
-def test_a_file_that_changed_is_left_alone(reviews, runner, flawed):
+def test_a_file_that_changed_is_left_alone(reviews, child, flawed):
     stamp = reviews.open(flawed).stamp
     with h5py.File(flawed, "r+") as file:
         file["general/surgery"] = "Another program's note."
@@ -125,7 +125,7 @@ def test_a_file_that_changed_is_left_alone(reviews, runner, flawed):
     with pytest.raises(NwbtuiError, match="has changed"):
         reviews.apply(flawed, stamp, changes(lab="Vision"))
     with pytest.raises(NwbtuiError, match="has changed"):
-        runner.run("fix", flawed, stamp=stamp, writes=[], entry=None)
+        child.run("fix", flawed, stamp=stamp, writes=[], entry=None)
     assert state_of(flawed.parent) == before
 
 
@@ -138,12 +138,12 @@ def test_undo_keeps_what_was_changed_since(reviews, flawed):
     assert "changed since" in review.notes[0]
 
 
-def test_waivers_mark_but_still_count_and_outlive_the_child(reviews, runner, flawed):
+def test_waivers_mark_but_still_count_and_outlive_the_child(reviews, child, flawed):
     first = reviews.open(flawed)
     issue = first.report.issues[0]
     reviews.waive(flawed, [issue], "Known.")
-    runner.process.kill()
-    runner.process.wait()
+    child.process.kill()
+    child.process.wait()
     review = reviews.open(flawed)
     assert [each.waiver.reason for each in review.report.issues if each.waiver] == ["Known."]
     assert (review.report.overall_status, review.report.issue_count) == ("failed", first.report.issue_count)

@@ -115,7 +115,7 @@ def test_an_overwrite_names_what_it_cannot_carry(reviews, demo, out, tmp_path):
 def test_the_report_follows_a_colleagues_fix(reviews, demo, out, tmp_path, then):
     path = Path(convert_here(demo, out).nwb_file_path)
     colleague = Reviews(Store(tmp_path / "colleague"))
-    colleague._fixer.runner = reviews._fixer.runner
+    colleague._fixer.child = reviews._fixer.child
     assert fix(colleague, path, sex="male").session_id is None
     assert reported(path, "sex") == "M"
     if then == "fix":

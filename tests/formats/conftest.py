@@ -3,20 +3,14 @@ from pathlib import Path
 
 import pytest
 
-from nwbtui.nwb.child import JOBS
 from tests.running import SUBJECT, convert_here
 
 START = {"session_start_time": "2021-05-06T10:00:00+00:00"}
 
 
 @pytest.fixture
-def attempt(out, monkeypatch):
+def attempt(out, jobs_here):
     """Converts a path in this process, and gives the Result. `dated` says that its header has a start."""
-
-    def errand_here(name, path, **arguments):
-        return JOBS[name](path, **arguments).model_dump()
-
-    monkeypatch.setattr("nwbtui.agents.conversation.survey.run_errand", errand_here)
 
     def run(source, dated=True, **answers):
         values = SUBJECT | ({} if dated else START) | {f"reader.{key}": each for key, each in answers.items()}

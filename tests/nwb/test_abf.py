@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 
 from nwbtui.nwb.check.verify import verify
-from nwbtui.nwb.child import JOBS
 from nwbtui.nwb.neuroconv_formats import abf_commands
 from nwbtui.nwb.neuroconv_formats.abf_header import Epoch, Output
 from tests.rigs.catalogue import abf_with_two_channels
@@ -35,11 +34,7 @@ PROTOCOL = [
 
 
 @pytest.fixture
-def convert(tmp_path, monkeypatch):
-    monkeypatch.setattr(
-        "nwbtui.agents.conversation.survey.run_errand",
-        lambda name, path, **given: JOBS[name](path, **given).model_dump(),
-    )
+def convert(tmp_path, jobs_here):
     return lambda source, values: convert_here(source, tmp_path / "out", SUBJECT | START | values)
 
 

@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from nwbtui.nwb.child import JOBS
 from nwbtui.recordings.demo import write_demo
 from tests.running import SUBJECT, convert_here, read_nwb, times_of
 
@@ -15,11 +14,7 @@ MILLISECONDS = np.array([500, 533, 567, 668, 701, 734])
 
 
 @pytest.fixture
-def convert(tmp_path, monkeypatch):
-    monkeypatch.setattr(
-        "nwbtui.agents.conversation.survey.run_errand",
-        lambda name, path, **given: JOBS[name](path, **given).model_dump(),
-    )
+def convert(tmp_path, jobs_here):
     return lambda source, values: convert_here(source, tmp_path / "out", SUBJECT | values, timezone="UTC")
 
 

@@ -9,7 +9,6 @@ import pytest
 
 from nwbtui.nwb.check.validate import validate
 from nwbtui.nwb.check.verify import verify
-from nwbtui.nwb.child import JOBS
 from nwbtui.recordings.catalogue.tested import UNPROVEN
 from nwbtui.recordings.demo import write_demo
 from tests.rigs import catalogue as rig
@@ -20,14 +19,8 @@ START = {"session_start_time": "2021-05-06T10:00:00+00:00"}
 
 
 @pytest.fixture
-def convert(tmp_path, monkeypatch):
+def convert(tmp_path, jobs_here):
     """Gives the NWB file's path and the Result, having checked that the file verifies and the source is untouched."""
-
-    def errand_here(name, path, **arguments):
-        return JOBS[name](path, **arguments).model_dump()
-
-    # A child process for each look at a header would take most of the time.
-    monkeypatch.setattr("nwbtui.agents.conversation.survey.run_errand", errand_here)
 
     def run(source, values=START, verified=True, **options):
         before = state_of(source.parent if source.is_file() else source)

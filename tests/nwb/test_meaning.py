@@ -12,10 +12,10 @@ import pytest
 import zarr
 
 from nwbtui.core.outputs import stamp_of
+from nwbtui.core.processes import using_launcher
 from nwbtui.core.review import HistoryStep, Write
 from nwbtui.nwb.check.checksums import PATH, Manifest
 from nwbtui.nwb.check.verify import verify
-from nwbtui.nwb.child import JOBS
 from nwbtui.nwb.edit.fields import put, write_values
 from nwbtui.nwb.edit.fix import fix, undo
 from nwbtui.nwb.edit.journal import editing
@@ -23,6 +23,7 @@ from nwbtui.nwb.write.hdf5 import Draft
 from nwbtui.nwb.zarr.folder import editing_zarr
 from nwbtui.recordings.model import Column, Electrode, Events, Experiment, Regular, Series
 from nwbtui.recordings.rows import array_rows
+from tests.launchers import JobsHere
 from tests.rigs import catalogue as rig
 from tests.running import SUBJECT, convert_here
 
@@ -39,12 +40,8 @@ TOPS = ("acquisition", "stimulus", "events", "units", "intervals", "general/extr
 
 
 def converted(source, out, values=(), **options):
-    with pytest.MonkeyPatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch, using_launcher(JobsHere()):
         patch.setenv("NWBTUI_HOME", str(out.with_name("home")))
-        patch.setattr(
-            "nwbtui.agents.conversation.survey.run_errand",
-            lambda name, path, **arguments: JOBS[name](path, **arguments).model_dump(),
-        )
         result = convert_here(source, out, SUBJECT | dict(values), timezone="UTC", **options)
     assert result.verified, result.error or result.questions
     return Path(result.nwb_file_path)

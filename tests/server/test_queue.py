@@ -6,7 +6,6 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.recordings.demo import write_demo
 from nwbtui.server.guard import find_token
 from nwbtui.server.service import Service
-from nwbtui.sessions.confined import Places
 from nwbtui.sessions.roots import Roots
 from tests.running import read_nwb
 from tests.server.serving import Server, refused
@@ -47,7 +46,7 @@ def serve(out):
     services = []
 
     def serve(root):
-        services.append(Service(Roots([root], out), use_model=False, places=Places(at_once=0)))
+        services.append(Service(Roots([root], out), use_model=False, at_once=0))
         return services[-1]
 
     yield serve

@@ -22,7 +22,7 @@ from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.scan import find_one
 from nwbtui.sessions.sessions import Sessions
 from tests.formats.test_every_format import RIGS, sample
-from tests.promises.in_process import _errand, command, document, working_in
+from tests.promises.in_process import command, document, working_in
 from tests.promises.saving import NWB, RECORDING, SAVED, restore
 from tests.rigs import catalogue, ephys, intan, optical, spikeglx
 from tests.running import SUBJECT, convert_here, sets, state_of
@@ -32,8 +32,7 @@ START = {"session_start_time": "2021-05-06T10:00:00+00:00"}
 
 @pytest.fixture
 def lab(tmp_path):
-    with working_in(tmp_path) as patch:
-        patch.setattr("nwbtui.agents.conversation.survey.run_errand", _errand)
+    with working_in(tmp_path):
         yield tmp_path
 
 

@@ -2,8 +2,6 @@
 
 import asyncio
 import os
-import subprocess
-import sys
 import time
 
 import pytest
@@ -16,31 +14,17 @@ from nwbtui.core.progress import Progress
 from nwbtui.sessions.sessions import Sessions
 from nwbtui.sessions.worker import work
 from nwbtui.store.store import Store
+from tests.launchers import kill
 from tests.running import SUBJECT, convert_here, read_nwb, wait_for
 
 
 @pytest.fixture
-def workers(monkeypatch):
-    """Processes that hold a lease and stay silent, in place of workers. A test does their work where it needs it."""
-    started = []
-
-    def start(*arguments):
-        started.append(subprocess.Popen([sys.executable, "-S", "-c", "input()"], stdin=subprocess.PIPE))
-        return started[-1].pid
-
-    monkeypatch.setattr(agent, "start_detached", start)
-    yield started
-    for process in started:
-        kill(process)
-
-
-def kill(process):
-    process.kill()
-    process.communicate()
+def workers(silent):
+    return silent.workers
 
 
 @pytest.fixture
-def sessions():
+def sessions(silent):
     return Sessions()
 
 

@@ -17,7 +17,7 @@ FOLDER = "Record Node 101/experiment1/recording1/continuous/File_Reader-100.exam
 
 
 async def test_an_answer_that_is_typed_in_the_list_reaches_the_chat(rig, monkeypatch):
-    monkeypatch.setattr("nwbtui.agents.conversion.agent.ConversionAgent.start", lambda *_: False)
+    monkeypatch.setattr("nwbtui.sessions.scheduler.Scheduler._has_place", lambda *_: False)
     session = await Sessions().agents.send(Open(path=rig.record("m12"), output_dir=rig.output))
     rig.record("m14")
     app = rig.app()

@@ -49,6 +49,7 @@ def test_screen(snap_compare, rig, monkeypatch, stage, size):
         writing.state, writing.progress = "converting", Progress(phase="writing", done_bytes=1, total_bytes=2)
         await asyncio.Event().wait()
 
+    monkeypatch.setattr(Batch, "submit", lambda batch: None)
     monkeypatch.setattr(Batch, "run", hold)
     monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=2 * 10**12))
     monkeypatch.setattr("os.cpu_count", lambda: 2)
@@ -63,7 +64,7 @@ def test_screen(snap_compare, rig, monkeypatch, stage, size):
             await pilot.press("enter")
             await rig.see(pilot.app, "Writing 50%")
             assert pilot.app.backend.recordings[str(Path(rig.folder, "m16"))].state.label == "○ queued"
-            assert "will not start: m16. To convert them, run `nwbtui batch" in pilot.app.farewell()
+            assert "will follow in turn: m16." in pilot.app.farewell()
         await pilot.pause()
 
     assert snap_compare(rig.app(), terminal_size=size, run_before=settle)

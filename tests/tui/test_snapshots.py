@@ -52,10 +52,10 @@ def converting(rig):
     )
     rig.store.leases.beat("one", progress)
     opened(rig, stage="converting", questions=[SEX])
-    rig.store.post("one", "conversation", AGE.prompt)
+    rig.store.post("one", "conversation", AGE.prompt, asks=True)
     rig.store.post("one", "user", "8 weeks")
     rig.store.post("one", "conversation", "Understood: age 56 days.")
-    rig.store.post("one", "conversation", SEX.prompt)
+    rig.store.post("one", "conversation", SEX.prompt, asks=True)
 
 
 def drafted(rig):

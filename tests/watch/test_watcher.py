@@ -26,8 +26,8 @@ class Here(Sessions):
         super().__init__()
         self.opened, self.writes = [], False
 
-    async def convert(self, request):
-        session = await self.agents.send(request)
+    async def convert(self, request, quota=None):
+        session = await self.open(request)
         self.opened.append(request.path.name)
         if not self.writes:
             return await self.cancel(session.id)

@@ -15,24 +15,24 @@ def make_report(path: Path, issues: Iterable[Issue], filled: Collection[str]) ->
     ordered = sorted(
         issues, key=lambda issue: (SEVERITIES.index(issue.severity), issue.check_name, issue.location)
     )
-    tally = Counter(issue.severity for issue in ordered)
+    counts = Counter(issue.severity for issue in ordered)
     status: OverallStatus = (
-        "failed" if tally["critical"] else "passed_with_warnings" if tally["warning"] else "passed"
+        "failed" if counts["critical"] else "passed_with_warnings" if counts["warning"] else "passed"
     )
     return Report(
         nwb_file_path=str(path),
         overall_status=status,
-        issue_count={severity: tally[severity] for severity in SEVERITIES},
+        issue_count={severity: counts[severity] for severity in SEVERITIES},
         issues=ordered,
         metadata_completeness_score=sum(field in filled for field in CORE_FIELDS) / len(CORE_FIELDS),
-        best_practices_score=max(0, round(1 - sum(PENALTIES[each] * tally[each] for each in tally), 2)),
-        summary=_summary(path, ordered, tally),
+        best_practices_score=max(0, round(1 - sum(PENALTIES[each] * counts[each] for each in counts), 2)),
+        summary=_summary(path, ordered, counts),
     )
 
 
-def _summary(path: Path, issues: list[Issue], tally: Counter[Severity]) -> str:
+def _summary(path: Path, issues: list[Issue], counts: Counter[Severity]) -> str:
     """Under 150 words: the verdict, the counts, and the first three kinds of issue that matter."""
-    sentences = [verdict_of(path, tally)]
+    sentences = [verdict_of(path, counts)]
     kinds: dict[str, Issue] = {}
     for issue in issues:
         if issue.severity == issues[0].severity != "info":

@@ -40,13 +40,13 @@ def build(service: Service) -> MCPServer:
 
 async def run_stdio(service: Service) -> None:
     """Serve until standard input closes. Meanwhile the SDK sends any stray output to standard error."""
-    tending = asyncio.create_task(service.keep_scheduling())
+    scheduling = asyncio.create_task(service.keep_scheduling())
     try:
         await build(service).run_stdio_async()
     finally:
-        tending.cancel()
+        scheduling.cancel()
         with suppress(asyncio.CancelledError):
-            await tending
+            await scheduling
 
 
 def http_app(service: Service) -> tuple[ASGIApp, Callable[[], AbstractAsyncContextManager[None]]]:

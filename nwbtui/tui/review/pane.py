@@ -12,7 +12,7 @@ from nwbtui.tui import keys
 from nwbtui.tui.review.backend import guidance
 from nwbtui.tui.review.text import full_text, guide_text
 from nwbtui.tui.review.tree import HEADINGS, IssueTree
-from nwbtui.tui.review.tree_rows import FILTERS, Finding, Outline, tally
+from nwbtui.tui.review.tree_rows import FILTERS, Finding, Outline, counts_text
 from nwbtui.tui.safe_text import BUSY, GOOD, QUIET, failure_text, lines, one_line, plain
 from nwbtui.tui.screens.text_view import Reader
 from nwbtui.tui.state.row import Recording
@@ -32,7 +32,7 @@ class Validation(SessionPane):
         self._empty, self._detail, self._hints = Caption("waiting"), Caption("detail"), Caption("hints")
         self._recording: Recording | None = None
         self._reviews: dict[Path, Review] = {}
-        self._tally = ""
+        self._counts = ""
 
     def compose(self) -> ComposeResult:
         yield from (self._empty, self.issues, self._detail, self._hints)
@@ -72,7 +72,7 @@ class Validation(SessionPane):
             self._reviews = reviews
             findings = [each for path, review in reviews.items() for each in _findings(path, review)]
             self.issues.outline.take(findings)
-            self._tally = tally(findings) if findings else ""
+            self._counts = counts_text(findings) if findings else ""
             self.issues.redraw(from_top=another)
             if len(findings) >= MANY_ISSUES:
                 _spare_the_collector()
@@ -93,7 +93,7 @@ class Validation(SessionPane):
         self._empty.show(lines(notes))
         self._hints.show(self._hint_text() if self._reviews else Content(), resize=False)
         only = f"only {FILTER_NAMES[outline.only]}" if outline.only != "all" else ""
-        self.remark(" · ".join(filter(None, ["checking…" if self._busy else "", only, self._tally])))
+        self.remark(" · ".join(filter(None, ["checking…" if self._busy else "", only, self._counts])))
 
     def _hint_text(self) -> Content:
         typed = one_line(self.issues.outline.search)[-40:]

@@ -10,7 +10,7 @@ from textual.strip import Strip
 
 from nwbtui.tui import keys
 from nwbtui.tui.review.backend import guidance
-from nwbtui.tui.review.tree_rows import Group, Line, Outline, tally
+from nwbtui.tui.review.tree_rows import Group, Line, Outline, counts_text
 from nwbtui.tui.safe_text import BAD, BUSY, GOOD, QUIET, WARNING, one_line, plain
 from nwbtui.tui.widgets.table import Column, CursorList
 
@@ -145,7 +145,7 @@ def _text(line: Line, width: int) -> Content:
 def _label(line: Line) -> tuple[str, str]:
     first, number = line.findings[0], len(line.findings)
     if line.kind == "file":
-        return f"{first.path.name}: {tally(line.findings)}", "bold"
+        return f"{first.path.name}: {counts_text(line.findings)}", "bold"
     if line.kind == "group":
         heading, tone, _ = HEADINGS[first.group]
         return f"{heading} ({number:,})", tone

@@ -109,7 +109,7 @@ class Outline:
         return repeats
 
 
-def tally(findings: Iterable[Finding]) -> str:
+def counts_text(findings: Iterable[Finding]) -> str:
     found = Counter(finding.group for finding in findings)
     parts = [
         f"{found['critical']:,} critical",

@@ -160,7 +160,7 @@ class Preferences:
         except NwbtuiError as error:
             return _words(error)
         if model is None:
-            return "The model is off, and nothing is sent to one. ConvertActions needs none."
+            return "The model is off, and nothing is sent to one. Converting needs none."
         words = [model.disclosure]
         if model.lacks_key:
             words.append(f"It needs a key: put {model.provider.upper()}_API_KEY=… in {_key_file()}.")

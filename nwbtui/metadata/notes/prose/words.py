@@ -33,7 +33,8 @@ BYSTANDER = words(
 THING = words(
     r"anti\w*|serum|igg|\w+clonal|secondary(?! \w+ cortex)|raised in|stain\w*|connectors?|pins?|headers?"
     r"|plugs?|sockets?"
-    r"|cables?|adapters?|bnc|luer|computer|keyboard|usb|optical mouse|cursor|click\w*|wireless|bluetooth|batter(?:y|ies)|pc|atlas"
+    r"|optical mouse"
+    r"|cables?|adapters?|bnc|luer|computer|keyboard|usb|cursor|click\w*|wireless|bluetooth|batter(?:y|ies)|pc|atlas"
     r"|chow|voice|aav\S*|promoter|pipette tips?|pipettor"
 )
 
