@@ -13,7 +13,7 @@ EARNED_BY = {
     "openephys-legacy": (OWN, "test_openephys_legacy"),
     "spikeglx": (OWN, "test_spikeglx"),
     "intan": (OWN, "test_intan"),
-    "abf": ("tests.nwb.test_abf", "test_a_real_file_is_held_in_full"),
+    "abf": ("tests.nwb.neuroconv_formats.test_axon", "test_a_real_file_is_held_in_full"),
     "audio": (OTHER, "test_audio"),
     "deeplabcut": (OTHER, "test_deeplabcut"),
     "edf": (OTHER, "test_edf"),

@@ -4,7 +4,7 @@ import pytest
 
 from nwbtui.core.processes import Child
 from nwbtui.sessions.review import Reviews
-from tests.fixes.flawed import write_flawed
+from tests.review.flawed import write_flawed
 
 
 @pytest.fixture(scope="package")

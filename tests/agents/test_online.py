@@ -12,7 +12,7 @@ from nwbtui.llm.settings import choose_model, model_for
 from nwbtui.sessions.sessions import Sessions
 from tests.agents.talking import Talk
 from tests.llm.provider import Provider, Turn, facts
-from tests.metadata.test_lookups import server  # noqa: F401  (a fixture)
+from tests.metadata.test_online import server  # noqa: F401  (a fixture)
 from tests.running import read_nwb
 
 
