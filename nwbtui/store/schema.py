@@ -119,7 +119,6 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             failure TEXT
         )""",
         "CREATE INDEX queue_by_quota ON queue (quota, number)",
-        "INSERT INTO queue (session_id, quota) SELECT id, '' FROM sessions WHERE due IS NOT NULL ORDER BY rowid",
         "ALTER TABLE chat ADD COLUMN asks INTEGER NOT NULL DEFAULT 0",
         """UPDATE chat SET asks = 1 WHERE speaker = 'conversation' AND EXISTS (
             SELECT 1 FROM sessions, json_each(iif(json_valid(body), body, '{}'), '$.questions') AS question
