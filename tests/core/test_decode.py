@@ -44,3 +44,9 @@ def test_the_setting_overrides_the_guess():
 def test_an_unknown_encoding_is_refused(name):
     with pytest.raises(NwbtuiError, match="is not an encoding"):
         save_settings({"encoding": name})
+
+
+def test_a_file_in_two_encodings_is_doubtful(tmp_path):
+    (path := tmp_path / "notes.txt").write_bytes("Lab: Núñez\n".encode() + b"5 \xb5l")
+    found = read_notes([path])
+    assert found.claims[0].confidence == "low" and "not saved as Unicode" in found.warnings[0]

@@ -137,12 +137,11 @@ def formatted(label, value, number_format):
         ("a.csv", 'Sex,F\nDescription,"Ran\nslept, ate"', "description", "Ran\nslept, ate"),
         ("a.txt", "Start: 2024-03-05 2:30 (pm)", "session_start_time", "2024-03-05T14:30:00+00:00"),
         ("a.txt", "Start: 2024-03-05 14:30 (+09:00)", "session_start_time", "2024-03-05T14:30:00+09:00"),
-        ("a.txt", "Lab: Núñez\n".encode() + b"5 \xb5l", "lab", "Núñez"),
         ("a.txt", "Lab: José Müller".encode("mac_roman"), "lab", "José Müller"),
         ("a.txt", "Lab: Łukasz Wałęsa".encode("cp1250"), "lab", "Łukasz Wałęsa"),
         ("a.txt", "Lab: Søren\u2019s, São João".encode("cp1252"), "lab", "Søren\u2019s, São João"),
     ],
-    ids=range(14),
+    ids=range(13),
 )
 def test_a_value_is_read_as_its_writer_saw_it(tmp_path, name, content, field, value):
     content = formatted(*content) if name == "a.xlsx" else content

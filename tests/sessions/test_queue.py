@@ -48,30 +48,28 @@ def running(store):
     return sorted(session.name for session in store.running())
 
 
-def test_a_server_s_limit_holds_against_an_app_and_a_watcher(tmp_path):
+def test_a_server_s_limit_holds_against_an_app_and_a_watcher(tmp_path, monkeypatch):
     server = Server(tmp_path, "--jobs", 1)
-    folder, output_dir = server.root, tmp_path / "out"
-    (tmp_path / "other").mkdir()
-    others = [
-        subprocess.Popen([sys.executable, "-c", APP, folder, output_dir], stdin=subprocess.DEVNULL),
-        start("watch", tmp_path / "other", "-o", output_dir, "--jobs", 4),
-    ]
+    monkeypatch.setenv("NWBTUI_HOME", str(server.home))
+    store, others, writers = server.store, [], set()
     try:
-        store = Store()
-        wait_for(lambda: store.sightings.watched(tmp_path / "other"))
         for number in range(6):
             server.begin(
-                write_demo(folder / f"day{number}", channels=4, seconds=0.2), metadata={"age": "P60"}
+                write_demo(server.root / f"day{number}", channels=4, seconds=0.2), metadata={"age": "P60"}
             )
-        workers = set()
+        others += [
+            subprocess.Popen([sys.executable, "-c", APP, server.root, server.out], stdin=subprocess.DEVNULL),
+            start("watch", server.root, "-o", server.out, "--jobs", 4, "--settle", 0),
+        ]
         while not all(session.up_to_date for session in store.sessions()):
             with store.database.transaction():
-                held = [store.leases.get(each) for each in store.leases.session_ids()]
-            assert len(held) <= 1 and all(each.poll() is None for each in others)
-            assert not any(session.error for session in store.sessions())
-            workers |= {lease.pid for lease in held}
+                sessions = store.sessions()
+                working = [store.leases.get(each.id).pid for each in sessions if each.running]
+            assert len(working) <= 1 and not any(each.error for each in sessions)
+            writers.update(working)
             time.sleep(0.02)
-        assert len(workers) == len(store.sessions()) == 6
+        assert len(writers) == len(store.sessions()) == 6
+        assert store.sightings.watched(server.root) and all(each.poll() is None for each in others)
     finally:
         server.close()
         for each in others:

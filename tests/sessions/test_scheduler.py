@@ -211,7 +211,8 @@ async def test_an_edit_that_was_cut_short_is_finished(sessions, finished, out, m
     assert sessions.snapshot(finished).result().exit_status == 0
 
 
-async def test_a_real_worker_exits_once_its_lease_is_gone(sessions, demo, out):
+async def test_a_real_worker_exits_once_its_lease_is_gone(demo, out):
+    sessions = Sessions()
     session = await sessions.convert(Open(path=demo, output_dir=out, values=SUBJECT))
     leases = sessions.store.leases
     granted = leases.get(session.id)

@@ -15,7 +15,6 @@ from nwbtui.nwb.neuroconv_formats import (
     plexon,
     poses,
     scanimage,
-    spikegadgets,
     suite2p,
     tiff,
 )
@@ -34,12 +33,6 @@ MENDS: dict[str, Callable[[Any, Path], None]] = {
 }
 
 
-# The bytes after the last whole packet of samples.
-UNFINISHED: dict[str, Callable[[Any, Path], int]] = {
-    axona.RAW: axona.unfinished_bytes,
-    mcs.INTERFACE: mcs.unfinished_bytes,
-    "SpikeGadgetsRecordingInterface": spikegadgets.unfinished_bytes,
-}
 # What the start that NeuroConv states should be, by the beginning of the interface's name.
 STARTS: dict[str, Callable[[Any, Any], datetime | None]] = {
     "AxonIntracellular": axon.true_start,

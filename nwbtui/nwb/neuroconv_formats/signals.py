@@ -6,9 +6,18 @@ from typing import Any
 import numpy as np
 
 from nwbtui.core.text import count
-from nwbtui.nwb.neuroconv_formats import blackrock, edf, neuralynx, plexon, spikegadgets, tdt, widths
+from nwbtui.nwb.neuroconv_formats import (
+    axona,
+    blackrock,
+    edf,
+    mcs,
+    neuralynx,
+    plexon,
+    spikegadgets,
+    tdt,
+    widths,
+)
 from nwbtui.nwb.neuroconv_formats.lazy import Reader
-from nwbtui.nwb.neuroconv_formats.quirks import UNFINISHED
 from nwbtui.recordings.model import Column, Electrode, Events, Experiment, Regular, Rows, Series
 from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.rows import array_rows, columns_of
@@ -26,6 +35,12 @@ HEADER_BYTES = {
 OWN_SAMPLES = {edf.NEO_READER: edf.timed, "NeuralynxRawIO": neuralynx.timed, "PlexonRawIO": plexon.timed}
 OWN_TIMES = {"SpikeGadgetsRawIO": spikegadgets.packet_clock, "TdtRawIO": tdt.block_clock}
 OWN_EVENTS = {"NeuralynxRawIO": neuralynx.events, "TdtRawIO": tdt.events}
+# The bytes after the last whole packet of samples.
+UNFINISHED = {
+    axona.RAW: axona.unfinished_bytes,
+    mcs.INTERFACE: mcs.unfinished_bytes,
+    "SpikeGadgetsRecordingInterface": spikegadgets.unfinished_bytes,
+}
 
 
 @dataclass(frozen=True)
