@@ -34,7 +34,7 @@ def __getattr__(name: str) -> object:
     """Loads on first use, as every command imports this package. Type checkers read __init__.pyi instead."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = "_api" if name.islower() else "core.errors" if name == "NwbtuiError" else "core.shapes"
+    module = "_api" if name.islower() else "core.errors" if name == "NwbtuiError" else "core.public_json"
     return getattr(_import_module(f"{__name__}.{module}"), name)
 
 

@@ -11,6 +11,7 @@ from nwbtui.core.public_json import FIELDS, Report, Value
 from nwbtui.core.review import Review
 from nwbtui.core.session import SavedReport, Session
 from nwbtui.core.work import Output
+from nwbtui.evidence.credit import credited
 from nwbtui.evidence.file_values import adopt, claims_in
 from nwbtui.evidence.gather import weigh
 from nwbtui.metadata.values.parse import Parsed
@@ -45,7 +46,8 @@ def tell(store: Store, session: Session, given: Mapping[str, Claim | None]) -> N
         session.given.pop(key, None)
         session.given_warnings.pop(key, None)
     if given:
-        weigh(store, session, [Parsed(claim) for claim in given.values() if claim])
+        with credited(store, session):
+            weigh(store, session, [Parsed(claim) for claim in given.values() if claim])
 
 
 def note_written(session: Session, output: Output, targets: Iterable[str], stamp: str) -> None:

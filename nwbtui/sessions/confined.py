@@ -8,9 +8,12 @@ from nwbtui.agents.requests import ChooseModel, Heard, Open
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.quota import Quota
 from nwbtui.core.session import Session
+from nwbtui.evidence.credit import from_assistant
 from nwbtui.recordings.scan import Found
 from nwbtui.sessions.root_scan import reader_values, recording, whole
 from nwbtui.sessions.roots import Roots
+
+__all__ = ["Confined", "from_assistant"]
 
 
 class Confined(Policy):

@@ -29,7 +29,7 @@ def test_every_format_is_listed_and_a_missing_reader_has_a_command(rows):
 
 def test_tested_means_that_there_is_a_sample_or_a_real_file(rows):
     generated = {*SAMPLES, *(each.name for each in FORMATS)}
-    expected = dict.fromkeys(generated, "generated") | dict.fromkeys(EARNED_BY, "real")
+    expected = dict.fromkeys(generated, "generated") | dict.fromkeys([*EARNED_BY, "tiff"], "real")
     assert {name: row["tested"] for name, row in rows.items() if row["tested"]} == expected
 
 

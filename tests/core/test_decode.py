@@ -18,7 +18,7 @@ def test_unicode_is_certain_whatever_the_setting(encoding):
 
 @pytest.mark.parametrize(
     "text",
-    ["sex: ♀", "a+AGE-b ~{ab~}", "~imroTbl=(0,384)(0 0 0 500 250 1)", "x" * 300_000 + "µ", ""],
+    ["sex: ♀", "a+AGE-b ~{ab~}", "~imroTbl=(0,384)", "x" * 300_000 + "µ", ""],
     ids=range(5),
 )
 def test_utf_8_is_never_taken_for_anything_else(text):

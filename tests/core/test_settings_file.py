@@ -19,7 +19,7 @@ def test_the_manual_names_every_key():
 @pytest.mark.parametrize(
     ("text", "key", "line"),
     [
-        ("[watch]\njobs = 2\n\n[limits]\njobs = 2\n", "limits.jobs", 5),
+        ("[watch]\npoll = true\n\n[limits]\npoll = true\n", "limits.poll", 5),
         ('lab = """\ncores = 1\n"""\n[limits]\ncores = 0', "limits.cores", 5),
         ("# Rig two\r\nwatch.hook = 3\r\n", "watch.hook", 2),
         ('\npath_patterns = [\n  "a",\n  1,\n]\n', "path_patterns", 2),

@@ -372,7 +372,17 @@ def test_bad_patterns(pattern):
 
 def test_the_library_and_a_model_rank_below_notes():
     def weighed(field, *said):
-        claims = [Claim(field=field, value=value, source=source, confidence="high") for source, value in said]
+        origins = {"library": "library", "model, a.md:1": "model"}
+        claims = [
+            Claim(
+                field=field,
+                value=value,
+                source=source,
+                origin=origins.get(source, "notes"),
+                confidence="high",
+            )
+            for source, value in said
+        ]
         return resolve(Evidence(claims=claims), {}, timezone="UTC")
 
     assert values(weighed("lab", ("library", "A"), ("model, a.md:1", "B"), ("a.md:2", "C"))) == {"lab": "C"}

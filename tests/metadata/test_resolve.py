@@ -8,7 +8,7 @@ START = "session_start_time"
 
 
 def run(starts, noted=None, said=None, zone=None, **options):
-    claims = [parse_value(field, text, "notes.txt:1").claim for field, text in (noted or {}).items()]
+    claims = [parse_value(field, text).claim.cite("notes.txt", 1) for field, text in (noted or {}).items()]
     given = {field: parse_value(field, text, "user").claim for field, text in (said or {}).items()}
     evidence = Evidence(claims=claims, starts={f"e{n}": start for n, start in enumerate(starts, 1)})
     return resolve(evidence, given, timezone=zone, **options)

@@ -64,9 +64,7 @@ def main_log(home, monkeypatch):
     return home / "logs" / "nwbtui.log"
 
 
-@pytest.mark.parametrize(
-    "broken", ["nwbtui.agents.conversation.agent.find_one", "nwbtui.cli.follow.see_through"]
-)
+@pytest.mark.parametrize("broken", ["nwbtui.agents.policy.find_one", "nwbtui.cli.follow.see_through"])
 def test_a_traceback_goes_to_the_log_that_the_message_names(main_log, demo, out, capsys, monkeypatch, broken):
     monkeypatch.setattr(broken, lambda *arguments: 1 / 0)
     status, reply = command(capsys, "convert", demo, "-o", out)

@@ -5,6 +5,7 @@ import contextlib
 import errno
 import io
 import os
+import traceback
 from pathlib import Path
 
 import pytest
@@ -67,8 +68,13 @@ def test_a_lock_that_lasts_for_one_opening_is_retried(demo, out, monkeypatch):
         turns.append(True)
         return Ledger(*arguments)
 
+    def once():
+        # The search for companions looks at every file's first bytes, and needs nothing of this one.
+        searching = any("catalogue" in frame.filename for frame in traceback.extract_stack())
+        return turns and not searching and turns.pop()
+
     monkeypatch.setattr(write, "Ledger", ledger)
-    with locked(next(demo.rglob("continuous.dat")), when=lambda: turns and turns.pop()):
+    with locked(next(demo.rglob("continuous.dat")), when=once):
         result = convert_here(demo, out)
     assert result.error.code in PASSING and not list(out.glob("*.nwb"))
     assert Store().get(result.session_id).retry_at

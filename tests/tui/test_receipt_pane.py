@@ -17,6 +17,6 @@ async def test_the_receipt_names_a_late_file_and_lapses_with_its_output(rig, fix
         await rig.see(app, "holds all of the data")
         (day / "extra").mkdir()
         (day / "extra" / "camera.bin").write_bytes(b"\1")
-        await rig.see(app, "camera.bin: came after the conversion", "partial", gone=["holds all of"])
+        await rig.see(app, "camera.bin: came after the conversion", "Receipt!", gone=["holds all of"])
         (rig.output / "m12.nwb").unlink()
         await rig.see(app, "moved or deleted", gone=["verified"])

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from nwbtui.agents.conversation.credit import credited
 from nwbtui.agents.conversation.includes import check_excluded, included, options_for
 from nwbtui.agents.conversation.online import OnlineRequests
 from nwbtui.agents.conversation.replies import introduction
@@ -18,6 +17,7 @@ from nwbtui.core.options import READER
 from nwbtui.core.quota import Quota
 from nwbtui.core.session import Session
 from nwbtui.core.settings import load_settings
+from nwbtui.evidence.credit import credited
 from nwbtui.evidence.gather import weigh
 from nwbtui.metadata.values.parse import Parsed, parse_value
 from nwbtui.recordings.locks import unhindered

@@ -13,7 +13,7 @@ from nwbtui.core.review import Revision
 from nwbtui.server.mcp.replies import READS, Offset, Reply, changes, tool
 from nwbtui.server.service import Service
 from nwbtui.server.shapes import SessionResult, SessionStatus
-from nwbtui.sessions.chat import from_assistant
+from nwbtui.sessions.confined import from_assistant
 from nwbtui.sessions.root_scan import Scan
 from nwbtui.sessions.sessions import POLL_SECONDS
 

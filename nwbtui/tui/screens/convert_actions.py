@@ -116,6 +116,8 @@ class ConvertActions:
             await self._backend.convert(recording)
             await self._host.catch_up()
             recording.opening = False
+            if not self._screen.app.is_running:
+                return
             if recording is not self._host.shown or self._panes.active != began_in or recording.failure:
                 return
             if recording.state is State.NEEDS_YOU:

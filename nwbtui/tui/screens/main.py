@@ -194,7 +194,7 @@ class MainScreen(Screen[None]):
         async def send() -> None:
             await request()
             await self.catch_up(recording)
-            if recording.failure and recording is self.shown:
+            if recording.failure and recording is self.shown and self.app.is_running:
                 self.panes.reveal("chat")
 
         self.run_worker(send(), group=REQUESTS)

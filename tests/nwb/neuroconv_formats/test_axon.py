@@ -243,3 +243,9 @@ def test_a_last_level_that_is_kept_begins_the_next_sweep():
         8,
         8,
     ]
+
+
+def test_zarr_is_refused_as_it_could_not_be_read_again(real_data, tmp_path, jobs_here):
+    values = SUBJECT | START | {"reader.mode": "voltage_clamp", "reader.response_channel_name": "IN0"}
+    result = convert_here(real_data / "abf" / "171116sh_0011.abf", tmp_path / "out", values, zarr=True)
+    assert (result.error.code, list((tmp_path / "out").iterdir())) == ("zarr_unsupported", [])

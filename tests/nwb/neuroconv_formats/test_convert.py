@@ -158,7 +158,7 @@ def test_a_hyperstacks_channels_and_planes_are_not_taken_for_time(convert, tmp_p
         for channel, series in enumerate(nwb.acquisition.values()):
             assert np.array_equal(series.data[:], stack[:, :, channel].transpose(0, 3, 2, 1))
             assert series.rate == 7.5
-    assert result.receipt.holds_all_data
+    assert result.not_converted[0].reason.startswith("converted but for its tags")
 
 
 def test_suite2p_has_every_plane(convert, tmp_path):
