@@ -52,7 +52,7 @@ def probe(model="1.0", band="ap", saved=range(6), number=0, bank=0):
     names = [f"{band.upper()}{c}" for c in saved] + ["SY0"]
     rate = (30_000.0 + 0.25 * number) / (12 if band == "lf" else 1)
     tags |= {"imSampRate": rate, "snsApLfSy": ("0,{},1" if own_lf else "{},0,1").format(len(saved))}
-    tags |= _channel_tags(tags["acqApLfSy"], names, indices)
+    tags |= channel_tags(tags["acqApLfSy"], names, indices)
     return Layout(f"imec{'' if model == '3A' else number}.{band}", rate, tags, names, [*gains, 1.0])
 
 
@@ -60,18 +60,18 @@ def nidq():
     names = ["MN0C0", "MN0C1", "MA0C0", "XA0", "XA1", "XD0"]
     tags = {"typeThis": "nidq", "acqMnMaXaDw": "2,1,2,1", "snsMnMaXaDw": "2,1,2,1", "niSampRate": 25_000.5}
     tags |= {"niAiRangeMax": 5, "niMNGain": 200, "niMAGain": 2, "niXDChans1": "0:15", "niXDBytes1": 2}
-    tags |= _channel_tags("2,1,1,2,1", names, range(6)) | {"snsSaveChanSubset": "all"}
+    tags |= channel_tags("2,1,1,2,1", names, range(6)) | {"snsSaveChanSubset": "all"}
     return Layout("nidq", 25_000.5, tags, names, [5 / 32768 / gain for gain in (200, 200, 2, 1, 1)] + [1.0])
 
 
 def onebox():
     names = ["XA1", "XA3", "XD0", "SY0"]
     tags = {"typeThis": "obx", "acqXaDwSy": "4,1,1", "snsXaDwSy": "2,1,1", "obSampRate": 30_303.0}
-    tags |= {"obAiRangeMax": 2.5, "obMaxInt": 32768} | _channel_tags("4,1,1", names, [1, 3, 4, 5])
+    tags |= {"obAiRangeMax": 2.5, "obMaxInt": 32768} | channel_tags("4,1,1", names, [1, 3, 4, 5])
     return Layout("obx0.obx", 30_303.0, tags, names, [2.5 / 32768] * 2 + [1.0] * 2)
 
 
-def _channel_tags(header, names, indices):
+def channel_tags(header, names, indices):
     entries = "".join(f"({name};{index}:{index})" for name, index in zip(names, indices, strict=True))
     subset = ",".join(map(str, indices))
     return {"nSavedChans": len(names), "snsSaveChanSubset": subset, "~snsChanMap": f"({header}){entries}"}
@@ -111,11 +111,11 @@ def write(folder, base, layout, second=0.0, frames=3000, start=START, **tags):
     first = round(second * layout.rate)
     created = (start + timedelta(seconds=second)).isoformat(timespec="seconds")
     tags = {"firstSample": first, "fileCreateTime": created} | tags
-    meta = _write_meta(path, layout, hashlib.sha1(samples.tobytes()), tags)
+    meta = write_meta(path, layout, hashlib.sha1(samples.tobytes()), tags)
     return Written(path, meta, layout, samples, first / layout.rate, edges)
 
 
-def _write_meta(path, layout, digest, tags):
+def write_meta(path, layout, digest, tags):
     size = path.stat().st_size
     common = {"appVersion": 20230815, "fileName": f"D:/data/{path.name}", "fileSizeBytes": size}
     common |= {"fileSHA1": digest.hexdigest().upper(), "userNotes": ""}
@@ -166,5 +166,5 @@ def bulk(folder: Path, gigabytes: float) -> Path:
             block[:, -1] = (np.arange(len(block)) >= 15_000) * 64
             digest.update(block.data)
             file.write(block.data)
-    _write_meta(path, layout, digest, {"firstSample": 0, "fileCreateTime": START.isoformat()})
+    write_meta(path, layout, digest, {"firstSample": 0, "fileCreateTime": START.isoformat()})
     return folder / "bulk_g0"
