@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Evidence
+from nwbtui.core.grids import Row
 from nwbtui.core.outputs import stamp_of
 from nwbtui.core.session import Session
 from nwbtui.core.settings import load_settings
@@ -19,7 +20,7 @@ from nwbtui.metadata.notes.match_subject import Choice, Source
 from nwbtui.metadata.notes.paths import near_names, path_evidence
 from nwbtui.metadata.notes.sheets import delimited_rows, worksheets
 from nwbtui.metadata.notes.statements import Statement, evidence_of
-from nwbtui.metadata.notes.tables import Row, fields_across
+from nwbtui.metadata.notes.tables import fields_across
 from nwbtui.metadata.notes.text import BadNotes, bytes_of, decoded, doubt
 
 _PATH_COLUMN = re.compile(

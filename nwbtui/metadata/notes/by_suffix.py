@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nwbtui.core.errors import unreadable
+from nwbtui.core.grids import Row
 from nwbtui.core.settings import load_settings
 from nwbtui.core.text import printable
 from nwbtui.metadata.fields import read_label
@@ -15,7 +16,7 @@ from nwbtui.metadata.notes.lines import bare, read_lines
 from nwbtui.metadata.notes.markup import WITHDRAWN, org_as_markdown, plain_titles, without
 from nwbtui.metadata.notes.sheets import delimited_rows, worksheets
 from nwbtui.metadata.notes.statements import MOST_STATEMENTS, is_aside, is_bystander, label_in_context
-from nwbtui.metadata.notes.tables import Row, fields_across, read_table
+from nwbtui.metadata.notes.tables import fields_across, read_table
 from nwbtui.metadata.notes.text import BadNotes, bytes_of, decoded
 from nwbtui.metadata.notes.trees import BadSyntax, json_entries, read_tree, toml_entries, yaml_entries
 from nwbtui.metadata.values.dates import Order, order_shown

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from typing import NamedTuple
 
+from nwbtui.core.grids import Row
 from nwbtui.metadata.fields import START, read_label
 from nwbtui.metadata.notes.blocks import Block
 from nwbtui.metadata.notes.statements import Statement
@@ -19,11 +19,6 @@ _UNIT = re.compile(r"(?i)[mk]?g|grams|days?|weeks?|months?|years?")
 _MEASURE = re.compile(r"[Pp]?\d[\d.,]* ?[a-z]*")
 _LABEL_HEADS = ("field", "key", "parameter", "property", "attribute", "variable", "item")
 _KEYS = ("subject_id", "session_id", START)
-
-
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
 
 
 def fields_across(cells: list[str]) -> set[str]:

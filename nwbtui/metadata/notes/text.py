@@ -1,12 +1,14 @@
 """The bytes and the text of a file of notes."""
 
-import re
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from nwbtui.core.decode import Decoded, decode
+from nwbtui.core.decode import Decoded
 from nwbtui.core.errors import NwbtuiError, unreadable
 from nwbtui.core.evidence import Evidence
+from nwbtui.core.grids import BadGrid, plain_text
 from nwbtui.core.text import clip_words, size_text
 
 LARGEST_NOTES = 1_000_000
@@ -37,12 +39,17 @@ def bytes_of(path: Path) -> bytes:
     return raw
 
 
+@contextmanager
+def as_notes() -> Iterator[None]:
+    try:
+        yield
+    except BadGrid as error:
+        raise BadNotes(str(error)) from None
+
+
 def decoded(raw: bytes) -> Decoded:
-    """With one kind of line ending. DOS ends a file with Ctrl+Z, and a crash may leave NULs there."""
-    text, guessed = decode(raw.removesuffix(b"\x1a"))
-    if "\0" in text.rstrip("\0"):
-        raise BadNotes("it is not text")
-    return Decoded(re.sub(r"\r+\n|\r", "\n", text.rstrip("\0").replace("\ufeff", "")), guessed)
+    with as_notes():
+        return plain_text(raw)
 
 
 def doubt(evidence: Evidence, name: str, guessed: str | None) -> None:
