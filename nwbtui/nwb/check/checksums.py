@@ -1,12 +1,14 @@
 """The checksums that an NWB file carries with it. They cover the data and all that gives it meaning."""
 
-from typing import Literal
+from collections.abc import Collection
+from typing import Any, Literal
 
 import h5py
 import numpy as np
 import xxhash
 
-from nwbtui.core.public_json import Shape
+from nwbtui.core.alignment import Alignment
+from nwbtui.core.public_json import ReceiptEntry, Shape
 
 NAME = "nwbtui_checksums"
 PATH = f"scratch/{NAME}"
@@ -21,6 +23,36 @@ class ArraySums(Shape):
     blocks: list[str]
 
 
+class SourceFile(Shape):
+    """`place` is the way to it from the session's folder, and `checksum` is of all its bytes."""
+
+    path: str
+    place: str
+    stamp: str
+    checksum: str
+
+
+class HeldSource(Shape):
+    """A source that was added to the finished file. `objects` are the paths of what it made or shares.
+
+    `fingerprint` follows the bytes of its files, and `settings` is the text that says how they were read.
+    """
+
+    name: str
+    format: str
+    path: str
+    files: list[SourceFile] = []
+    fingerprint: str = ""
+    settings: str = ""
+    options: dict[str, Any] = {}
+    from_recipe: bool = False
+    objects: list[str] = []
+    alignment: Alignment | None = None
+    entries: list[ReceiptEntry] = []
+    warnings: list[str] = []
+    losses: list[str] = []
+
+
 class Manifest(Shape):
     """`source` is the fingerprint of the files it came from, and `losses` what they had already lost.
 
@@ -30,6 +62,9 @@ class Manifest(Shape):
     Version 2 adds three records. `meaning` has the facts of each object, by its path (see `meaning.py`).
     `amended` has the first facts of those that nwbtui has changed since. `places` has the way from the
     recording to each path in `options`.
+
+    A file of either version may have `sources`, whose objects are in `arrays` and `meaning` with the rest.
+    One with `separate_from`, the identifier of a recording's file, holds such sources and none of the samples.
     """
 
     format_version: Literal[1, 2] = 2
@@ -45,6 +80,23 @@ class Manifest(Shape):
     meaning: dict[str, dict[str, str]] = {}
     amended: dict[str, dict[str, str]] = {}
     places: dict[str, str] = {}
+    sources: dict[str, HeldSource] = {}
+    separate_from: str | None = None
+
+    def without(self, objects: Collection[str]) -> "Manifest":
+        """Less all that it records of these objects and of what is in them."""
+        inside = tuple(f"{path}/" for path in objects)
+        records = {
+            key: {
+                path: each for path, each in getattr(self, key).items() if not f"{path}/".startswith(inside)
+            }
+            for key in ("arrays", "meaning", "amended")
+        }
+        return self.model_copy(update=records)
+
+    def of_recording(self) -> "Manifest":
+        """Less the sources that were added."""
+        return self.without([path for source in self.sources.values() for path in source.objects])
 
 
 def checksum(rows: np.ndarray) -> str:

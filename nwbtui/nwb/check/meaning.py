@@ -1,7 +1,7 @@
 """All that turns a stored number into volts, seconds or an electrode, recorded by the path of each object."""
 
 import contextlib
-from collections.abc import Collection, Container, Iterator
+from collections.abc import Collection, Container, Iterator, Sequence
 from datetime import datetime
 from posixpath import basename, dirname
 from typing import Any
@@ -27,9 +27,9 @@ _IDENTITY = ("id", "channel_name", "group", "group_name", "x", "y", "z", "rel_x"
 _DESCRIBED_KINDS = ("IntracellularElectrode",)
 
 
-def meaning_of(file: Any, arrays: Container[str]) -> Meaning:
+def meaning_of(file: Any, arrays: Container[str], tops: Sequence[str] = TOPS) -> Meaning:
     """`arrays` have checksums of their own, so their values are not read."""
-    objects, meaning, pending = objects_of(file), {}, list(reversed(TOPS))
+    objects, meaning, pending = objects_of(file), {}, list(reversed(tops))
     while pending:
         path = pending.pop()
         if found := _read(objects, path, arrays):

@@ -12,6 +12,7 @@ from nwbtui.core.public_json import Verification
 from nwbtui.nwb.check.checksums import ArraySums, Manifest, checksum, dtype_name, read_manifest
 from nwbtui.nwb.check.meaning import first_version_problems, meaning_problems, source_problems
 from nwbtui.nwb.check.source_copy import IncompleteCopyError, experiment_in, source_meaning
+from nwbtui.nwb.check.source_files import copy_problems
 from nwbtui.nwb.open import open_arrays
 from nwbtui.nwb.write.chunks import Advance, in_threads
 from nwbtui.nwb.write.contents import Scales, contents_of
@@ -42,15 +43,17 @@ def verify(
         arrays: dict[str, Rows] = {}
         if source:
             try:
-                arrays, differences = _compared(file, manifest, source)
-                problems += differences
+                if not manifest.separate_from:
+                    arrays, differences = _compared(file, manifest.of_recording(), source)
+                    problems += differences
             except IncompleteCopyError as error:
                 problems.append(str(error))
+            for held in manifest.sources.values():
+                problems += copy_problems(held, source)
         if manifest.format_version == 1:
             problems += scale_problems(file, manifest.scales, "it was written as")
             problems += first_version_problems(file, manifest)
-        else:
-            problems += meaning_problems(file, manifest.meaning, manifest.arrays)
+        problems += meaning_problems(file, manifest.meaning, manifest.arrays)
         begin(sum(map(_bytes_in, manifest.arrays.values())))
         for name, sums in manifest.arrays.items():
             problems += array_problems(file, name, sums, arrays.get(name), advance)

@@ -1,0 +1,222 @@
+"""Adds, replaces and removes the sources of a finished file, in one edit that is whole or absent."""
+
+import json
+import os
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import h5py
+
+from nwbtui.align.clock_map import ClockMap
+from nwbtui.core.alignment import Alignment
+from nwbtui.core.atomic_files import beside, move, remove, sync_file, sync_folder
+from nwbtui.core.errors import NwbtuiError, unwritable
+from nwbtui.core.outputs import stamp_of
+from nwbtui.core.public_json import Question, ReceiptEntry
+from nwbtui.nwb.add.change import Change, check_on_disk, write_change
+from nwbtui.nwb.add.separate import begin_separate, separate_path
+from nwbtui.nwb.add.target import Target
+from nwbtui.nwb.add.writers import WRITERS
+from nwbtui.nwb.check.checksums import HeldSource, Manifest, read_manifest
+from nwbtui.nwb.check.source_files import fingerprint_of, source_files
+from nwbtui.nwb.edit.fix import read_only
+from nwbtui.nwb.edit.history import identifier_of
+from nwbtui.nwb.edit.journal import drafting, editing
+from nwbtui.nwb.open import open_nwb
+from nwbtui.nwb.zarr.folder import is_zarr
+from nwbtui.recordings.sources.model import Source
+
+
+@dataclass
+class Addition:
+    """A source whose times are on the main clock already. `clock` is the map that put them there.
+
+    `settings` is any text that changes when the way of reading or aligning it does. `entries` and `losses` are
+    its part of the receipt. A source `from_recipe` comes back by itself when the file is written again.
+    """
+
+    source: Source
+    alignment: Alignment | None = None
+    clock: ClockMap | None = None
+    settings: str = ""
+    entries: list[ReceiptEntry] = field(default_factory=list)
+    losses: list[str] = field(default_factory=list)
+    from_recipe: bool = False
+
+
+@dataclass
+class Added:
+    """What became of each source, by name. `held` are all that the file at `path` has now.
+
+    One with `questions` was left out. So was an `outdated` one, of which the file has another version.
+    """
+
+    path: Path
+    added: list[str] = field(default_factory=list)
+    replaced: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    unchanged: list[str] = field(default_factory=list)
+    outdated: list[str] = field(default_factory=list)
+    questions: dict[str, list[Question]] = field(default_factory=dict)
+    held: dict[str, HeldSource] = field(default_factory=dict)
+
+
+def held_sources(path: Path, separate: bool = False) -> dict[str, HeldSource]:
+    """Of the file, or with `separate` of its file of processed data, which need not exist."""
+    with open_for_adding(path) as file:
+        return _held(path, file, separate)
+
+
+def open_for_adding(path: Path) -> h5py.File:
+    """Read-only. Refuses a file that can take no sources."""
+    if is_zarr(path):
+        message = f"{path} is Zarr, and sources can be added to HDF5 files only."
+        raise NwbtuiError("zarr_unsupported", message, ["Convert the recording without --zarr."])
+    file = open_nwb(path)
+    if read_manifest(file) is None:
+        file.close()
+        raise NwbtuiError(
+            "no_checksums",
+            f"{path} has no checksums that can be read: nwbtui did not write it, or it is damaged.",
+            ["Convert the recording with nwbtui, and add to that file."],
+        )
+    return file
+
+
+def add_sources(
+    path: Path,
+    additions: Sequence[Addition],
+    *,
+    folder: Path | None = None,
+    replace: bool | Collection[str] = False,
+    remove: Collection[str] = (),
+    separate: bool = False,
+    before_commit: Callable[[], None] = lambda: None,
+) -> Added:
+    """`folder` is the session's. `replace` may name the sources that it allows. `before_commit` may raise."""
+    with open_for_adding(path) as recording:
+        stamp, held = stamp_of(path), _held(path, recording, separate)
+        done = Added(separate_path(path) if separate else path, removed=[n for n in remove if n in held])
+        change = Change(gone=set(done.removed))
+        kept = {name: each for name, each in held.items() if name not in change.gone}
+        for addition in additions:
+            source = _fitted(addition.source, recording)
+            if source.questions:
+                done.questions[source.name] = source.questions
+                continue
+            record, old = _record(addition, source, folder, kept.get(source.name)), kept.get(source.name)
+            if any(_same(record, each) for each in ([old] if old else kept.values())):
+                done.unchanged.append(source.name)
+            elif old and not (replace if isinstance(replace, bool) else source.name in replace):
+                done.outdated.append(source.name)
+            else:
+                (done.replaced if source.name in held else done.added).append(source.name)
+                change.gone |= {source.name} & held.keys()
+                change.new[source.name] = (source, record, addition.clock)
+                kept[source.name] = record
+        done.held = kept
+        if not (change.new or change.gone):
+            return done
+        if separate:
+            _write_separate(done.path, recording, change, before_commit)
+            return done
+    _write(path, stamp, None, change, before_commit)
+    return done
+
+
+def _held(path: Path, recording: h5py.File, separate: bool) -> dict[str, HeldSource]:
+    if not separate:
+        return _manifest(recording).sources
+    if not os.path.lexists(other := separate_path(path)):
+        return {}
+    with open_for_adding(other) as file:
+        manifest = _manifest(file)
+    if manifest.separate_from != identifier_of(recording):
+        raise NwbtuiError(
+            "output_exists",
+            f"{other} exists, and was not made from {path.name} as it is now. It has been left as it is.",
+            ["Move it away, then try again."],
+        )
+    return manifest.sources
+
+
+def _manifest(file: h5py.File) -> Manifest:
+    manifest = read_manifest(file)
+    assert manifest is not None
+    return manifest
+
+
+def _fitted(source: Source, recording: h5py.File) -> Source:
+    for fit in dict.fromkeys(WRITERS[type(content)].fit for content in source.contents):
+        source = source if source.questions else fit(source, recording)
+    return source
+
+
+def _record(addition: Addition, source: Source, folder: Path | None, old: HeldSource | None) -> HeldSource:
+    files = source_files(source.files, folder or source.path.parent, old.files if old else ())
+    return HeldSource(
+        name=source.name,
+        format=source.format,
+        path=str(source.path),
+        files=files,
+        fingerprint=fingerprint_of(files),
+        settings=addition.settings,
+        options=json.loads(json.dumps(source.options, default=str)),
+        from_recipe=addition.from_recipe,
+        alignment=addition.alignment,
+        entries=addition.entries,
+        warnings=list(source.warnings),
+        losses=addition.losses,
+    )
+
+
+def _same(new: HeldSource, old: HeldSource) -> bool:
+    """A copy of the files under another name is the same source."""
+    keys = ("format", "fingerprint", "settings", "options", *(() if new.files else ("name",)))
+    return all(getattr(new, key) == getattr(old, key) for key in keys)
+
+
+def _write_separate(
+    path: Path, recording: h5py.File, change: Change, before_commit: Callable[[], None]
+) -> None:
+    if path.exists():
+        _write(path, None, recording, change, before_commit)
+        return
+    partial = beside(path, "partial")
+    try:
+        for leftover in (partial, beside(partial, "journal")):
+            remove(leftover)
+        with drafting(partial) as file:
+            begin_separate(recording, _manifest(recording), file)
+        _write(partial, None, recording, change, before_commit, path)
+        sync_file(partial)
+        move(partial, path)
+    except OSError as error:
+        raise unwritable(path, error) from None
+    finally:
+        remove(partial)
+    sync_folder(path.parent)
+
+
+def _write(
+    path: Path,
+    stamp: str | None,
+    recording: h5py.File | None,
+    change: Change,
+    before_commit: Callable[[], None],
+    final_path: Path | None = None,
+) -> None:
+    if cause := read_only(path):
+        remedies = ["Make it writable.", "Or write the sources to a file of their own with --separate."]
+        raise NwbtuiError("read_only", cause, remedies)
+    target = None
+    try:
+        with editing(path, stamp, grows=True) as file:
+            target = Target(final_path or path, file, recording or file)
+            arrays = write_change(target, _manifest(file), change)
+            before_commit()
+    finally:
+        if target:
+            target.close()
+    check_on_disk(path, arrays)

@@ -1,0 +1,49 @@
+"""The writer of each kind of content."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import h5py
+
+from nwbtui.nwb.add.tables import write_events, write_intervals, write_trace
+from nwbtui.nwb.add.target import Target
+from nwbtui.recordings.sources.model import EventTable, IntervalTable, Source, Trace
+
+Fit = Callable[[Source, h5py.File], Source]
+"""Looks at the recording's file before anything is written, and gives the source as it is to be written.
+
+With questions, it is left out. Under the name of a source that the file holds, it is that one's successor.
+"""
+
+
+def _as_it_is(source: Source, recording: h5py.File) -> Source:
+    return source
+
+
+@dataclass(frozen=True)
+class Writer:
+    """`write` adds one content, as objects of its own."""
+
+    write: Callable[[Any, Target], None]
+    fit: Fit = _as_it_is
+
+
+@dataclass(frozen=True)
+class SharedTable:
+    """For contents that go into the one table at `path`, whichever source they come from.
+
+    `rewrite` is called once, before any Writer, with the new sources by name and the names of those whose rows
+    must go. It takes the old table out with `Target.drop`, and writes none if no row is left.
+    """
+
+    path: str
+    rewrite: Callable[[Mapping[str, Source], Collection[str], Target], None]
+    fit: Fit = _as_it_is
+
+
+WRITERS: dict[type, Writer | SharedTable] = {
+    EventTable: Writer(write_events),
+    IntervalTable: Writer(write_intervals),
+    Trace: Writer(write_trace),
+}
