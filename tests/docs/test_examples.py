@@ -19,7 +19,8 @@ FINISHING = (
 ELSEWHERE = ("--scheduler", "--contact-model")
 # In a reader's order, since each page uses what the earlier ones made.
 WORKED = (
-    *("README.md", "docs/convert.md", "docs/notes.md", "docs/fixes.md", "docs/handover.md", "docs/rules.md"),
+    *("README.md", "docs/convert.md", "docs/verify.md", "docs/notes.md", "docs/fixes.md"),
+    *("docs/handover.md", "docs/rules.md"),
     *("docs/batch.md", "docs/library.md", "docs/recovery.md", "docs/commands.md"),
 )
 
