@@ -13,8 +13,8 @@ from nwbtui.core.review import Stored
 from nwbtui.nwb.add.target import Target, has_checksums, sums_of
 from nwbtui.nwb.add.writers import WRITERS, SharedTable, Writer
 from nwbtui.nwb.check.checksums import ArraySums, HeldSource, Manifest, write_manifest
-from nwbtui.nwb.check.meaning import meaning_of, meaning_problems
-from nwbtui.nwb.check.verify import array_problems
+from nwbtui.nwb.check.meaning import meaning_of
+from nwbtui.nwb.check.verify import array_problems, object_problems
 from nwbtui.nwb.edit.history import record_for
 from nwbtui.nwb.edit.targets import read_target, split, why_not, write_target
 from nwbtui.nwb.open import open_nwb
@@ -41,7 +41,13 @@ def write_change(target: Target, manifest: Manifest, change: Change) -> dict[str
     stays = [each for name, each in manifest.sources.items() if name not in change.gone]
     _require_intact(target, manifest, shared.intersection(path for each in stays for path in each.objects))
     fixes = _fixes_in(target, old | shared)
-    in_use = _linked_from_outside(file, old - shared)
+    links = _links_from_outside(file, old - shared)
+    in_use = set(links.values())
+    for each in stays:
+        inside = tuple(f"{path}/" for path in each.objects)
+        each.objects += sorted(
+            {path for link, path in links.items() if link.startswith(inside)} - {*each.objects}
+        )
     for path in sorted(old - shared - in_use):
         if path in file:
             target.drop(path)
@@ -95,12 +101,7 @@ def _shared_tables(change: Change, old: Collection[str]) -> dict[SharedTable, li
 
 def _require_intact(target: Target, manifest: Manifest, paths: Collection[str]) -> None:
     """Rows that are written again get new checksums, which would hide any damage to them."""
-    others = manifest.without(paths)
-    meaning = {path: facts for path, facts in manifest.meaning.items() if path not in others.meaning}
-    problems = list(meaning_problems(target.file, meaning, manifest.arrays))
-    for name in manifest.arrays.keys() - others.arrays.keys():
-        problems += array_problems(target.file, name, manifest.arrays[name])
-    if problems:
+    if problems := object_problems(target.file, manifest, paths):
         raise NwbtuiError(
             "output_edited",
             f"{target.path} is no longer what was written, and has been left as it is. {problems[0]}",
@@ -125,19 +126,19 @@ def _fixes_in(target: Target, objects: Collection[str]) -> dict[str, Stored]:
     }
 
 
-def _linked_from_outside(file: h5py.File, objects: Collection[str]) -> set[str]:
-    """Those that must stay although their source goes, such as a skeleton that other poses use too."""
+def _links_from_outside(file: h5py.File, objects: Collection[str]) -> dict[str, str]:
+    """To those that must stay although their source goes, such as a skeleton that other poses use too."""
     inside = tuple(f"/{path}/" for path in objects)
-    used: set[str] = set()
+    used: dict[str, str] = {}
 
     def note(path: str, link: object) -> None:
         if isinstance(link, h5py.SoftLink) and not f"/{path}/".startswith(inside):
-            used.add(link.path.strip("/"))
+            used[path] = link.path.strip("/")
 
     if objects:
         file.visititems_links(note)
     # A series is replaced under its own name, where the links to it find it again.
-    return {path for path in used.intersection(objects) if "data" not in file.get(path, ())}
+    return {link: path for link, path in used.items() if path in objects and "data" not in file.get(path, ())}
 
 
 def _record(target: Target, manifest: Manifest, change: Change, old: set[str]) -> dict[str, ArraySums]:

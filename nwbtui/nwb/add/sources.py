@@ -21,7 +21,6 @@ from nwbtui.nwb.add.writers import WRITERS
 from nwbtui.nwb.check.checksums import HeldSource, Manifest, read_manifest
 from nwbtui.nwb.check.source_files import fingerprint_of, source_files
 from nwbtui.nwb.edit.fix import read_only
-from nwbtui.nwb.edit.history import identifier_of
 from nwbtui.nwb.edit.journal import drafting, editing
 from nwbtui.nwb.open import open_nwb
 from nwbtui.nwb.zarr.folder import is_zarr
@@ -131,8 +130,8 @@ def _held(path: Path, recording: h5py.File, separate: bool) -> dict[str, HeldSou
     if not os.path.lexists(other := separate_path(path)):
         return {}
     with open_for_adding(other) as file:
-        manifest = _manifest(file)
-    if manifest.separate_from != identifier_of(recording):
+        manifest, own = _manifest(file), _manifest(recording)
+    if not manifest.separate_from or (manifest.source, manifest.label) != (own.source, own.label):
         raise NwbtuiError(
             "output_exists",
             f"{other} exists, and was not made from {path.name} as it is now. It has been left as it is.",

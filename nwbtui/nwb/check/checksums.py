@@ -83,20 +83,32 @@ class Manifest(Shape):
     sources: dict[str, HeldSource] = {}
     separate_from: str | None = None
 
+    @property
+    def added_objects(self) -> set[str]:
+        return {path for source in self.sources.values() for path in source.objects}
+
     def without(self, objects: Collection[str]) -> "Manifest":
         """Less all that it records of these objects and of what is in them."""
+        return self._filtered(objects, False)
+
+    def only(self, objects: Collection[str]) -> "Manifest":
+        return self._filtered(objects, True)
+
+    def of_recording(self) -> "Manifest":
+        """Less the sources that were added."""
+        return self.without(self.added_objects)
+
+    def _filtered(self, objects: Collection[str], keep: bool) -> "Manifest":
         inside = tuple(f"{path}/" for path in objects)
         records = {
             key: {
-                path: each for path, each in getattr(self, key).items() if not f"{path}/".startswith(inside)
+                path: each
+                for path, each in getattr(self, key).items()
+                if f"{path}/".startswith(inside) == keep
             }
             for key in ("arrays", "meaning", "amended")
         }
         return self.model_copy(update=records)
-
-    def of_recording(self) -> "Manifest":
-        """Less the sources that were added."""
-        return self.without([path for source in self.sources.values() for path in source.objects])
 
 
 def checksum(rows: np.ndarray) -> str:

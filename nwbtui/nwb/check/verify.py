@@ -1,7 +1,7 @@
 """Checking an NWB file against its own checksums, and against the recording it came from."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 import h5py
@@ -62,6 +62,13 @@ def verify(
     if len(problems) > MOST_PROBLEMS:
         problems[MOST_PROBLEMS:] = [f"… and {len(problems) - MOST_PROBLEMS:,} more."]
     return Verification(verified=not problems, problems=problems)
+
+
+def object_problems(file: h5py.File, manifest: Manifest, objects: Collection[str]) -> list[str]:
+    """Of these objects alone."""
+    own = manifest.only(objects)
+    problems = list(meaning_problems(file, own.meaning, own.arrays))
+    return problems + [each for name, sums in own.arrays.items() for each in array_problems(file, name, sums)]
 
 
 def scale_problems(file: h5py.File, scales: dict[str, Scales], expected_by: str) -> Iterator[str]:

@@ -147,19 +147,20 @@ def _undo_growth(path: Path, file: BinaryIO, before: np.void) -> None:
 
 
 @contextlib.contextmanager
-def drafting(path: Path) -> Iterator[h5py.File]:
+def drafting(path: Path, grows: bool = False) -> Iterator[h5py.File]:
     """A partial file, new or not, open for changes that HDF5 makes in memory. It needs no journal.
 
     HDF5 cannot close a dataset whose write has failed, and then crashes, so it must not meet a full disk.
     """
     path.touch()
-    with path.open("r+b") as file:
-        overlay = _Overlay(file)
+    with path.open("r+b", buffering=0) as file:
+        overlay = _Overlay(file, grows)
         with h5py.File(overlay, "r+" if overlay.size else "w") as hdf5:
             yield hdf5
+        if overlay.fault:
+            raise overlay.fault
         for number, page in sorted(overlay.pages.items()):
-            file.seek(number * PAGE)
-            file.write(page)
+            _write_at(file, number * PAGE, memoryview(page))
         file.truncate(overlay.size)
 
 

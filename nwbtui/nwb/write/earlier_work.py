@@ -13,6 +13,7 @@ from nwbtui.core.review import NAME, Record, record_path
 from nwbtui.core.text import clip_words
 from nwbtui.core.work import Plain
 from nwbtui.metadata.fields import label_of
+from nwbtui.nwb.add.rewrite import carry_sources
 from nwbtui.nwb.check.checksums import read_manifest
 from nwbtui.nwb.edit.electrodes import read_electrodes
 from nwbtui.nwb.edit.fields import (
@@ -63,8 +64,10 @@ def carry_over(path: Path, successor: Path, revised: Container[str]) -> Handover
     with open_nwb(path) as old:
         record = _history(path, old)
         try:
-            with drafting(successor) as new:
-                lacking = [*_carry_locations(old, new, revised, record), *_carry_places(old, new, record)]
+            with drafting(successor, grows=True) as new:
+                fixed = [edit.target for each in record.history if not each.undone for edit in each.edits]
+                lacking = carry_sources(old, new, fixed)
+                lacking += [*_carry_locations(old, new, revised, record), *_carry_places(old, new, record)]
                 lacking += [*_added(old, new), *_reworded(old, new, revised)]
                 record.successor = identifier_of(new)
             sync_file(successor)
@@ -166,10 +169,11 @@ def _added(old: h5py.File, new: h5py.File) -> list[str]:
     """A group with checksums is the converter's own, and may have another name in the new file."""
     manifest = read_manifest(old)
     own = {dirname(name.strip("/")) for name in manifest.arrays} if manifest else set()
+    of_sources = tuple(f"{path}/" for path in manifest.added_objects) if manifest else ()
     added: dict[str, None] = {}
 
     def visit(name: str, item: object) -> None:
-        derived = name in DATASETS.values() or name.startswith(_DERIVED)
+        derived = name in DATASETS.values() or f"{name}/".startswith((*_DERIVED, *of_sources))
         if not isinstance(item, h5py.Dataset) or derived or name in new:
             return
         holder = dirname(name)

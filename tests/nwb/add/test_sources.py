@@ -18,6 +18,7 @@ from nwbtui.nwb.check.checksums import Manifest
 from nwbtui.nwb.check.verify import verify
 from nwbtui.nwb.edit import journal
 from nwbtui.nwb.edit.fix import fix
+from nwbtui.nwb.write.earlier_work import carry_over
 from nwbtui.nwb.write.hdf5 import Draft
 from nwbtui.recordings.demo import write_demo
 from nwbtui.recordings.model import Regular
@@ -28,16 +29,19 @@ from nwbtui.recordings.sources.model import Column, EventTable, IntervalTable, S
 TIMES = np.array([0.1, 0.35, 0.8])
 
 
-@pytest.fixture(scope="module")
-def written(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("day")
-    write_demo(folder / "rec", channels=4, seconds=1)
+def write_day(folder, seconds):
+    write_demo(folder / "rec", channels=4, seconds=seconds)
     [experiment] = find_one(folder / "rec", {}).load({}, Ledger())
     draft = Draft(experiment, folder / "day.nwb", Manifest(source="rig", label=""), "fast")
     values = {"subject_id": "m1", "species": "Mus musculus", "recording_location": "CA1"}
     draft.write(datetime(2024, 5, 6, tzinfo=UTC), lambda done: None, lambda: values)
     draft.publish(replace=False)
     return folder
+
+
+@pytest.fixture(scope="module")
+def written(tmp_path_factory):
+    return write_day(tmp_path_factory.mktemp("day"), seconds=1)
 
 
 @pytest.fixture
@@ -200,6 +204,22 @@ def test_a_full_disk_leaves_the_file_as_it_was(nwb, monkeypatch):
     with pytest.raises(NwbtuiError, match="the disk is full"):
         add_sources(nwb, [task(nwb)])
     assert (nwb.read_bytes(), stamp_of(nwb)) == (old, stamp)
+
+
+def test_a_rewrite_carries_added_sources_over_or_names_them(written, nwb):
+    add_sources(nwb, [task(nwb)])
+    nwb.with_name("task.csv").unlink()
+    same = shutil.copy(written / "day.nwb", nwb.with_name("same.nwb"))
+    assert carry_over(nwb, same, ()).lacking == []
+    with NWBHDF5IO(same) as io:
+        assert io.read().trials["lick_times_seconds"][0].tolist() == [0.1, 0.35]
+    assert verify(same).verified
+    assert list(held_sources(same)) == ["task.csv"]
+
+    longer = write_day(nwb.parent / "longer", seconds=2) / "day.nwb"
+    [lacking] = carry_over(nwb, longer, ()).lacking
+    assert lacking.startswith("task.csv, which `nwbtui add` can put in again")
+    assert held_sources(longer) == {}
 
 
 def test_zarr_is_refused(tmp_path):
