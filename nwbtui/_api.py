@@ -45,6 +45,7 @@ def convert(
     use_model: bool = True,
     include: Sequence[AnyPath] = (),
     exclude: Sequence[AnyPath] = (),
+    recipe: AnyPath | None = None,
 ) -> Result:
     """Convert, verify and validate one recording, and wait until that is done.
 
@@ -52,6 +53,7 @@ def convert(
     rig's IANA zone. `overwrite` replaces an existing file once the new one is verified. `use_model=False`
     never calls a language model. Calling again carries on the same session, with the values given so far.
     `include` lists sortings, poses or trials tables to add, and `exclude` takes earlier ones back.
+    `recipe` is the study's recipe; without it, the nearest nwbtui-recipe.yaml is used, if there is one.
 
     Raises NwbtuiError if the work cannot begin: there is no one usable recording at `path`, an argument is
     refused, or the settings or the store cannot be used. A failure of the work itself is in `Result.error`,
@@ -75,6 +77,7 @@ def convert(
             output_dir=_path(output_dir),
             values={field: _as_typed(field, value) for field, value in (metadata or {}).items()} | companions,
             timezone=timezone and time_zone(timezone).key,
+            recipe=None if recipe is None else str(_path(recipe).resolve()),
             overwrite=overwrite,
             use_model=use_model,
         )

@@ -38,7 +38,7 @@ class EvaluationAgent:
         session = self._store.get(request.session_id)
         reports = [validate(Path(output.path)) for output in session.outputs]
         with self._store.edit(session.id) as session:
-            if not session.written or any(map(session.unapplied, session.outputs)):
+            if not session.written or any(map(session.lags, session.outputs)):
                 return session
             for output, report in zip(session.outputs, reports, strict=True):
                 output.status, output.summary = report.overall_status, report.summary

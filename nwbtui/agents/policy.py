@@ -23,6 +23,9 @@ class Policy:
     def check_recording(self, found: Found, options: dict[str, str]) -> None:
         """Before its headers are read."""
 
+    def check_sources(self, folder: Path) -> None:
+        """Before a recipe's sources are read from a session's folder."""
+
     def checked_turn(self, session: Session, heard: Heard) -> Heard:
         """After a line of chat. A refusal takes the whole turn back."""
         return heard

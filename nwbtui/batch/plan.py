@@ -90,14 +90,16 @@ def _waits_for(session: Session, work: Work) -> str:
 
 def _size_up(store: Store, item: Item, output_dir: Path, template: Conversion) -> None:
     known = known_session(store, item.path, output_dir, template)
-    options = known.reader_options if known else {}
+    options = known.recording_options if known else {}
     try:
         found = find_one(item.path, options)
         check_output_folder(found.path, output_dir)
         survey = found.survey(options)
         item.size_bytes, item.work = found.dataset(survey).total_size_bytes, "convert"
         if known and not template.overwrite:
-            known.fingerprint = known.ending + source_fingerprint(found, survey, known.dataset, options)
+            known.fingerprint = known.ending + source_fingerprint(
+                found, survey, known.dataset, options, known.plan
+            )
             item.work = work_for(known)
             item.waits_for = _waits_for(known, item.work)
     except Exception:

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 @click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="Conversions at a time.")
 @click.option("--scheduler", metavar="ADDRESS", help="Convert on this Dask scheduler's workers.")
 @options.timezone
+@options.recipe
 @options.compression
 @options.zarr
 @click.option("--overwrite", is_flag=True, help="Replace existing files, once the new ones are verified.")
@@ -41,6 +42,7 @@ def batch(
     jobs: int | None,
     scheduler: str | None,
     timezone: str | None,
+    recipe: str | None,
     compression: Preset | None,
     zarr: bool,
     overwrite: bool,
@@ -61,7 +63,7 @@ def batch(
     # A slip here is one usage error, and not a failure of every recording.
     typed_metadata(values)
     folder, output_dir = folder.expanduser().resolve(), load_settings().output_folder(output)
-    paths, left_out, unread = recordings_below(folder, output_dir)
+    paths, left_out, unread = recordings_below(folder, output_dir, recipe)
     if sheet:
         sheet = sheet.expanduser().resolve()
         paths = [path for path in paths if path != sheet]
@@ -72,6 +74,7 @@ def batch(
         output_dir=output_dir,
         values=values,
         timezone=timezone,
+        recipe=recipe,
         overwrite=overwrite,
         use_model=not no_llm,
         sheet=str(sheet) if sheet else None,
@@ -95,6 +98,7 @@ def batch(
     opened = [item.session for item in queue.items if item.session]
     unmatched = unmatched_rows(sheet, paths, opened) if sheet and status != INTERRUPTED else []
     included = {offer.path for session in opened for offer in session.offers if offer.included}
+    included |= {source.path for session in opened for source in session.plan.sources}
     apart = [str(path) for path in left_out if str(path) not in included and path != sheet]
     if plan and ("failed" in queue.overall().counts or not plan.has_room):
         status = FAILED

@@ -18,7 +18,9 @@ def _on_a_terminal() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
-def _open_app(folder: Path, output: Path | None, timezone: str | None, no_llm: bool) -> int:
+def _open_app(
+    folder: Path, output: Path | None, timezone: str | None, no_llm: bool, recipe: str | None = None
+) -> int:
     from nwbtui.tui.app import NwbtuiApp
 
     settings = load_settings()
@@ -27,6 +29,7 @@ def _open_app(folder: Path, output: Path | None, timezone: str | None, no_llm: b
         settings.output_folder(output),
         output_given=output is not None,
         timezone=timezone,
+        recipe=recipe,
         use_model=not no_llm,
         theme=settings.theme,
     )
@@ -38,8 +41,11 @@ def _open_app(folder: Path, output: Path | None, timezone: str | None, no_llm: b
 @click.argument("folder", type=options.PATH, default=Path())
 @options.output
 @options.timezone
+@options.recipe
 @options.common
-def app(folder: Path, output: Path | None, timezone: str | None, as_json: bool, no_llm: bool) -> int:
+def app(
+    folder: Path, output: Path | None, timezone: str | None, recipe: str | None, as_json: bool, no_llm: bool
+) -> int:
     """Open the app on FOLDER, or on one NWB file."""
     try:
         folder = folder.expanduser().resolve(strict=True)
@@ -50,7 +56,7 @@ def app(folder: Path, output: Path | None, timezone: str | None, as_json: bool, 
     if as_json or not _on_a_terminal():
         remedies = ["Over SSH, connect with `ssh -t`.", "In a script, use `nwbtui convert` or `nwbtui scan`."]
         raise NwbtuiError("no_terminal", "The app needs a terminal.", remedies)
-    return _open_app(folder, output, timezone, no_llm)
+    return _open_app(folder, output, timezone, no_llm, recipe)
 
 
 @click.command()
@@ -95,6 +101,7 @@ def demo(
 @options.output
 @options.values
 @options.timezone
+@options.recipe
 @click.option("--format", "format_name", metavar="NAME", help="Read it as this one of `nwbtui formats`.")
 @click.option(
     "--include",
@@ -116,6 +123,7 @@ def convert(
     output: Path | None,
     values: dict[str, str],
     timezone: str | None,
+    recipe: str | None,
     format_name: str | None,
     include: tuple[Path, ...],
     exclude: tuple[Path, ...],
@@ -126,7 +134,7 @@ def convert(
     as_json: bool,
     no_llm: bool,
 ) -> int:
-    """Convert, verify and validate the recording at PATH."""
+    """Convert, verify and validate the recording at PATH. With a recipe, the whole session."""
     from nwbtui.cli.follow import see_through
     from nwbtui.core.options import Conversion
 
@@ -141,6 +149,7 @@ def convert(
         output_dir=settings.output_folder(output),
         values=values,
         timezone=timezone,
+        recipe=recipe,
         overwrite=overwrite,
         compression=compression,
         zarr=zarr,

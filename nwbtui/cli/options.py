@@ -31,6 +31,15 @@ def _zone(context: click.Context, option: click.Parameter, name: str | None) -> 
     return name and time_zone(name).key
 
 
+def _recipe(context: click.Context, option: click.Parameter, path: Path | None) -> str | None:
+    """A mistake in it is one usage error, before any work begins."""
+    if path is None:
+        return None
+    from nwbtui.sessions.recordings import checked_recipe
+
+    return checked_recipe(path)
+
+
 _as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 _no_llm = click.option("--no-llm", is_flag=True, help="Never call a language model.")
 output = click.option("-o", "--output", type=PATH, metavar="DIR", help="The folder for NWB files.")
@@ -42,6 +51,13 @@ compression = click.option(
 zarr = click.option("--zarr", is_flag=True, help="Write NWB as Zarr, in NAME.nwb.zarr, instead of HDF5.")
 timezone = click.option(
     "--timezone", metavar="ZONE", callback=_zone, help="The rig's zone, as in Europe/Berlin."
+)
+recipe = click.option(
+    "--recipe",
+    type=PATH,
+    metavar="FILE",
+    callback=_recipe,
+    help="The study's recipe. The default is the nearest nwbtui-recipe.yaml.",
 )
 values = click.option(
     "--set",

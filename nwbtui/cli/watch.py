@@ -52,6 +52,7 @@ def _seconds(context: click.Context, option: click.Parameter, seconds: float | N
 @click.option("--hook", metavar="COMMAND", help="Run this when a recording is done or needs a person.")
 @options.values
 @options.timezone
+@options.recipe
 @options.common
 def watch(
     folder: Path,
@@ -63,6 +64,7 @@ def watch(
     hook: str | None,
     values: dict[str, str],
     timezone: str | None,
+    recipe: str | None,
     as_json: bool,
     no_llm: bool,
 ) -> int:
@@ -104,6 +106,7 @@ def watch(
             hook=hook,
             values=values,
             timezone=timezone,
+            recipe=recipe,
             use_model=not no_llm,
             on_result=show,
         )

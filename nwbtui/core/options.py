@@ -22,6 +22,7 @@ class Options(Shape):
 
     timezone: str | None = None
     sheet: str | None = None
+    recipe: str | None = None
     compression: Preset | None = None
     overwrite: bool = False
     watched: bool = False

@@ -46,6 +46,7 @@ Origin = Literal[
     "recognised",
     "header",
     "settings",
+    "recipe",
     "library",
     "session",
     "model",
@@ -130,7 +131,8 @@ class ReceiptEntry(Shape):
     """What became of one source file. `left_behind` is true if the NWB file lacks data that it holds.
 
     A `derived` file is left behind too, but a sorter can make it again. `from_reader` is whether a reader of
-    the recording gave the fate, and `stamp` is the file's size and time at the look.
+    the recording gave the fate, and `stamp` is the file's size and time at the look. `source` names the added
+    source that the file belongs to, if any.
     """
 
     path: str
@@ -140,6 +142,7 @@ class ReceiptEntry(Shape):
     derived: bool = False
     from_reader: bool = False
     stamp: str = ""
+    source: str | None = None
 
     @property
     def rank(self) -> int:
@@ -213,6 +216,8 @@ class Result(Shape):
     not_converted: list[NotConverted] = []
     receipt: Receipt | None = None
     offers: list[Offer] = []
+    recipe_path: str | None = None
+    awaited: list[str] = []
     timezone: str | None = None
     error: Failure | None = Field(default=None, exclude_if=lambda failure: failure is None)
 

@@ -31,6 +31,7 @@ from nwbtui.core.public_json import (
     Value,
 )
 from nwbtui.core.receipt import as_it_stands
+from nwbtui.core.source_plan import SourcePlan
 from nwbtui.core.work import Incident, Output, Plain, Work
 
 _ORIGINS = (
@@ -66,9 +67,14 @@ class Findings(Shape):
 
     `evidence` is `headers` with what notes, a model and the library add. `draft` is a model's proposal,
     which counts for nothing until the user accepts it. `folder` is the one that the receipt is to cover, if any.
+    `source_options` are those of the reader's options that are for the sources in the `plan`, and not for the
+    recording: they change no sample.
     """
 
     folder: str | None = None
+    plan: SourcePlan = SourcePlan()
+    source_options: dict[str, str] = {}
+    from_recipe: Evidence = Evidence()
     reader_questions: list[Question] = []
     examination: Examination | None = None
     offers: list[Offer] = []
@@ -176,7 +182,24 @@ class Session(Work, Findings, Answers, Options):
 
     @property
     def warnings(self) -> list[str]:
-        return list(dict.fromkeys([*(self.data_warnings or self.dataset.problems), *self.metadata_warnings]))
+        of_data = self.data_warnings or self.dataset.problems
+        of_sources = [warning for output in self.outputs for warning in output.sources.warnings]
+        return list(dict.fromkeys([*of_data, *of_sources, *self.metadata_warnings]))
+
+    @property
+    def recording_options(self) -> dict[str, str]:
+        """The options with which the recording itself is read."""
+        return options_less(self.reader_options, self.source_options)
+
+    @property
+    def source_questions(self) -> list[Question]:
+        """Those that keep a source out of a file. They lapse when the plan changes, until it is tried again."""
+        tried = (each.sources for each in self.outputs if each.sources.digest == self.plan.digest)
+        return list({question.field: question for each in tried for question in each.questions}.values())
+
+    def lags(self, output: Output) -> bool:
+        """Whether a file has yet to follow a change of the metadata or of the plan."""
+        return bool(self.unapplied(output)) or output.sources.digest != self.plan.digest
 
     @property
     def can_write(self) -> bool:
@@ -276,6 +299,8 @@ class Session(Work, Findings, Answers, Options):
             ],
             receipt=receipt,
             offers=self.offers,
+            recipe_path=self.plan.recipe_path,
+            awaited=self.plan.awaited,
             timezone=self.timezone_used,
             error=self.error,
         )
@@ -296,6 +321,16 @@ class Session(Work, Findings, Answers, Options):
         return (
             "Ready to convert." if self.can_write else "Nothing can be written until a question is answered."
         )
+
+
+def options_less(options: dict[str, str], others: dict[str, str]) -> dict[str, str]:
+    """An option with a path on each line keeps the lines that `others` lack."""
+    left = {
+        key: "\n".join(line for line in text.split("\n") if line not in others[key].split("\n"))
+        for key, text in options.items()
+        if key in others
+    }
+    return {key: text for key, text in (options | left).items() if text}
 
 
 def _add_origins(part: Any) -> None:

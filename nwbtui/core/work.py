@@ -7,6 +7,7 @@ from pydantic import Field
 
 from nwbtui.core.outputs import mount_of, report_path_of, stamp_of
 from nwbtui.core.public_json import Failure, OverallStatus, Receipt, Shape, Stage
+from nwbtui.core.source_plan import Applied
 
 Plain = str | list[str] | None
 
@@ -19,6 +20,7 @@ class Output(Shape):
     verified: bool
     stamp: str = ""
     applied: dict[str, Plain] = {}
+    sources: Applied = Applied()
     status: OverallStatus | None = None
     summary: str = ""
     # Set only in a checked session, for a file that is gone or has changed.

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from nwbtui.core.evidence import Claim, Evidence
+from nwbtui.core.options import READER
 from nwbtui.core.session import Session
 from nwbtui.core.settings import Settings, load_settings
 from nwbtui.evidence.sheet import sheet_evidence
@@ -13,8 +14,11 @@ from nwbtui.library.memory import recall, remember
 from nwbtui.metadata.notes import About, read_notes
 from nwbtui.metadata.resolve import Resolution, resolve
 from nwbtui.metadata.values.parse import Parsed
+from nwbtui.metadata.verdict import IDENTITY
 from nwbtui.store.library import Facts
 from nwbtui.store.store import Store
+
+_STANDING = ("settings", "recipe")
 
 
 def weigh(store: Store, session: Session, typed: Iterable[Parsed] = ()) -> None:
@@ -32,14 +36,22 @@ def weigh(store: Store, session: Session, typed: Iterable[Parsed] = ()) -> None:
     resolution = _resolved(session, session.evidence)
     session.metadata, session.start_times = resolution.metadata, resolution.start_times
     session.questions = [*session.reader_questions, *resolution.questions]
+    show_source_questions(session)
     session.timezone_used, session.timezone_guessed = resolution.timezone, resolution.timezone_guessed
     session.metadata_warnings = [*resolution.warnings, *session.given_warnings.values()]
     if (session.metadata, session.start_times) != before:
         session.revision += 1
     session.collect()
-    # The library would go on giving a setting after it was changed or removed.
-    told = {field: value for field, value in session.metadata.items() if value.origin != "settings"}
+    # The library would go on giving a setting, or a recipe's value, after it was changed or removed.
+    told = {field: value for field, value in session.metadata.items() if value.origin not in _STANDING}
     remember(store, session.model_copy(update={"metadata": told}))
+
+
+def show_source_questions(session: Session) -> None:
+    """They follow the metadata's, as no file passes without those."""
+    others = (each for each in session.questions if not (each.field or "").startswith(READER))
+    later = sorted([*others, *session.source_questions], key=lambda each: each.field in session.skipped)
+    session.questions = [*session.reader_questions, *later]
 
 
 def _resolved(session: Session, evidence: Evidence) -> Resolution:
@@ -53,10 +65,12 @@ def _evidence(store: Store, session: Session) -> Evidence:
 
     def with_notes(subject_id: str | None, *more: Claim) -> Evidence:
         noted = _noted(session, About(path, day, subject_id, settings.path_patterns))
-        claims = [*noted.claims, *more, *session.model_claims, *session.headers.claims]
-        return Evidence(claims=claims, starts=session.headers.starts, warnings=noted.warnings)
+        claims = _with_recipe(session, noted.claims, [*more, *session.model_claims, *session.headers.claims])
+        warnings = [*noted.warnings, *session.from_recipe.warnings]
+        return Evidence(claims=claims, starts=session.headers.starts, warnings=warnings)
 
-    given = session.given.get("subject_id")
+    of_recipe = (claim for claim in session.from_recipe.claims if claim.field == "subject_id")
+    given = session.given.get("subject_id") or next(of_recipe, None)
     evidence = with_notes(given.text or None if given else None)
     if not given and not any(claim.field == "subject_id" and claim.value for claim in evidence.claims):
         named = _known_subjects_in(store, session, path)
@@ -67,6 +81,16 @@ def _evidence(store: Store, session: Session) -> Evidence:
     replaced = {claim.field for claim in recalled} - {"species", "sex", "date_of_birth"}
     evidence.claims = [*(claim for claim in evidence.claims if claim.field not in replaced), *recalled]
     return evidence
+
+
+def _with_recipe(session: Session, noted: list[Claim], others: list[Claim]) -> list[Claim]:
+    """A recipe's value gives way to the notes, and outweighs a header unless it is about the subject."""
+    spoken = {claim.field for claim in noted if claim.value or claim.choices}
+    taken = [
+        claim for claim in session.from_recipe.claims if claim.origin != "recipe" or claim.field not in spoken
+    ]
+    settled = {claim.field for claim in taken if claim.origin == "recipe"}.difference(IDENTITY)
+    return [*noted, *taken, *(claim for claim in others if claim.field not in settled)]
 
 
 def _from_settings(settings: Settings, evidence: Evidence) -> list[Claim]:

@@ -21,18 +21,25 @@ from nwbtui.recordings.scan import Found, find_recordings
 NOTES = "notes: their values are in the file, their text is not"
 MORE_THAN_NOTES = "read for metadata, and left behind: it holds more than the values that were taken"
 BESIDE = "lies beside the recording, and is not in the NWB file"
+RECIPE = "the recipe: the NWB file follows it"
+CHANGED = "changed after it was added to the NWB file"
 EARLIER = "converted by an earlier release, which may not have taken all of it; convert with --overwrite"
 
 
 def folder_to_cover(found: Found, survey: Survey, request: Conversion, output_dir: Path) -> Path | None:
     """The folder that was given, or else the recording's own. A file that was given has none."""
     own = found.path if found.path.is_dir() else None
-    given = (request.folder or request.path).expanduser().resolve()
-    if given.is_dir() and not given.is_relative_to(found.path):
+    if given := given_folder(found.path, request):
         return given
     if request.scanned:
         return _sole_folder(found, survey, request.scanned.expanduser().resolve(), output_dir) or own
     return own
+
+
+def given_folder(recording: Path, request: Conversion) -> Path | None:
+    """The folder round the recording that the request names, if it names one."""
+    given = (request.folder or request.path).expanduser().resolve()
+    return given if given.is_dir() and not given.is_relative_to(recording) else None
 
 
 def _sole_folder(found: Found, survey: Survey, scanned: Path, output_dir: Path) -> Path | None:
@@ -71,7 +78,7 @@ def renewed(
     """The readers' word stands, as the recording has not changed. All other `files` are judged afresh."""
     if not (receipt := session.receipt):
         return None
-    entries = [entry.model_copy() for entry in receipt.files]
+    entries = [entry.model_copy() for entry in receipt.files if not entry.source]
     if receipt.format_version < VERSION:
         for entry in entries:
             entry.from_reader = entry.reason not in (NOTES, LITTER, UNREAD, "empty")
@@ -119,6 +126,39 @@ def _receipt(
         if str(path) not in entries and not is_output(path) and not is_link(path):
             entries[str(path)] = unread(path, BESIDE)
     _enter_notes(session, entries)
+    if (recipe := session.plan.recipe_path) in entries:
+        entries[recipe] = ReceiptEntry(
+            path=recipe, fate="metadata", reason=RECIPE, stamp=stamp_of(Path(recipe))
+        )
+    return _added_up(session, entries, losses)
+
+
+def with_sources(session: Session) -> Receipt | None:
+    """The session's receipt, once the sources in its files have changed."""
+    if not (receipt := session.receipt):
+        return None
+    entries = {entry.path: entry for entry in receipt.files if not entry.source}
+    is_output, is_link = session.output_test(), linked_to(entry.path for entry in receipt.files)
+    for path in files_in(Path(session.folder)) if session.folder else ():
+        if str(path) not in entries and not is_output(path) and not is_link(path):
+            entries[str(path)] = unread(path, BESIDE)
+    return _added_up(session, entries, receipt.losses)
+
+
+def _enter_sources(session: Session, entries: dict[str, ReceiptEntry]) -> None:
+    """A reader's word holds for a file as it was then. The recording's own files keep that of their reader."""
+    told = (entry for output in session.outputs for entry in output.sources.entries)
+    for entry in sorted(told, key=lambda entry: entry.left_behind):
+        path, own = Path(entry.path), entries.get(entry.path)
+        if not os.path.lexists(path) or (own and own.fate == "converted" and not own.source):
+            continue
+        judged = unread(path, CHANGED if entry.stamp != stamp_of(path) else entry.reason)
+        stands = judged.stamp == entry.stamp and not entry.left_behind
+        entries[entry.path] = entry if stands else judged.model_copy(update={"source": entry.source})
+
+
+def _added_up(session: Session, entries: dict[str, ReceiptEntry], losses: list[str]) -> Receipt:
+    _enter_sources(session, entries)
     receipt = stated(sorted(entries.values(), key=lambda entry: natural(entry.path)), losses, session.folder)
     if session.preview:
         receipt.holds_all_data = False

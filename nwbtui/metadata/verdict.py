@@ -10,7 +10,7 @@ from nwbtui.metadata.fields import label_of
 from nwbtui.metadata.values.regions import atlas_location
 
 # A header that names another animal than the notes do is a question. On other fields the notes know better.
-_IDENTITY = ("subject_id", "species", "sex", "age", "date_of_birth")
+IDENTITY = ("subject_id", "species", "sex", "age", "date_of_birth")
 _FIXED = ("species", "sex", "date_of_birth")
 _STANDING = {"high": 2, "medium": 2, "low": 1, "default": 0, "empty": 0}
 _MOST_LINES = 6
@@ -61,7 +61,7 @@ def weigh(field: str, claims: list[Claim], given: Claim | None) -> Verdict:
     if field in _FIXED:
         leading += [c for c in stated if c.value and c.origin == "library" and c not in leading]
     verdict = _judge(field, leading[:1] if best[0] == 0 else leading)
-    if verdict.doubt and best[0] < 2 and field not in _IDENTITY:
+    if verdict.doubt and best[0] < 2 and field not in IDENTITY:
         return Verdict(warnings=(*warnings, f"The {label_of(field)} is left empty. {verdict.doubt.reason}"))
     return verdict._replace(warnings=warnings)
 
@@ -79,7 +79,7 @@ def _rank(claim: Claim) -> tuple[int, int]:
         return min(standing, 1), 1
     if claim.origin == "model":
         return min(standing, 1), 2
-    if claim.field in _IDENTITY:
+    if claim.field in IDENTITY:
         return standing, 0 if claim.choices and standing < 2 else 2
     return standing, 3 if claim.origin == "notes" else 0
 

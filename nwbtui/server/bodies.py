@@ -32,6 +32,7 @@ class Initialize(Body):
     dataset_path: Name
     metadata: Values | None = None
     timezone: Name | None = None
+    recipe: Name | None = None
     overwrite: bool = False
 
 

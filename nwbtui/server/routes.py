@@ -48,7 +48,9 @@ async def initialize(service: Served, body: bodies.Initialize) -> Response:
     """Start a conversion, or take up the one that this recording has. Does not wait for it."""
     values = typed(body.metadata)
     return reply(
-        await service.start(body.dataset_path, values, timezone=body.timezone, overwrite=body.overwrite)
+        await service.start(
+            body.dataset_path, values, timezone=body.timezone, overwrite=body.overwrite, recipe=body.recipe
+        )
     )
 
 

@@ -72,6 +72,7 @@ class Service:
         *,
         timezone: str | None = None,
         overwrite: bool = False,
+        recipe: str | None = None,
     ) -> Answered:
         """Returns once the headers and notes are read. The conversion runs, or waits its turn, meanwhile."""
         request = Conversion(
@@ -79,6 +80,7 @@ class Service:
             output_dir=self.roots.output_dir,
             values=dict(values or {}),
             timezone=time_zone(timezone).key if timezone else None,
+            recipe=str(await asyncio.to_thread(self.roots.inside, recipe)) if recipe else None,
             overwrite=overwrite,
             use_model=self.use_model,
         )
@@ -133,7 +135,7 @@ class Service:
             await self.sessions.set_values(session_id, metadata, revision)
             revision = None
         if for_reader:
-            replaceable = await self.sessions.make_way(session_id)
+            replaceable = await self.sessions.make_way(session_id, for_reader)
             await self.sessions.resume(session_id, overwrite=replaceable, values=for_reader)
         if text:
             await self.sessions.say(session_id, text, revision)

@@ -36,6 +36,8 @@ class Confined(Policy):
             reader_values(self._roots, request.values),
             self._roots.inside(request.output_dir),
         )
+        if request.recipe:
+            self._roots.inside(request.recipe)
         return request.model_copy(update={"values": values, "output_dir": output_dir})
 
     def find(self, path: Path, options: dict[str, str]) -> Found:
@@ -44,6 +46,9 @@ class Confined(Policy):
     def check_recording(self, found: Found, options: dict[str, str]) -> None:
         for file in found.files(found.survey(options)):
             self._roots.inside(file)
+
+    def check_sources(self, folder: Path) -> None:
+        whole(self._roots, folder)
 
     def checked_turn(self, session: Session, heard: Heard) -> Heard:
         self._roots.inside(session.output_dir)
@@ -56,5 +61,7 @@ class Confined(Policy):
         if session.can_write and not session.written:
             # A link may have been made while it waited.
             whole(self._roots, session.dataset.dataset_path)
+        if session.plan.sources and session.plan.folder:
+            self.check_sources(Path(session.plan.folder))
         for label in session.evidence.starts:
             self._roots.inside(session.output_path(label))

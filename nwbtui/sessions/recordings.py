@@ -7,6 +7,7 @@ from typing import Any
 from nwbtui.agents.conversation.agent import typed_metadata
 from nwbtui.agents.conversation.survey import check_output_folder, scan
 from nwbtui.core.settings import load_settings
+from nwbtui.evidence.recipe_file import read_recipe
 from nwbtui.llm.settings import model_for
 from nwbtui.metadata.notes import About, read_notes
 from nwbtui.metadata.resolve import Resolution, resolve
@@ -19,6 +20,7 @@ from nwbtui.recordings.listing import is_nwb_name, nwb_files_in, size_of, walk
 
 __all__ = [
     "check_output_folder",
+    "checked_recipe",
     "format_rows",
     "format_titles",
     "is_nwb_name",
@@ -29,6 +31,13 @@ __all__ = [
     "weigh_notes",
     "write_demo",
 ]
+
+
+def checked_recipe(path: Path) -> str:
+    """Its whole path. Raises NwbtuiError on a mistake in it."""
+    path = path.expanduser().resolve()
+    read_recipe(path)
+    return str(path)
 
 
 def format_rows() -> list[dict[str, Any]]:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from nwbtui.agents.conversation.agent import ConversationAgent
+from nwbtui.agents.conversation.agent import ConversationAgent, typed_options
+from nwbtui.agents.conversation.includes import keeps_samples
 from nwbtui.agents.conversation.online import wants_model
 from nwbtui.agents.conversion.agent import ConversionAgent
 from nwbtui.agents.evaluation import EvaluationAgent
@@ -158,7 +159,7 @@ class Sessions:
             overwrite = heard.intent == "overwrite"
             try:
                 if heard.intent == "reread":
-                    overwrite = await self.make_way(session_id)
+                    overwrite = await self.make_way(session_id, heard.values)
                 await self._restart(session_id, overwrite, heard.values)
             except NwbtuiError as error:
                 if not await asyncio.to_thread(self.store.leases.held, session_id):
@@ -168,12 +169,15 @@ class Sessions:
         else:
             await self._carry_on(session_id)
 
-    async def make_way(self, session_id: str) -> bool:
+    async def make_way(self, session_id: str, values: Mapping[str, str] | None = None) -> bool:
         """Before the recording is read in another way: stop the worker, whose work is already out of date.
 
-        The answer is whether its files may be replaced unasked, as nothing in them would be lost.
+        The answer is whether its files may be replaced unasked, as nothing in them would be lost. If the new
+        `values` are only about sources, the worker goes on and no file is replaced.
         """
         session = await asyncio.to_thread(self.store.get, session_id)
+        if values and await asyncio.to_thread(keeps_samples, session, typed_options(values)):
+            return False
         if session.running:
             session = await self.cancel(session_id)
         if not session.outputs or await asyncio.to_thread(_has_own_fixes, session):

@@ -47,12 +47,13 @@ class NwbtuiApp(App[None]):
         *,
         output_given: bool = False,
         timezone: str | None = None,
+        recipe: str | None = None,
         use_model: bool = True,
         theme: str = "dark",
     ) -> None:
         """With `output_given`, `output_dir` holds for this run, whatever the settings say or come to say."""
         super().__init__()
-        self.backend = Backend(folder, output_dir, timezone, use_model)
+        self.backend = Backend(folder, output_dir, timezone, use_model, recipe)
         self.queue = Queue(self.backend)
         # Every frame of an animation has to cross the SSH line.
         self.animation_level = "none"

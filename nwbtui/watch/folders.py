@@ -3,7 +3,7 @@
 import contextlib
 import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -27,8 +27,10 @@ class _Folder:
 
 
 class Folders:
-    def __init__(self, top: Path, left_out: Iterable[Path]) -> None:
-        self.top = top
+    def __init__(
+        self, top: Path, left_out: Iterable[Path], is_source: Callable[[Path], bool] = lambda path: False
+    ) -> None:
+        self.top, self._is_source = top, is_source
         self._left_out = {each for each in left_out if not top.is_relative_to(each)}
         self._folders: dict[Path, _Folder] = {top: _Folder()}
 
@@ -81,6 +83,7 @@ class Folders:
                 log.warning("%s", error, exc_info=not isinstance(error, NwbtuiError))
             return _Folder(fault=str(error))
         wanted = [each for each in here if not each.is_companion and not _hidden(each.path.name)]
+        wanted = [each for each in wanted if not self._is_source(each.path)]
         if any(found.path == path and not found.entries for found in here):
             return _Folder(None, wanted)
         below = {each for each in folders_to_search(listing, here) if not _hidden(each.name)} - self._left_out

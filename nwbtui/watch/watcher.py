@@ -17,6 +17,7 @@ from nwbtui.core.quota import Quota
 from nwbtui.core.session import Session
 from nwbtui.core.settings import load_settings
 from nwbtui.core.sighting import State
+from nwbtui.evidence.recipe import is_source, study_for
 from nwbtui.recordings.listing import Listing
 from nwbtui.sessions.sessions import Sessions
 from nwbtui.store.queue import quota_name
@@ -50,6 +51,7 @@ class Watcher:
         *,
         settle: float | None = None,
         timezone: str | None = None,
+        recipe: str | None = None,
         use_model: bool = True,
         values: Mapping[str, str] | None = None,
         patience: float | None = None,
@@ -66,6 +68,7 @@ class Watcher:
         self.waits = Waits(settle, PATIENCE_IN_SETTLE_TIMES * settle if patience is None else patience)
         self._sessions, self._store, self._id = sessions, sessions.store, uuid.uuid4().hex
         self._timezone, self._use_model, self._values = timezone, use_model, dict(values or {})
+        self._recipe = recipe
         self._quota = Quota(
             name=quota_name("watch", self.folder, self.output_dir), at_once=jobs or table.jobs
         )
@@ -131,6 +134,7 @@ class Watcher:
     def _check(self) -> None:
         Listing.of(self.folder)
         typed_metadata(self._values)
+        study_for(self._recipe, self.folder, self.output_dir)
 
     def _claim(self, first: bool) -> None:
         if not self._store.sightings.claim(self._id, self.folder, self.output_dir):
@@ -140,7 +144,11 @@ class Watcher:
             self._tracker = None
         elif not self._tracker:
             self._events = Events(self.folder, self._poll)
-            folders = Folders(self.folder, (self.output_dir, self._store.folder))
+            folders = Folders(
+                self.folder,
+                (self.output_dir, self._store.folder),
+                lambda path: is_source(path, self._recipe, self.output_dir),
+            )
             polls = PollPlan(folders, self._events, self.waits.settle, self._poll_seconds)
             self._tracker = Tracker(
                 self._store, polls, self.folder, self.output_dir, self.waits, self._report
@@ -164,6 +172,7 @@ class Watcher:
                 scanned=self.folder,
                 values={field: text for field, text in self._values.items() if field not in said},
                 timezone=None if known and (known.timezone or known.outputs) else self._timezone,
+                recipe=self._recipe,
                 watched=True,
                 use_model=self._use_model and (known is None or known.use_model),
             )

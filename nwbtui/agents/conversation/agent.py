@@ -6,6 +6,7 @@ from pathlib import Path
 from nwbtui.agents.conversation.includes import check_excluded, included, options_for
 from nwbtui.agents.conversation.online import OnlineRequests
 from nwbtui.agents.conversation.replies import introduction
+from nwbtui.agents.conversation.sources import Sources
 from nwbtui.agents.conversation.survey import Look, check_output_folder, known_session, new_session
 from nwbtui.agents.conversation.turn import Turn
 from nwbtui.agents.policy import Policy
@@ -15,10 +16,11 @@ from nwbtui.core.chat import AgentName
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.options import READER
 from nwbtui.core.quota import Quota
-from nwbtui.core.session import Session
+from nwbtui.core.session import Session, options_less
 from nwbtui.core.settings import load_settings
 from nwbtui.evidence.credit import credited
 from nwbtui.evidence.gather import weigh
+from nwbtui.evidence.recipe import study_for
 from nwbtui.metadata.values.parse import Parsed, parse_value
 from nwbtui.recordings.locks import unhindered
 from nwbtui.recordings.scan import Found
@@ -69,19 +71,24 @@ class ConversationAgent:
         path, given = request.path, typed_options(request.values)
         # The first round finds the recording that the path stands for, and so its session's options.
         for _ in range(2):
-            known = known_session(self._store, path.expanduser().resolve(), output_dir, request)
+            whole = path.expanduser().resolve()
+            known = known_session(self._store, whole, output_dir, request)
             options = options_for(known, request, given)
-            found = self._policy.find(path, options)
+            recipe = request.recipe or (known.recipe if known else None)
+            study = study_for(recipe, whole, output_dir, self._policy.allows)
+            found = self._policy.find(study.main_recording(whole) if study else path, options)
             path = found.path
         check_output_folder(path, output_dir)
         check_excluded(known, given)
-        return self._survey(found, options, known)
+        return self._survey(
+            found, options, known, Sources(path, study, options, known, request, self._policy)
+        )
 
-    def _survey(self, found: Found, options: dict[str, str], known: Session | None) -> Look:
-        self._policy.check_recording(found, options)
+    def _survey(self, found: Found, options: dict[str, str], known: Session | None, sources: Sources) -> Look:
+        self._policy.check_recording(found, options_less(options, sources.options))
         doubtful: list[Path] = []
         with unhindered(doubtful):
-            look = Look(found, options, known)
+            look = Look(found, options, known, sources)
             # Otherwise the worker meets the lock, and is retried. Nobody is asked what a locked header says.
             if look.survey.questions or not all(start.moment for start in look.survey.starts.values()):
                 doubtful += found.files(look.survey)

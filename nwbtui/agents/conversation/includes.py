@@ -7,7 +7,8 @@ from pathlib import Path
 from nwbtui.agents.conversion.retries import PASSING
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.options import Conversion
-from nwbtui.core.session import SavedReport, Session
+from nwbtui.core.session import SavedReport, Session, options_less
+from nwbtui.recordings.sources.formats import format_named, format_of
 
 INCLUDE, EXCLUDE = "include", "exclude"
 # The old file is in the way, and the remedy is to ask again with --overwrite.
@@ -26,6 +27,43 @@ def options_for(known: Session | None, request: Conversion, given: Mapping[str, 
     unwanted = {_resolved(line): line for line in included(options, EXCLUDE)}
     options = _without(options, [line for line in included(options) if _resolved(line) in unwanted])
     return {key: text for key, text in options.items() if text and key != EXCLUDE}
+
+
+def source_options(
+    options: Mapping[str, str], known: Session | None, overwrite: bool, has_recipe: bool
+) -> dict[str, str]:
+    """Those that are for sources, which are added to the file once it is written.
+
+    What a file was written with stays with the recording, as does a path that only NeuroConv can read.
+    """
+    written = known.recording_options if known and known.outputs and not overwrite else {}
+    earlier = known.source_options if known else {}
+    later = [
+        line
+        for line in included(options)
+        if line not in included(written) and (line in included(earlier) or _is_source(line, options))
+    ]
+    if not (later or earlier or has_recipe):
+        return {}
+    staying = _prefixes(line for line in included(options) if line not in later)
+    answers = {
+        key: text
+        for key, text in options.items()
+        if "." in key and key not in written and not key.startswith(staying)
+    }
+    return answers | ({INCLUDE: "\n".join(later)} if later else {})
+
+
+def keeps_samples(session: Session, given: Mapping[str, str]) -> bool:
+    """Whether the recording is read as before, with these options too."""
+    options = {key: text for key, text in (session.reader_options | dict(given)).items() if text}
+    others = source_options(options, session, False, bool(session.plan.recipe_path))
+    return not session.ending and options_less(options, others) == session.recording_options
+
+
+def _is_source(line: str, options: Mapping[str, str]) -> bool:
+    name = options.get(f"{Path(line).name}.format")
+    return bool(format_named(name) if name else format_of(Path(_resolved(line))))
 
 
 def check_excluded(known: Session | None, given: Mapping[str, str]) -> None:

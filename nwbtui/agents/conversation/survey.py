@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 
+from nwbtui.agents.conversation.sources import Sources
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim, Evidence, Examination
 from nwbtui.core.folder import files_in
@@ -14,12 +15,14 @@ from nwbtui.core.options import Conversion
 from nwbtui.core.outputs import report_path_of
 from nwbtui.core.processes import launcher
 from nwbtui.core.public_json import Dataset
-from nwbtui.core.session import SavedReport, Session
+from nwbtui.core.session import SavedReport, Session, options_less
+from nwbtui.core.source_plan import SourcePlan
 from nwbtui.core.text import count, duration_text, printable, rate_text
 from nwbtui.core.work import Output
-from nwbtui.evidence.receipt import folder_to_cover, renewed
+from nwbtui.evidence.gather import show_source_questions
+from nwbtui.evidence.receipt import folder_to_cover, given_folder, renewed
 from nwbtui.metadata.notes import find_notes
-from nwbtui.recordings.listing import fingerprint, is_litter
+from nwbtui.recordings.listing import files_below, fingerprint, is_litter
 from nwbtui.recordings.model import Survey
 from nwbtui.recordings.scan import Found, find_recordings
 from nwbtui.store.store import Store
@@ -39,16 +42,22 @@ def scan(
 class Look:
     """Everything that is read from the disk to open a session, so that the store is not held meanwhile."""
 
-    def __init__(self, found: Found, reader_options: dict[str, str], known: Session | None) -> None:
-        self.found, self.reader_options = found, reader_options
-        self.survey = survey = found.survey(reader_options)
+    def __init__(
+        self, found: Found, reader_options: dict[str, str], known: Session | None, sources: Sources
+    ) -> None:
+        self.found, self.reader_options, self.sources = found, reader_options, sources
+        own_options = options_less(reader_options, sources.options)
+        self.survey = survey = found.survey(own_options)
+        survey.offers = sources.offers(survey.offers)
         taken = {offer.path for offer in survey.offers} | {
             str(file) for part in survey.parts for file in part.files
         }
-        notes = [note for note in find_notes(found.path) if str(note) not in taken]
+        notes = [
+            note for note in find_notes(found.path) if str(note) not in {*taken, sources.plan.recipe_path}
+        ]
         self.dataset = found.dataset(survey)
         self.dataset.metadata_files = [str(note) for note in notes]
-        self.fingerprint = source_fingerprint(found, survey, self.dataset, reader_options)
+        self.fingerprint = source_fingerprint(found, survey, self.dataset, own_options, sources.plan)
         self.name = survey.name or (found.path.name if found.path.is_dir() else found.path.stem)
         self.examination = (
             known.examination if known and known.fingerprint == known.ending + self.fingerprint else None
@@ -65,12 +74,18 @@ class Look:
 
     def cover(self, request: Conversion, output_dir: Path) -> None:
         """Choose the folder that the receipt covers, and list it."""
-        self.folder = folder_to_cover(self.found, self.survey, request, output_dir)
+        if named := self.sources.plan.folder:
+            given = given_folder(self.found.path, request)
+            self.folder = given if given and Path(named).is_relative_to(given) else Path(named)
+        else:
+            self.folder = folder_to_cover(self.found, self.survey, request, output_dir)
         self._files = list(files_in(self.folder)) if self.folder else []
 
     def account(self, session: Session) -> None:
         """Bring a finished session's receipt up to date with the folder. No sample is read or written."""
         session.folder = str(self.folder) if self.folder else None
+        self.sources.onto(session, self._files)
+        show_source_questions(session)
         if session.receipt and session.written:
             receipt = renewed(session, self.found, self.survey, self._files, self._was_at)
             if receipt != session.receipt:
@@ -84,6 +99,7 @@ class Look:
         session.fingerprint = session.ending + self.fingerprint
         session.reader_options, session.reader_questions = self.reader_options, self.survey.questions
         session.examination, session.offers = self.examination, self.survey.offers
+        session.source_options, session.from_recipe = self.sources.options, self.sources.evidence
 
     def _examine(self) -> None:
         """Have NeuroConv read the headers that only it can, which takes seconds and so is done once."""
@@ -134,10 +150,13 @@ class Look:
         ]
 
 
-def source_fingerprint(found: Found, survey: Survey, dataset: Dataset, reader_options: dict[str, str]) -> str:
-    """Notes and litter are left out: a change to them needs no new conversion."""
-    notes = set(dataset.metadata_files)
-    files = [path for path in found.files(survey) if str(path) not in notes and not is_litter(path.name)]
+def source_fingerprint(
+    found: Found, survey: Survey, dataset: Dataset, reader_options: dict[str, str], plan: SourcePlan
+) -> str:
+    """Notes, litter, the recipe and its sources are left out: a change to them needs no new conversion."""
+    apart = {*dataset.metadata_files, plan.recipe_path}
+    apart |= {str(file) for each in plan.sources for file in files_below(Path(each.path))}
+    files = [path for path in found.files(survey) if str(path) not in apart and not is_litter(path.name)]
     return fingerprint(files, found.path) + "".join(
         f" {key}={value}" for key, value in sorted(reader_options.items())
     )

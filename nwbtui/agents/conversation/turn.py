@@ -83,7 +83,7 @@ class Turn:
     def _answer(self, text: str) -> Heard:
         session = self._session
         question = session.next_question or next(iter(session.questions), None)
-        for_reader = question if question in session.reader_questions else None
+        for_reader = question if question and _is_for_reader(question) else None
         if for_reader and (choice := _reader_choice(for_reader, text)):
             return self._tell_reader(for_reader, choice)
         if question and (question.field or "").startswith(START):
@@ -112,7 +112,8 @@ class Turn:
 
     def _tell_reader(self, question: Question, answer: str) -> Heard:
         # That takes seconds, in which the question would seem to have gone unheard.
-        self._post("Reading the recording again with that answer.")
+        what = "it" if question in self._session.source_questions else "the recording"
+        self._post(f"Reading {what} again with that answer.")
         return self._reread({str(question.field): answer})
 
     def _to_model(self, fallback: str) -> Heard:
@@ -183,7 +184,7 @@ class Turn:
         self._remember()
         session.skipped.append(question.field)
         weigh(self._store, session)
-        how = f", with /set {question.field} VALUE" if question in session.reader_questions else ""
+        how = f", with /set {question.field} VALUE" if _is_for_reader(question) else ""
         self._post(f"Skipped. You can give it here at any time{how}.")
         self.ask()
 
@@ -297,6 +298,10 @@ def _field_and_value(argument: str) -> tuple[str, str]:
         if not re.search("[:=]", name) and (field := replies.field_named(name)):
             return field, argument[gap.end() :]
     return first, "".join(rest)
+
+
+def _is_for_reader(question: Question) -> bool:
+    return (question.field or "").startswith(READER)
 
 
 def _reader_choice(question: Question, text: str) -> str | None:

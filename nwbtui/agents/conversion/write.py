@@ -10,6 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from nwbtui.agents.conversation.survey import source_fingerprint
+from nwbtui.agents.conversion.sources import add_planned
 from nwbtui.agents.progress import Meter
 from nwbtui.core.errors import FAILED, NwbtuiError, unwritable
 from nwbtui.core.outputs import PREVIEW_SECONDS, stamp_of
@@ -64,6 +65,7 @@ def write_session(store: Store, session_id: str, meter: Meter) -> Session:
                 store.leases.check()
             output.applied, output.stamp = session.values_for(output.label), stamp_of(Path(output.path))
             _keep(store, session_id, output)
+    add_planned(store, session_id, meter)
     return store.get(session_id)
 
 
@@ -71,10 +73,10 @@ class _Write:
     def __init__(self, store: Store, session: Session, meter: Meter) -> None:
         self.store, self.session, self.meter = store, session, meter
         meter.enter("reading")
-        self.found = find_one(Path(session.dataset.dataset_path), session.reader_options)
+        self.found = find_one(Path(session.dataset.dataset_path), session.recording_options)
         self.files: list[Path] = []
         with unhindered(self.files):
-            self.survey = self.found.survey(session.reader_options)
+            self.survey = self.found.survey(session.recording_options)
             self.files += self.found.files(self.survey)
         self.ledger = Ledger(meter.reach)
         self.space = Space.of(Path(session.output_dir), session.watched)
@@ -91,7 +93,7 @@ class _Write:
             # The session was opened while a header was locked, or before it was whole.
             raise source_changed(found.path)
         with unhindered(self.files):
-            experiments = found.load(session.reader_options, self.ledger)
+            experiments = found.load(session.recording_options, self.ledger)
             sources = set().union(*(experiment.sources for experiment in experiments))
             notes = set(session.dataset.metadata_files)
             try_opening((path for path in self.files if str(path) not in notes), sources)
@@ -115,8 +117,8 @@ class _Write:
         wanted = Manifest(
             source=fingerprint(experiment.sources, self.found.path),
             label=experiment.label,
-            options=session.reader_options,
-            places=places_of(session.reader_options, self.found.path),
+            options=session.recording_options,
+            places=places_of(session.recording_options, self.found.path),
             losses=self.ledger.losses,
             preview_seconds=PREVIEW_SECONDS if session.preview else None,
         )
@@ -263,7 +265,9 @@ class _Write:
             _keep_found(self.store, self.session.id, _checked(target, manifest, known, self.meter))
 
     def _check_source(self) -> None:
-        now = source_fingerprint(self.found, self.survey, self.session.dataset, self.session.reader_options)
+        now = source_fingerprint(
+            self.found, self.survey, self.session.dataset, self.session.recording_options, self.session.plan
+        )
         if self.session.ending + now != self.session.fingerprint:
             raise source_changed(self.found.path)
 

@@ -14,7 +14,7 @@ _MOST_ABOVE = 30
 RIG_LEVEL = re.compile(r"record ?node.*|experiment\d+|recording\d+", re.IGNORECASE)
 _NOT_NOTES = re.compile(
     r"[.~].*|sync_messages.*|messages(_\d+)?\.txt|.*\.report\.json|(licen[cs]e|copying|requirements)\b.*"
-    r"|dandiset\.yaml|environment\.ya?ml|.*\.x[adf]_.*\.txt"
+    r"|dandiset\.yaml|nwbtui-recipe\.yaml|environment\.ya?ml|.*\.x[adf]_.*\.txt"
     r"|(cluster_\w+|.*_(events|channels|electrodes|probes))\.tsv|(participants|package(-lock)?|.*_sessions)\.json"
     r"|(pyproject|cargo|pixi)\.toml|.*(DLC_|DeepCut_|timestamps|trials).*\.(csv|tsv|json)",
     re.IGNORECASE,

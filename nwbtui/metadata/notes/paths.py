@@ -71,13 +71,25 @@ def path_evidence(about: About) -> Evidence:
                 if named := re.search(rf"(?:^|_){prefix}-([^\W_]+(?:-[^\W_]+)*)", name):
                     statements.append(Statement(field, re.sub(r"-ses-.*", "", named[1]), 0, name))
                     break
+    return _said_by_path(statements)
+
+
+def folder_evidence(pattern: str, names: str) -> Evidence | None:
+    """What a pattern, which need name no field, makes of all of `names`. None if they do not fit it."""
+    regex, labels = _compiled(pattern, needs_field=False)
+    if not (found := regex.fullmatch(_composed(names))):
+        return None
+    return _said_by_path([Statement(*pair, 0, names) for pair in zip(labels, found.groups(), strict=True)])
+
+
+def _said_by_path(statements: list[Statement]) -> Evidence:
     evidence = evidence_of(statements, "path", None)
     for claim in evidence.claims:
         claim.source, claim.origin, claim.file, claim.line = "the path", "path", None, None
     return evidence
 
 
-def _compiled(pattern: str) -> tuple[re.Pattern[str], list[str]]:
+def _compiled(pattern: str, needs_field: bool = True) -> tuple[re.Pattern[str], list[str]]:
     def refusal(cause: str) -> NwbtuiError:
         remedies = ['Write it like "{subject_id}/{session_id}".', f"The fields are: {', '.join(FIELDS)}."]
         return NwbtuiError("bad_pattern", f'Cannot use the path pattern "{pattern}": {cause}.', remedies)
@@ -100,6 +112,6 @@ def _compiled(pattern: str) -> tuple[re.Pattern[str], list[str]]:
             regex += "([^/]+?)"
         else:
             raise refusal(f"{piece} is not a field")
-    if not labels:
+    if needs_field and not labels:
         raise refusal("it names no field")
     return re.compile(rf"(?:^|/){regex}$", re.IGNORECASE), labels

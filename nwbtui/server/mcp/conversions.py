@@ -108,13 +108,18 @@ def _add_sessions(server: MCPServer, service: Service) -> None:
         overwrite: Annotated[
             bool, Field(description="Replace an existing NWB file. Only if the user asks for that.")
         ] = False,
+        recipe: Annotated[
+            str | None, Field(description="The study's recipe, if not the nearest nwbtui-recipe.yaml.")
+        ] = None,
     ) -> Heard:
         """Start converting one recording to NWB. Returns at once with the session_id and any questions, while
         the work goes on: follow it with get_status. Calling it again gives the same session, and resumes one
         that failed or was cancelled. The recording is never changed, and no file is replaced without
         overwrite."""
         with from_assistant():
-            return Heard.from_shape(await service.start(path, values, timezone=timezone, overwrite=overwrite))
+            return Heard.from_shape(
+                await service.start(path, values, timezone=timezone, overwrite=overwrite, recipe=recipe)
+            )
 
     @tool(server, "Get a session's status and result", READS)
     async def get_status(

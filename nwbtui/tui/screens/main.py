@@ -275,7 +275,7 @@ class MainScreen(Screen[None]):
         if recording := self.shown:
             source = None if recording.is_nwb else Path(recording.path)
             nwb = self.query_one(Validation).path or next(iter(recording.files), None)
-            options = recording.session.reader_options if recording.session else {}
+            options = recording.session.recording_options if recording.session else {}
             self.app.push_screen(LookScreen(source, None if recording.running else nwb, options))
 
     def action_open(self, name: str) -> None:

@@ -24,9 +24,11 @@ REQUESTS = "requests"
 
 
 class Backend:
-    """Carries the user's requests to the sessions. `timezone` and `use_model` are as the flags gave them."""
+    """Carries the user's requests to the sessions. `timezone`, `use_model` and `recipe` are the flags'."""
 
-    def __init__(self, folder: Path, output_dir: Path, timezone: str | None, use_model: bool) -> None:
+    def __init__(
+        self, folder: Path, output_dir: Path, timezone: str | None, use_model: bool, recipe: str | None = None
+    ) -> None:
         self.folder = folder.expanduser().resolve()
         self.listed = RecordingList(self.folder, output_dir.expanduser().resolve())
         self.recordings = self.listed.recordings
@@ -36,7 +38,7 @@ class Backend:
         self.inbox: list[InboxItem] = []
         self._watch: asyncio.Task[None] | None = None
         self._model_stale = self._inbox_stale = True
-        self.timezone, self.use_model = timezone, use_model
+        self.timezone, self.use_model, self.recipe = timezone, use_model, recipe
         self._sessions: Sessions | None = None
         self._board: Board
         self._store_failure: Failure | None = None
@@ -70,7 +72,12 @@ class Backend:
             from nwbtui.watch import Watcher
 
             return Watcher(
-                sessions, self.folder, self.output_dir, timezone=self.timezone, use_model=self.use_model
+                sessions,
+                self.folder,
+                self.output_dir,
+                timezone=self.timezone,
+                recipe=self.recipe,
+                use_model=self.use_model,
             ).run
 
         async def watch(sessions: "Sessions") -> None:
@@ -165,6 +172,7 @@ class Backend:
             scanned=self.folder,
             output_dir=Path(session.output_dir) if session else self.output_dir,
             timezone=None if session and session.timezone else self.timezone,
+            recipe=self.recipe,
             use_model=self.use_model,
         )
 
