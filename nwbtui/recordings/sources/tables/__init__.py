@@ -1,0 +1,1 @@
+"""Tables of trials and events, as people save them."""
