@@ -6,9 +6,14 @@ from typing import Any
 
 import h5py
 
+from nwbtui.nwb.add.poses import load_extension, write_poses
 from nwbtui.nwb.add.tables import write_events, write_intervals, write_trace
 from nwbtui.nwb.add.target import Target
-from nwbtui.recordings.sources.model import EventTable, IntervalTable, Source, Trace
+from nwbtui.nwb.add.text import write_text
+from nwbtui.nwb.add.video import write_video
+from nwbtui.recordings.sources.model import EventTable, IntervalTable, Source, Text, Trace
+from nwbtui.recordings.sources.poses import Poses
+from nwbtui.recordings.sources.video import Video
 
 Fit = Callable[[Source, h5py.File], Source]
 """Looks at the recording's file before anything is written, and gives the source as it is to be written.
@@ -46,4 +51,7 @@ WRITERS: dict[type, Writer | SharedTable] = {
     EventTable: Writer(write_events),
     IntervalTable: Writer(write_intervals),
     Trace: Writer(write_trace),
+    Text: Writer(write_text),
+    Video: Writer(write_video),
+    Poses: Writer(write_poses, load_extension),
 }

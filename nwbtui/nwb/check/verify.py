@@ -14,6 +14,7 @@ from nwbtui.nwb.check.meaning import first_version_problems, meaning_problems, s
 from nwbtui.nwb.check.source_copy import IncompleteCopyError, experiment_in, source_meaning
 from nwbtui.nwb.check.source_files import copy_problems
 from nwbtui.nwb.open import open_arrays
+from nwbtui.nwb.videos import video_problems
 from nwbtui.nwb.write.chunks import Advance, in_threads
 from nwbtui.nwb.write.contents import Scales, contents_of
 from nwbtui.nwb.write.encoders import decode
@@ -54,6 +55,7 @@ def verify(
             problems += scale_problems(file, manifest.scales, "it was written as")
             problems += first_version_problems(file, manifest)
         problems += meaning_problems(file, manifest.meaning, manifest.arrays)
+        problems += video_problems(path, file)
         begin(sum(map(_bytes_in, manifest.arrays.values())))
         for name, sums in manifest.arrays.items():
             problems += array_problems(file, name, sums, arrays.get(name), advance)

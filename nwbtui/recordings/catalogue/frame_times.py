@@ -1,4 +1,4 @@
-"""The file beside a pose file that gives the time of each frame of its video."""
+"""The file beside a video or its poses that gives the time of each frame."""
 
 import re
 from pathlib import Path
@@ -6,14 +6,15 @@ from pathlib import Path
 from nwbtui.recordings.catalogue.entry import Folder
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".npy")
-_WORDS = r"(frame|camera|cam|video)[\W_]?time(s|[\W_]?stamps?)?|time[\W_]?stamps?"
+VIDEO_SUFFIXES = (".mp4", ".avi", ".mov", ".mkv", ".wmv", ".flv")
+_WORDS = r"(frame|camera|cam|video)[\W_]?time(s|[\W_]?stamps?)?|time[\W_]?stamps?|frame[\W_]?counter"
 _GENERAL = re.compile(_WORDS, re.IGNORECASE)
-_AFTER_VIDEO = re.compile(rf"[\W_]*({_WORDS}|times?|ts)", re.IGNORECASE)
+_AFTER_VIDEO = re.compile(rf"[\W_]*({_WORDS}|times?|ts|frames)", re.IGNORECASE)
 
 
-def frame_time_files(path: Path, folder: Folder) -> list[Path]:
-    """Those named after the video. One with a general name counts only where one video has poses."""
-    video, tables = _video_of(path), folder.ending(*SUFFIXES)
+def frame_time_files(path: Path, folder: Folder, video: str = "") -> list[Path]:
+    """Those named after the video. One with a general name counts only in a folder with one video."""
+    video, tables = video or video_of(path), folder.ending(*SUFFIXES)
     # DeepLabCut-Live saves NAME_VIDEO.avi beside NAME_TS.npy.
     stems = {video, video.removesuffix("_VIDEO")}
     named = [
@@ -23,12 +24,15 @@ def frame_time_files(path: Path, folder: Folder) -> list[Path]:
             each.stem.startswith(stem) and _AFTER_VIDEO.fullmatch(each.stem[len(stem) :]) for stem in stems
         )
     ]
-    videos = {video, *(_video_of(each) for each in folder.ending(".h5", ".csv") if "DLC" in each.stem)}
-    if named or len(videos) > 1:
-        return named
     # Open Ephys gives the name timestamps.npy to the times of its samples.
-    return [each for each in tables if _GENERAL.fullmatch(each.stem) and each.name != "timestamps.npy"]
+    general = [each for each in tables if _GENERAL.fullmatch(each.stem) and each.name != "timestamps.npy"]
+    if named or not general:
+        return named
+    poses = [each for each in folder.ending(".h5", ".csv") if "DLC" in each.stem]
+    videos = {video, *map(video_of, poses + folder.ending(*VIDEO_SUFFIXES))}
+    return general if len(videos) == 1 else []
 
 
-def _video_of(path: Path) -> str:
+def video_of(path: Path) -> str:
+    """DeepLabCut names its results after the video, with the model's name added."""
     return path.stem.rsplit("DLC", 1)[0]

@@ -2,9 +2,20 @@
 
 from pathlib import Path
 
+from nwbtui.recordings.photometry.neurophotometrics import NEUROPHOTOMETRICS
+from nwbtui.recordings.photometry.pyphotometry import PYPHOTOMETRY
+from nwbtui.recordings.sources.deeplabcut import DEEPLABCUT
 from nwbtui.recordings.sources.model import SourceFormat
+from nwbtui.recordings.sources.sleap import SLEAP
+from nwbtui.recordings.sources.video import VIDEO
 
-SOURCE_FORMATS: tuple[SourceFormat, ...] = ()
+SOURCE_FORMATS: tuple[SourceFormat, ...] = (
+    VIDEO,
+    DEEPLABCUT,
+    SLEAP,
+    PYPHOTOMETRY.as_source,
+    NEUROPHOTOMETRICS.as_source,
+)
 
 
 def format_named(name: str) -> SourceFormat | None:

@@ -92,6 +92,17 @@ class Trace:
         return replace(self, times=moved_samples(self.times, len(self.samples), to_main))
 
 
+@dataclass(frozen=True)
+class Text:
+    """A header or a file of settings, which is kept as it is."""
+
+    name: str
+    text: str
+
+    def retimed(self, to_main: ToMain) -> Self:
+        return self
+
+
 @dataclass
 class Source:
     """What one file, or one folder such as a sorting, adds to a session.
