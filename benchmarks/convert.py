@@ -1,15 +1,19 @@
 """nwbtui against NeuroConv and a plain copy, as whole processes, one after another on the same files.
 
-python -m benchmarks.convert [speed] [options] [size] [scale] [formats] [--gigabytes 4] [--cold] [--folder SCRATCH]
+python -m benchmarks.convert [speed] [batch] [options] [size] [scale] [formats]
+    [--gigabytes 4] [--runs 3] [--cold] [--folder SCRATCH]
 """
 
 import argparse
 import compileall
+import hashlib
+import re
 import shutil
 import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
 import h5py
 import numpy as np
@@ -26,21 +30,61 @@ COPY = "import os, shutil, sys; shutil.copytree(sys.argv[1], sys.argv[2]); getat
 
 
 class Bench:
-    def __init__(self, scratch: Path, gigabytes: float, cold: bool) -> None:
-        self.scratch, self.gigabytes, self.cold = scratch, gigabytes, cold
+    def __init__(self, scratch: Path, gigabytes: float, cold: bool, runs: int) -> None:
+        self.scratch, self.gigabytes, self.cold, self.runs = scratch, gigabytes, cold, runs
         self.out = scratch / "out"
         self._ours = 0.0
 
     def speed(self) -> None:
-        source = self._recording(self.gigabytes)
-        self._heading(f"{self.gigabytes:g} GB of noisy data")
-        for _ in range(2):
-            self._nwbtui(source)
-        self._nwbtui(source, reads=True)
-        self._run("copy and sync", source, "-c", COPY, source, self.out / "copy")
-        self._stock("NeuroConv", "OpenEphysBinaryRecordingInterface", source, reads=True)
-        for way in ("uncompressed", "zarr"):
-            self._stock(f"NeuroConv, {way}", "OpenEphysBinaryRecordingInterface", source, way)
+        for counts in (5, 13):
+            self._compare(f"SpikeGLX, {counts} counts", self._spikeglx(counts), "SpikeGLXRecordingInterface")
+        self._compare(
+            "Open Ephys, 61 counts", self._recording(self.gigabytes), "OpenEphysBinaryRecordingInterface"
+        )
+
+    def batch(self) -> None:
+        source = self._fresh()
+        one, *_ = (write_demo(source / f"day{number}", channels=CHANNELS, seconds=1) for number in range(20))
+        self._heading("20 recordings of one second")
+        command = ["-m", "nwbtui", "batch", source, "-o", self.out, *SUBJECT]
+        ours = [self._run("nwbtui batch", source, *command).seconds for _ in range(self.runs)]
+        stock = [
+            self._stock("NeuroConv, one", "OpenEphysBinaryRecordingInterface", one).seconds
+            for _ in range(self.runs)
+        ]
+        print(
+            f"Medians: {median(ours):.1f} s, which is {median(ours) / median(stock):.1f} times NeuroConv's one"
+        )
+
+    def _compare(self, title: str, source: Path, interface: str) -> None:
+        self._heading(f"{self.gigabytes:g} GB, {title}")
+        rounds = [
+            (
+                self._nwbtui(source, reads=not number).seconds,
+                self._run("copy and sync", source, "-c", COPY, source, self.out / "copy").seconds,
+                self._stock("NeuroConv", interface, source, reads=not number).seconds,
+            )
+            for number in range(self.runs)
+        ]
+        ours, copy, stock = map(median, zip(*rounds, strict=True))
+        print(
+            f"Medians: {ours:.1f} s, {stock / ours:.1f} times as fast as NeuroConv, and {ours / copy:.1f} times a copy"
+        )
+
+    def _spikeglx(self, counts: int) -> Path:
+        """The generated run, with its noise made as quiet as a probe's own counts are, and its checksum to match."""
+        source = spikeglx.bulk(self._fresh(), self.gigabytes)
+        (path,), chance, digest = source.rglob("*.bin"), np.random.default_rng(0), hashlib.sha1()
+        samples = np.memmap(path, "<i2").reshape(-1, CHANNELS + 1)
+        noise = np.rint(chance.normal(0, counts, (RATE, CHANNELS))).astype("<i2")
+        for low in range(0, len(samples), RATE):
+            block = samples[low : low + RATE]
+            block[:, :CHANNELS] = np.roll(noise, chance.integers(RATE), axis=0)[: len(block)]
+            digest.update(block.data)
+        samples.flush()
+        meta = path.with_suffix(".meta")
+        meta.write_text(re.sub(r"fileSHA1=\w+", f"fileSHA1={digest.hexdigest().upper()}", meta.read_text()))
+        return source
 
     def options(self) -> None:
         source = self._recording(self.gigabytes)
@@ -96,14 +140,14 @@ class Bench:
             f"\n{title:34}{'seconds':>8}{'x ours':>8}{'peak MB':>9}{'out MB':>10}{'data MB':>10}", flush=True
         )
 
-    def _nwbtui(self, source: Path, *options: str, reads: bool = False) -> None:
+    def _nwbtui(self, source: Path, *options: str, reads: bool = False) -> Measured:
         command = ["-m", "nwbtui", "convert", source, "-o", self.out, *SUBJECT, *options]
-        self._run(" ".join(["nwbtui", *options]), source, *command, reads=reads)
+        return self._run(" ".join(["nwbtui", *options]), source, *command, reads=reads)
 
     def _stock(
         self, label: str, interface: str, source: Path, way: str = "default", reads: bool = False
-    ) -> None:
-        self._run(label, source, STOCK, interface, source, self.out, way, reads=reads)
+    ) -> Measured:
+        return self._run(label, source, STOCK, interface, source, self.out, way, reads=reads)
 
     def _run(self, label: str, source: Path, *command: object, reads: bool = False) -> Measured:
         self.out.mkdir()
@@ -148,7 +192,9 @@ def read_times(path: Path) -> tuple[float, float]:
         times = []
         for _ in range(7):
             with h5py.File(path) as file:
-                data = next(iter(file["acquisition"].values()))["data"]
+                data = max(
+                    (each["data"] for each in file["acquisition"].values()), key=lambda each: each.size
+                )
                 start, channel = chance.integers(max(1, len(data) - rows)), chance.integers(CHANNELS)
                 began = time.perf_counter()
                 data[start : start + rows, channel if one_channel else slice(None)]
@@ -159,17 +205,18 @@ def read_times(path: Path) -> tuple[float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["speed", "options", "size", "scale", "formats"])
+    parser.add_argument("parts", nargs="*", default=["speed", "batch", "options", "size", "scale", "formats"])
     parser.add_argument("--gigabytes", type=float, default=4)
     parser.add_argument(
         "--cold", action="store_true", help="drop the source from the page cache before each run"
     )
+    parser.add_argument("--runs", type=int, default=3, help="of each command in `speed` and `batch`")
     parser.add_argument("--folder", type=Path, help="where to work; needs 20 GB")
     arguments = parser.parse_args()
     # As an installer has done for NeuroConv.
     compileall.compile_dir(Path(__file__).parents[1] / "nwbtui", quiet=1)
     with tempfile.TemporaryDirectory(dir=arguments.folder) as scratch:
-        bench = Bench(Path(scratch), arguments.gigabytes, arguments.cold)
+        bench = Bench(Path(scratch), arguments.gigabytes, arguments.cold, arguments.runs)
         for part in arguments.parts:
             getattr(bench, part)()
 

@@ -37,6 +37,8 @@ class JobsHere(Launcher):
 class AllHere(JobsHere):
     """Workers are threads, too. Nothing stands by for a batch."""
 
+    keeps_workers = False
+
     def start_detached(self, module, arguments, home, log):
         from nwbtui.sessions import worker
         from nwbtui.sessions.sessions import Sessions
@@ -60,6 +62,8 @@ class AllHere(JobsHere):
 
 class Silent(Launcher):
     """Its workers hold a lease and do nothing. A test does their work where it needs it."""
+
+    keeps_workers = False
 
     def __init__(self):
         self.workers, self.others = [], []

@@ -115,7 +115,8 @@ class Batch:
         requests = [self._template.of(item.path) for item in new]
         with self._sessions.store.database.transaction():
             self._queue.add_requests(
-                requests, Quota(name=self._name, at_once=jobs, elsewhere=bool(self._cluster))
+                requests,
+                Quota(name=self._name, at_once=jobs, elsewhere=bool(self._cluster), warm=not self._cluster),
             )
             self._queue.hold(self._name, os.getpid())
         for item, request in zip(new, requests, strict=True):

@@ -29,8 +29,10 @@ class _Log(logging.Handler):
 
 
 def start_logging(path: Path | None = None) -> None:
-    """Send this process's warnings and tracebacks to `path`, or to the main log."""
-    logging.getLogger().addHandler(_Log(path or state_folder() / "logs" / MAIN_NAME))
+    """Send this process's warnings and tracebacks to `path`, or to the main log, and no longer to any other."""
+    root = logging.getLogger()
+    root.handlers[:] = [each for each in root.handlers if not isinstance(each, _Log)]
+    root.addHandler(_Log(path or state_folder() / "logs" / MAIN_NAME))
 
 
 def current_log() -> Path | None:

@@ -26,6 +26,9 @@ def _command(module: str, *arguments: str) -> list[str]:
 class Launcher:
     """Starts every child process. A test passes in one that does their work in its own process."""
 
+    # Whether a worker that it starts can stay for another job.
+    keeps_workers = True
+
     def start_detached(self, module: str, arguments: list[str], home: Path, log: Path) -> int:
         """Start a process that outlives this one and its terminal, and give its id."""
         apart: dict[str, Any]

@@ -7,7 +7,7 @@ class Quota(Shape):
     """A server's, a watcher's or a batch's jobs, of which `at_once` may run and `most_waiting` more may wait.
 
     `roots` are the folders that a server's jobs may not leave. Jobs that run `elsewhere`, on a cluster, are
-    started only by the process that submitted them.
+    started only by the process that submitted them. A `warm` worker stays for the next job.
     """
 
     name: str
@@ -15,3 +15,4 @@ class Quota(Shape):
     most_waiting: int | None = None
     roots: list[str] = []
     elsewhere: bool = False
+    warm: bool = False

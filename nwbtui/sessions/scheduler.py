@@ -24,6 +24,7 @@ from nwbtui.store.queue import NO_QUOTA, Job, Unopened, place_of
 from nwbtui.store.store import Store
 
 WORKER = "nwbtui.sessions.worker"
+WARM_WORKER = "nwbtui.sessions.warm_worker"
 BACKGROUND = "nwbtui.sessions.background"
 # Work that has no quota and that nobody waits for. After a power cut a whole backlog of it is due at once.
 MOST_UNASKED = 4
@@ -164,9 +165,7 @@ class Scheduler:
                 if session.is_away:
                     raise _away(session)
                 (Confined.of(quota) if quota and quota.roots else self._policy).check_start(session)
-                store.leases.grant(
-                    session.id, os.getpid() if quota and quota.elsewhere else self._launch(session)
-                )
+                self._give(session, quota)
                 session.begin(mount_of(Path(session.output_dir)))
             except NwbtuiError as error:
                 self._conversion.end(session, error.failure)
@@ -174,11 +173,17 @@ class Scheduler:
             store.save(session)
         return True
 
-    def _launch(self, session: Session) -> int:
-        home = self._store.folder
-        return self._launcher.start_detached(
-            WORKER, [str(home), session.id], home, self._store.log_path(session.id)
+    def _give(self, session: Session, quota: Quota | None) -> None:
+        """Grant its lease: to this process for a cluster, to a worker that has stayed, or to a new one."""
+        store, home = self._store, self._store.folder
+        warm = quota.name if quota and quota.warm and self._launcher.keeps_workers else None
+        pid = os.getpid() if quota and quota.elsewhere else store.warm_workers.idle(warm) if warm else None
+        module, log_path = WARM_WORKER if warm else WORKER, store.log_path(session.id)
+        store.leases.grant(
+            session.id, pid or self._launcher.start_detached(module, [str(home), session.id], home, log_path)
         )
+        if warm and (lease := store.leases.get(session.id)):
+            store.warm_workers.add(warm, lease)
 
     async def _retry(self, seen: Session) -> bool:
         """Make a failed session wait for a worker again, or fail it anew. False if this is not the one to do so."""

@@ -24,6 +24,16 @@ class Lease:
     cancel: bool
     progress: Progress
 
+    @classmethod
+    def of_process(cls, host: str, pid: int, born: float, heartbeat: float = 0) -> "Lease":
+        """Only to ask whether a process that the store names is alive."""
+        return cls(host, pid, born, heartbeat, False, Progress())
+
+    @property
+    def is_own(self) -> bool:
+        # On Windows a virtual environment's python.exe is a launcher, and the worker is its child.
+        return bool(self.process()) and self.pid in (os.getpid(), os.getppid())
+
     @property
     def holder(self) -> tuple[str, int, float]:
         return self.host, self.pid, self.born
@@ -67,8 +77,7 @@ class Leases:
         # The process that started this one grants the lease in a transaction, which must have ended first.
         with self._database.transaction():
             lease = self.get(session_id)
-        # On Windows a virtual environment's python.exe is a launcher, and the worker is its child.
-        if not (lease and lease.process() and lease.pid in (os.getpid(), os.getppid())):
+        if not (lease and lease.is_own):
             return False
         self._own, self._database.guard = (session_id, lease.holder), self.check
         return True

@@ -15,7 +15,6 @@ from pathlib import Path
 import psutil
 
 from nwbtui.core.options import Conversion
-from nwbtui.core.progress import Progress
 from nwbtui.core.public_json import Failure
 from nwbtui.core.quota import Quota
 from nwbtui.core.work import Incident
@@ -168,7 +167,7 @@ class Queue:
     def holder(self, name: str) -> Lease | None:
         """The live process that opens this quota's requests."""
         rows = self._database.query("SELECT host, pid, born, since FROM quotas WHERE name = ? AND pid", name)
-        holders = (Lease(host, pid, born, since, False, Progress()) for host, pid, born, since in rows)
+        holders = (Lease.of_process(*row) for row in rows)
         return next((each for each in holders if each.alive), None)
 
     def hold(self, name: str, pid: int) -> bool:

@@ -119,6 +119,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             failure TEXT
         )""",
         "CREATE INDEX queue_by_quota ON queue (quota, number)",
+        "CREATE TABLE warm_workers (host TEXT NOT NULL, pid INTEGER PRIMARY KEY, born REAL NOT NULL, quota TEXT)",
         "ALTER TABLE chat ADD COLUMN asks INTEGER NOT NULL DEFAULT 0",
         """UPDATE chat SET asks = 1 WHERE speaker = 'conversation' AND EXISTS (
             SELECT 1 FROM sessions, json_each(iif(json_valid(body), body, '{}'), '$.questions') AS question

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import psutil
 
-from nwbtui.core.progress import Progress
 from nwbtui.core.sighting import Sighting
 from nwbtui.store.database import Database
 from nwbtui.store.leases import Lease, born_at
@@ -78,7 +77,7 @@ class Sightings:
         return [
             (watcher_id, _path(folder), _path(output))
             for watcher_id, folder, output, host, pid, born, heartbeat in rows
-            if Lease(host, pid, born, heartbeat, False, Progress()).alive
+            if Lease.of_process(host, pid, born, heartbeat).alive
         ]
 
 

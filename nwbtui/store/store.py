@@ -17,6 +17,7 @@ from nwbtui.store.queue import Queue
 from nwbtui.store.rebuild import note_output_folder
 from nwbtui.store.rows import SAVE, key_of, row_of
 from nwbtui.store.sightings import Sightings
+from nwbtui.store.warm_workers import WarmWorkers
 
 
 class Store:
@@ -29,6 +30,7 @@ class Store:
         self._noted: set[str] = set()
         self.leases = Leases(self.database)
         self.queue = Queue(self.database, self.leases)
+        self.warm_workers = WarmWorkers(self.database, self.leases)
         self.acquisitions = Acquisitions(self.database)
         self.sightings = Sightings(self.database)
 

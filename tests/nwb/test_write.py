@@ -48,11 +48,12 @@ def test_stored_blocks_make_one_ordinary_zlib_stream():
     assert zlib.decompress(ENCODERS[0].encode(data)) == data.view("u1").reshape(-1, 2).T.tobytes()
 
 
-@pytest.mark.parametrize("spread", [2, 5, 61, 3000])
-def test_the_chosen_encoder_packs_as_well_as_gzip_4(spread):
+@pytest.mark.parametrize("spread", [2, 5, 13, 61, 3000])
+def test_the_chosen_encoder_packs_within_3_percent_of_gzip_4(spread):
     data = noise((8000, 32), spread)
     encoder, _ = choose_encoder([data[:2000]])
-    assert len(encoder.encode(data)) <= 1.01 * len(zlib.compress(data, 4))
+    assert len(encoder.encode(data)) <= 1.03 * len(zlib.compress(data, 4))
+    assert encoder.name.startswith("isal") or spread < 5
 
 
 @pytest.mark.parametrize("spread", [5, 61])

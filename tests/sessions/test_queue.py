@@ -23,7 +23,7 @@ from nwbtui.store.rows import SAVE, row_of
 from nwbtui.store.schema import MIGRATIONS
 from nwbtui.store.store import Store
 from tests.launchers import kill
-from tests.running import SUBJECT, nwbtui, start, wait_for
+from tests.running import SUBJECT, finish, nwbtui, start, wait_for
 from tests.server.serving import Server
 
 ONE = Quota(name="one at a time", at_once=1)
@@ -203,3 +203,22 @@ def test_every_front_gives_one_status(requests, tmp_path, out):
         "partial",
     )
     assert Recording(session.dataset, "day0", "", session.checked()).state.label == "! partial"
+
+
+def test_a_batch_s_worker_stays_for_the_next_job_and_its_crash_costs_one(requests, tmp_path, out):
+    requests(3)
+    store, workers = Store(), {}
+    process = start("batch", tmp_path / "rig", "-o", out, "--jobs", 1, "--set", "age=P60", "--json")
+
+    def has_begun(name):
+        for session in store.running():
+            if lease := store.leases.get(session.id):
+                workers[session.name] = lease.pid
+        return name in workers
+
+    wait_for(lambda: has_begun("day1"))
+    psutil.Process(workers["day1"]).kill()
+    assert workers["day0"] == workers["day1"]
+    status, reply = finish(process)
+    assert (status, [each["status"] for each in reply["results"]]) == (0, ["done"] * 3)
+    assert [each.failures for each in reversed(store.sessions())] == [0, 1, 0]

@@ -17,6 +17,7 @@ from isal import isal_zlib
 from nwbtui.core.settings import Preset
 
 _STORED_BLOCK = 0xFFFF
+_WINDOW_BITS = 9
 
 
 @dataclass(frozen=True)
@@ -59,17 +60,25 @@ def _planes(flat: np.ndarray) -> np.ndarray:
     return planes
 
 
-def _store_low_bytes(compress: Callable[[Any], bytes | bytearray]) -> Callable[[np.ndarray], bytes]:
-    """The low bytes of noise do not compress, so they go into deflate's stored blocks untouched."""
+def _by_plane(store_low_bytes: bool) -> Callable[[np.ndarray], bytes]:
+    """Each byte plane gets a Huffman code of its own, in one stream.
+
+    In noise, looking for repeats is wasted time, so the window is the smallest. The low bytes of loud noise do
+    not compress at all, and can go into deflate's stored blocks untouched.
+    """
 
     def encode(planes: np.ndarray) -> bytes:
-        low = planes[0].data
         parts: list[Any] = [b"\x78\x01"]
-        for start in range(0, len(low), _STORED_BLOCK):
-            block = low[start : start + _STORED_BLOCK]
-            parts += [struct.pack("<BHH", 0, len(block), len(block) ^ 0xFFFF), block]
-        parts += [compress(planes[1:].reshape(-1).data), struct.pack(">I", deflate.adler32(planes.data))]
-        return b"".join(parts)
+        for number, plane in enumerate(planes):
+            if number == 0 and store_low_bytes:
+                for start in range(0, len(plane), _STORED_BLOCK):
+                    block = plane[start : start + _STORED_BLOCK].data
+                    parts += [struct.pack("<BHH", 0, len(block), len(block) ^ 0xFFFF), block]
+            else:
+                coder = isal_zlib.compressobj(1, isal_zlib.DEFLATED, -_WINDOW_BITS)
+                ending = isal_zlib.Z_FINISH if number == len(planes) - 1 else isal_zlib.Z_FULL_FLUSH
+                parts += [coder.compress(plane.data), coder.flush(ending)]
+        return b"".join([*parts, struct.pack(">I", deflate.adler32(planes.data))])
 
     return encode
 
@@ -84,7 +93,8 @@ def _isal(data: np.ndarray) -> bytes:
 
 # Each tier is slower than the one before. No one encoder wins on both noisy and quiet data.
 QUICK = (
-    Encoder("isal, low bytes stored", True, _store_low_bytes(lambda data: isal_zlib.compress(data, 1, -15))),
+    Encoder("isal, low bytes stored", True, _by_plane(store_low_bytes=True)),
+    Encoder("isal, by plane", True, _by_plane(store_low_bytes=False)),
     Encoder("isal", False, _isal),
     Encoder("isal, shuffled", True, _isal),
 )
@@ -98,15 +108,15 @@ THOROUGH = (
     Encoder("libdeflate 6", False, _libdeflate(6)),
 )
 ENCODERS = (*QUICK, *MIDDLING, *THOROUGH)
-# What "fast" gives up for a quicker encoder, and what "balanced" keeps in hand as samples are not the whole.
+# What each preset gives up for a quick encoder. "balanced" may be 3% over, and samples are not the whole.
 FAST_ALLOWANCE = 1.05
-BALANCED_MARGIN = 0.995
+BALANCED_ALLOWANCE = 1.028
 
 
 def choose_encoder(samples: Sequence[np.ndarray], preset: Preset = "balanced") -> tuple[Encoder, float]:
     """The first encoder that packs the samples as well as the preset asks, and its size ratio.
 
-    "balanced" asks for no more than NeuroConv's gzip 4 needs, and "small" for the least of all.
+    "balanced" asks for little more than NeuroConv's gzip 4 needs, and "small" for the least of all.
     """
     samples = [np.ascontiguousarray(sample) for sample in samples]
 
@@ -117,7 +127,7 @@ def choose_encoder(samples: Sequence[np.ndarray], preset: Preset = "balanced") -
     # Storing the low bytes suits 16-bit samples only: a timestamp's compress well.
     candidates = (QUICK if preset == "fast" else ENCODERS)[samples[0].itemsize != 2 :]
     if preset == "balanced":
-        enough = BALANCED_MARGIN * sum(len(zlib.compress(sample.data, 4)) for sample in samples)
+        enough = BALANCED_ALLOWANCE * sum(len(zlib.compress(sample.data, 4)) for sample in samples)
     else:
         enough = min(map(size, candidates)) * (FAST_ALLOWANCE if preset == "fast" else 1)
     chosen = next((each for each in candidates if size(each) <= enough), None) or min(candidates, key=size)
