@@ -24,7 +24,7 @@ from nwbtui.nwb.edit.fix import read_only
 from nwbtui.nwb.edit.journal import drafting, editing
 from nwbtui.nwb.open import open_nwb
 from nwbtui.nwb.zarr.folder import is_zarr
-from nwbtui.recordings.sources.model import Source
+from nwbtui.recordings.sources.model import IntervalTable, Source
 
 
 @dataclass
@@ -99,6 +99,7 @@ def add_sources(
         done = Added(separate_path(path) if separate else path, removed=[n for n in remove if n in held])
         change = Change(gone=set(done.removed))
         kept = {name: each for name, each in held.items() if name not in change.gone}
+        asked = {addition.source.name for addition in additions}
         for addition in additions:
             source = _fitted(addition.source, recording)
             if source.questions:
@@ -107,11 +108,18 @@ def add_sources(
             record, old = _record(addition, source, folder, kept.get(source.name)), kept.get(source.name)
             if any(_same(record, each) for each in ([old] if old else kept.values())):
                 done.unchanged.append(source.name)
-            elif old and not (replace if isinstance(replace, bool) else source.name in replace):
+                continue
+            others = [each for name, each in kept.items() if name not in asked]
+            old = old or _predecessor(source, others, replace is True)
+            allowed = replace if isinstance(replace, bool) else source.name in replace
+            # What a person added under another name does not give way to a recipe unasked.
+            by_hand = old and old.name != source.name and addition.from_recipe and not old.from_recipe
+            if old and (not allowed or (by_hand and replace is not True)):
                 done.outdated.append(source.name)
             else:
-                (done.replaced if source.name in held else done.added).append(source.name)
-                change.gone |= {source.name} & held.keys()
+                (done.replaced if old else done.added).append(source.name)
+                if old:
+                    change.gone |= {kept.pop(old.name).name} & held.keys()
                 change.new[source.name] = (source, record, addition.clock)
                 kept[source.name] = record
         done.held = kept
@@ -152,6 +160,20 @@ def _fitted(source: Source, recording: h5py.File) -> Source:
     return source
 
 
+def _predecessor(source: Source, others: Sequence[HeldSource], replacing: bool) -> HeldSource | None:
+    """Among sources of other names. Two tables may both belong in a file, so only --replace says otherwise."""
+    if source.role:
+        return next((each for each in others if each.role == source.role), None)
+    tables = {f"intervals/{each.name}" for each in source.contents if isinstance(each, IntervalTable)}
+    alike = [
+        each
+        for each in others
+        if tables.intersection(each.objects)
+        or (each.files and (each.format, Path(each.path).name) == (source.format, source.path.name))
+    ]
+    return alike[0] if replacing and source.files and len(alike) == 1 else None
+
+
 def _record(addition: Addition, source: Source, folder: Path | None, old: HeldSource | None) -> HeldSource:
     files = source_files(source.files, folder or source.path.parent, old.files if old else ())
     return HeldSource(
@@ -162,6 +184,7 @@ def _record(addition: Addition, source: Source, folder: Path | None, old: HeldSo
         fingerprint=fingerprint_of(files),
         settings=addition.settings,
         options=json.loads(json.dumps(source.options, default=str)),
+        role=source.role,
         from_recipe=addition.from_recipe,
         alignment=addition.alignment,
         entries=addition.entries,

@@ -45,6 +45,7 @@ class HeldSource(Shape):
     fingerprint: str = ""
     settings: str = ""
     options: dict[str, Any] = {}
+    role: str = ""
     from_recipe: bool = False
     objects: list[str] = []
     alignment: Alignment | None = None

@@ -1,6 +1,7 @@
 """The files that an added source was read from, and whether a copy of the session still has them."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -47,6 +48,8 @@ def copy_problems(held: HeldSource, copy: Path) -> Iterator[str]:
     folders = [copy, *copy.parents[:MOST_FOLDERS_UP]]
     for file in held.files:
         places = [Path(os.path.normpath(folder / file.place)) for folder in folders]
+        # The way may start from the recording, where `copy` is the folder round it.
+        places.append(copy / re.sub(r"^(\.\./)+", "", file.place))
         found = next(filter(os.path.isfile, places), None)
         if found is None:
             wanted = places[0 if copy.is_dir() else 1]

@@ -114,6 +114,7 @@ class Source:
     `trains` are the sorted times that `sync` may refer to, by the lab's names: columns, events, digital
     inputs, frames. A source with `questions` is not written. Each question's field is the key of the option
     that answers it. `needs_sync` is false where the NWB file itself knows the clock, as for a sorting.
+    A file has one source in each `role`, such as the units of one probe, so another is a new version of it.
     """
 
     name: str
@@ -126,6 +127,7 @@ class Source:
     questions: list[Question] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     needs_sync: bool = True
+    role: str = ""
 
     def retimed(self, to_main: ToMain) -> "Source":
         return replace(

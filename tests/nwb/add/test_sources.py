@@ -137,6 +137,20 @@ def test_a_second_table_of_trials_takes_another_name_and_says_so(nwb):
     assert "so this one is trials_2" in done.held["second.csv"].warnings[0]
 
 
+def test_a_source_from_another_path_replaces_the_one_whose_place_it_takes(nwb):
+    def sorting(name, probe):
+        (path := nwb.with_name(name)).write_text(name)
+        return Addition(Source(name, "sorting", path, [path], [EventTable(probe, "?", TIMES)], role=probe))
+
+    add_sources(nwb, [task(nwb), sorting("first", "imec0")])
+    assert add_sources(nwb, [sorting("curated", "imec0")]).outdated == ["curated"]
+    later = [task(nwb, 0.01, "v2.csv"), sorting("curated", "imec0"), sorting("other", "imec1")]
+    done = add_sources(nwb, later, replace=True)
+    assert (done.replaced, done.added) == (["v2.csv", "curated"], ["other"])
+    assert list(held_sources(nwb)) == ["v2.csv", "curated", "other"]
+    assert "intervals/trials" in done.held["v2.csv"].objects
+
+
 def test_verify_covers_an_added_source_and_its_copy(nwb):
     add_sources(nwb, [task(nwb)])
     copy = shutil.copytree(nwb.parent, nwb.parent.with_name("copy"))
