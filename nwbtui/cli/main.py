@@ -21,6 +21,7 @@ from nwbtui.cli import (
     inspect,
     keys,
     library,
+    pack,
     serve,
     watch,
 )
@@ -74,6 +75,7 @@ for command in (
     *inspect.COMMANDS,
     fix.fix,
     *library.COMMANDS,
+    *pack.COMMANDS,
     *handover.COMMANDS,
     formats.formats,
     keys.keys,

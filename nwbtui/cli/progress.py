@@ -37,7 +37,8 @@ def progress_bar() -> Iterator[Callable[[Progress], None]]:
     with bar(least_width=10) as draw:
 
         def show(progress: Progress) -> None:
-            left = progress.seconds_left if progress.phase in ("writing", "verifying") else None
+            timed = progress.phase in ("writing", "verifying", "packing", "restoring")
+            left = progress.seconds_left if timed else None
             pace = (
                 "" if left is None else f"{progress.bytes_per_second / 1e6:.0f} MB/s  {clock_text(left)} left"
             )

@@ -20,6 +20,10 @@ def report_path_of(nwb_path: Path) -> Path:
     return nwb_path.with_suffix(".report.json")
 
 
+def rest_path_of(nwb_path: Path) -> Path:
+    return nwb_path.with_suffix(".rest.zip")
+
+
 def stamp_of(path: Path) -> str:
     """Tells whether a file has changed since. A file that is not there has an empty stamp."""
     try:

@@ -1,10 +1,13 @@
 """How far a worker has come."""
 
-from typing import Literal
+from typing import Literal, Protocol
 
 from nwbtui.core.public_json import Shape
 
-Phase = Literal["starting", "waiting", "paused", "reading", "writing", "verifying", "applying", "validating"]
+Phase = Literal[
+    "starting", "waiting", "paused", "reading", "writing", "verifying", "applying", "validating", "packing",
+    "restoring",
+]  # fmt: skip
 
 
 class Progress(Shape):
@@ -20,3 +23,11 @@ class Progress(Shape):
     @property
     def seconds_left(self) -> float | None:
         return (self.total_bytes - self.done_bytes) / self.bytes_per_second if self.bytes_per_second else None
+
+
+class Gauge(Protocol):
+    """What long work reports to. Either call may wait, or raise to end the work."""
+
+    def enter(self, phase: Phase, total_bytes: int | None = None) -> None: ...
+
+    def advance(self, done_bytes: int) -> None: ...

@@ -103,18 +103,31 @@ def columns_of(rows: Rows, columns: Sequence[int]) -> Rows:
     return rows if list(columns) == list(range(rows.shape[1])) else ColumnRows(rows, tuple(columns))
 
 
-def joined(parts: Sequence[Rows]) -> Rows:
-    """Parts with the same channels, end to end."""
-    if len(parts) == 1:
-        return parts[0]
-    edges = np.cumsum([0, *(part.shape[0] for part in parts)]).tolist()
+@dataclass(frozen=True)
+class JoinedRows:
+    """Parts with the same channels, end to end. `edges` are the rows at which each begins, and the length."""
 
-    def read(start: int, stop: int) -> np.ndarray:
+    parts: Sequence[Rows]
+    edges: Sequence[int]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (self.edges[-1], *self.parts[0].shape[1:])
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.parts[0].dtype
+
+    def read(self, start: int, stop: int) -> np.ndarray:
         pieces = [
             part.read(max(start, low) - low, min(stop, high) - low)
-            for part, low, high in zip(parts, edges, edges[1:], strict=False)
+            for part, low, high in zip(self.parts, self.edges, self.edges[1:], strict=False)
             if low < stop and start < high
         ]
-        return pieces[0] if len(pieces) == 1 else np.concatenate(pieces or [parts[0].read(0, 0)])
+        return pieces[0] if len(pieces) == 1 else np.concatenate(pieces or [self.parts[0].read(0, 0)])
 
-    return ComputedRows((edges[-1], *parts[0].shape[1:]), parts[0].dtype, read)
+
+def joined(parts: Sequence[Rows]) -> Rows:
+    if len(parts) == 1:
+        return parts[0]
+    return JoinedRows(parts, np.cumsum([0, *(part.shape[0] for part in parts)]).tolist())

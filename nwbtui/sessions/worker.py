@@ -19,6 +19,7 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.logs import start_logging
 from nwbtui.core.settings import load_settings
 from nwbtui.recordings.listing import files_below, size_of
+from nwbtui.sessions.pack import pack_if_asked
 from nwbtui.sessions.sessions import Sessions
 from nwbtui.store.acquisitions import disk_of
 from nwbtui.store.store import Store
@@ -33,6 +34,7 @@ async def work(sessions: Sessions, session_id: str) -> None:
     try:
         while True:
             await sessions.agents.send(Write(session_id=session_id))
+            await asyncio.to_thread(pack_if_asked, sessions.store, session_id, sessions.meter)
             session = await sessions.agents.send(Evaluate(session_id=session_id))
             if not session.running:
                 return

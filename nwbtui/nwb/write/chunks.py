@@ -115,11 +115,11 @@ def empty_sums(rows: Rows, block_rows: int) -> ArraySums:
     return ArraySums(shape=list(rows.shape), dtype=dtype_name(rows.dtype), block_rows=block_rows, blocks=[])
 
 
-def in_threads(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+def in_threads(work: Callable[[T], R], items: Iterable[T], most_threads: int | None = None) -> Iterator[R]:
     """Results in order, with few items in hand at once. The first failure stops the rest."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     # One more than the cores, so that a thread waiting for the disk leaves none idle.
-    threads = min(cores + 1, load_settings().limits.cores or MOST_THREADS)
+    threads = min(cores + 1, load_settings().limits.cores or MOST_THREADS, most_threads or cores + 1)
     pool = ThreadPoolExecutor(threads)
     pending: deque[Future[R]] = deque()
     try:

@@ -16,7 +16,7 @@ from nwbtui.recordings.intan.traditional import no_samples
 from nwbtui.recordings.listing import Listing, size_of
 from nwbtui.recordings.model import Rows
 from nwbtui.recordings.receipt import Ledger
-from nwbtui.recordings.rows import ComputedRows, FileRows, columns_of, read_into
+from nwbtui.recordings.rows import FileRows, columns_of, read_into
 
 TIME = "time.dat"
 
@@ -205,8 +205,10 @@ def _streams(folder: _Folder) -> list[Stream]:
     streams = []
     for (kind, length), files in alike.items():
         file, channels = files[0], [channel for each in files for channel in each.channels]
-        rows = (
-            FileRows(file.path, file.stored, (length, file.columns)) if len(files) == 1 else _abreast(files)
+        rows: Rows = (
+            FileRows(file.path, file.stored, (length, file.columns))
+            if len(files) == 1
+            else AbreastRows([each.path for each in files], file.stored, (length, len(files)))
         )
         if file.columns > len(file.channels):
             aux = columns_of(rows, range(len(channels), file.columns))
@@ -216,16 +218,23 @@ def _streams(folder: _Folder) -> list[Stream]:
     return streams
 
 
-def _abreast(files: list[_File]) -> Rows:
-    stored = files[0].stored
+@dataclass(frozen=True)
+class AbreastRows:
+    """Files of one channel each, side by side."""
 
-    def read(start: int, stop: int) -> np.ndarray:
-        traces = np.empty((len(files), stop - start), stored)
-        for file, trace in zip(files, traces, strict=True):
-            read_into(file.path, 2 * start, trace)
-        rows = np.empty(traces.shape[::-1], stored.newbyteorder("="))
+    paths: Sequence[Path]
+    stored: np.dtype[Any]
+    shape: tuple[int, ...]
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.stored.newbyteorder("=")
+
+    def read(self, start: int, stop: int) -> np.ndarray:
+        traces = np.empty((len(self.paths), stop - start), self.stored)
+        for path, trace in zip(self.paths, traces, strict=True):
+            read_into(path, 2 * start, trace)
+        rows = np.empty(traces.shape[::-1], self.dtype)
         for low in range(0, len(rows), _TILE):
             rows[low : low + _TILE] = traces[:, low : low + _TILE].copy().T
         return rows
-
-    return ComputedRows((files[0].length, len(files)), stored.newbyteorder("="), read)

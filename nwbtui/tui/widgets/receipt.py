@@ -67,7 +67,7 @@ class Receipt(SessionPane):
 def _receipt_lines(session: Session, width: int) -> Iterator[Content]:
     if not (receipt := session.standing_receipt):
         return
-    symbol, tone = ("✓", GOOD) if receipt.holds_all_data else ("!", WARNING)
+    symbol, tone = ("✓", GOOD) if _is_safe(session) else ("!", WARNING)
     yield hanging(plain(f"{symbol} {short_paths(receipt.statement)}", f"bold {tone}"), width)
     for output in session.outputs:
         verdict = plain("verified", GOOD) if output.verified else plain("not verified", BAD)
@@ -86,6 +86,12 @@ def _receipt_lines(session: Session, width: int) -> Iterator[Content]:
         if entries := [entry for entry in receipt.files if _heading(entry) == heading]:
             yield plain(f"\n{heading} ({len(entries):,})", "bold")
             yield from _file_lines(session, entries, width)
+
+
+def _is_safe(session: Session) -> bool:
+    if session.may_delete.state == "not_packed":
+        return bool(session.receipt and session.receipt.holds_all_data)
+    return session.may_delete.allowed
 
 
 def _heading(entry: ReceiptEntry) -> str:
