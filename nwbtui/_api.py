@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from nwbtui.core.errors import NwbtuiError, unexpected
-from nwbtui.core.public_json import Dataset, Report, Result, Verification
+from nwbtui.core.public_json import Dataset, Packed, Report, Restored, Result, Verification
 from nwbtui.core.settings import time_zone
 
 AnyPath = str | os.PathLike[str]
@@ -119,6 +119,32 @@ def verify(path: AnyPath, source: AnyPath | None = None) -> Verification:
 
     with _explained(path):
         return verify_here(_path(path), None if source is None else _path(source))
+
+
+def pack(path: AnyPath, source: AnyPath | None = None, *, overwrite: bool = False) -> Packed:
+    """Write NAME.rest.zip beside an NWB file, and prove that the two give the session's folder back.
+
+    `source` is that folder, if it has moved. `overwrite` replaces a zip that has files which the folder now lacks.
+    Raises NwbtuiError, and writes no zip, unless the proof passes.
+    """
+    from nwbtui.sessions.pack import pack_here
+
+    with _explained(path):
+        return pack_here(_path(path), None if source is None else _path(source), overwrite)
+
+
+def restore(
+    path: AnyPath, output_dir: AnyPath, *, stream: str | None = None, rest: AnyPath | None = None
+) -> Restored:
+    """Make `output_dir` hold what a packed session's folder held, or one `stream` of it.
+
+    `rest` is the zip, if it is not beside the NWB file. Raises NwbtuiError if the zip cannot be opened, or another
+    file is in the way. Files that damage has spoilt are left out, and give `verified=False`, with `problems`.
+    """
+    from nwbtui.sessions.pack import restore_here
+
+    with _explained(path):
+        return restore_here(_path(path), _path(output_dir), stream, None if rest is None else _path(rest))
 
 
 def _path(path: AnyPath) -> Path:

@@ -10,36 +10,12 @@ from typing import Literal, Self
 from nwbtui.core.atomic_files import beside, remove
 from nwbtui.core.folder import is_litter
 from nwbtui.core.outputs import report_path_of, rest_path_of, stamp_of
-from nwbtui.core.public_json import Receipt, Shape
+from nwbtui.core.public_json import PackState, Receipt, Shape
 from nwbtui.core.receipt import KEEP
 from nwbtui.core.work import Output
 
-PackState = Literal["not_packed", "proved", "nwb_changed", "zip_changed", "source_changed", "source_gone"]
 Listed = dict[str, os.stat_result]
 _AGAIN = "Keep the original, and run `nwbtui pack` again."
-
-
-class Packed(Shape):
-    """`nwb_files` are all that the zip needs, and `rebuilt_files` those that are made of their samples."""
-
-    rest_path: str
-    rest_bytes: int
-    source_bytes: int
-    restorable: bool
-    source_path: str
-    nwb_files: list[str]
-    rebuilt_files: list[str]
-    statement: str
-    warnings: list[str] = []
-
-
-class Restored(Shape):
-    """`files` are those now in the folder, each of which matches its checksum."""
-
-    restored_path: str
-    verified: bool
-    files: list[str] = []
-    problems: list[str] = []
 
 
 class MayDelete(Shape):

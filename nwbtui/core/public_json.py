@@ -61,6 +61,7 @@ Status = Literal[
     "new", "queued", "converting", "paused", "validating", "needs you", "retrying", "failed", "cancelled",
     "changed", "critical", "partial", "done",
 ]  # fmt: skip
+PackState = Literal["not_packed", "proved", "nwb_changed", "zip_changed", "source_changed", "source_gone"]
 SEVERITIES: tuple[Severity, ...] = ("critical", "warning", "info")
 
 
@@ -197,6 +198,29 @@ class Verification(Shape):
     problems: list[str] = []
 
 
+class Packed(Shape):
+    """`nwb_files` are all that the zip needs, and `rebuilt_files` those that are made of their samples."""
+
+    rest_path: str
+    rest_bytes: int
+    source_bytes: int
+    restorable: bool
+    source_path: str
+    nwb_files: list[str]
+    rebuilt_files: list[str]
+    statement: str
+    warnings: list[str] = []
+
+
+class Restored(Shape):
+    """`files` are those now in the folder, each of which matches its checksum."""
+
+    restored_path: str
+    verified: bool
+    files: list[str] = []
+    problems: list[str] = []
+
+
 class Result(Shape):
     session_id: str
     dataset_path: str
@@ -215,6 +239,9 @@ class Result(Shape):
     warnings: list[str] = []
     not_converted: list[NotConverted] = []
     receipt: Receipt | None = None
+    may_delete: bool = False
+    may_delete_reason: str = ""
+    pack_state: PackState = "not_packed"
     offers: list[Offer] = []
     recipe_path: str | None = None
     awaited: list[str] = []

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from nwbtui.core.chat import Tokens
 from nwbtui.core.evidence import Claim, Evidence, Examination
@@ -15,7 +15,9 @@ from nwbtui.core.outputs import (
     PREVIEW_NOTICE,
     ZARR_ENDING,
     report_path_of,
+    rest_path_of,
 )
+from nwbtui.core.pack import MayDelete, may_delete, restated
 from nwbtui.core.progress import Progress
 from nwbtui.core.public_json import (
     Dataset,
@@ -99,6 +101,10 @@ class Session(Work, Findings, Answers, Options):
     name: str
     tokens: Tokens = Tokens()
     undo: list[Answers] = []
+    # Why the pack that its recipe asks for could not be made.
+    pack_fault: str = ""
+    # Set only in a checked session.
+    may_delete: MayDelete = Field(default=MayDelete(), exclude=True)
 
     @model_validator(mode="before")
     @classmethod
@@ -161,7 +167,9 @@ class Session(Work, Findings, Answers, Options):
         ]
         receipt = None if any(output.lapsed for output in outputs) else self.standing_receipt
         receipt = receipt and as_it_stands(receipt, self.output_test())
-        return self.model_copy(update={"outputs": outputs, "receipt": receipt})
+        verdict = may_delete(outputs, Path(self.folder or self.dataset.dataset_path))
+        receipt = receipt and restated(receipt, verdict)
+        return self.model_copy(update={"outputs": outputs, "receipt": receipt, "may_delete": verdict})
 
     def output_test(self) -> Callable[[Path], bool]:
         """Tells what nwbtui made of this recording, which a receipt leaves out if it lies in the covered folder."""
@@ -172,6 +180,7 @@ class Session(Work, Findings, Answers, Options):
             for label in self.evidence.starts:
                 file = Path(f"{stem}{'_' if label else ''}{label}{ending or '.nwb'}")
                 names |= {file.name, report_path_of(file).name, file.with_suffix(".report.html").name}
+                names.add(rest_path_of(file).name)
         working = tuple(f".{name}." for name in names)
 
         def is_output(path: Path) -> bool:
@@ -184,7 +193,8 @@ class Session(Work, Findings, Answers, Options):
     def warnings(self) -> list[str]:
         of_data = self.data_warnings or self.dataset.problems
         of_sources = [warning for output in self.outputs for warning in output.sources.warnings]
-        return list(dict.fromkeys([*of_data, *of_sources, *self.metadata_warnings]))
+        of_pack = [self.pack_fault] if self.pack_fault and not self.may_delete.allowed else []
+        return list(dict.fromkeys([*of_data, *of_sources, *of_pack, *self.metadata_warnings]))
 
     @property
     def recording_options(self) -> dict[str, str]:
@@ -298,6 +308,9 @@ class Session(Work, Findings, Answers, Options):
                 if entry.fate == "not_converted" or entry.left_behind
             ],
             receipt=receipt,
+            may_delete=self.may_delete.allowed,
+            may_delete_reason=self.may_delete.reason,
+            pack_state=self.may_delete.state,
             offers=self.offers,
             recipe_path=self.plan.recipe_path,
             awaited=self.plan.awaited,

@@ -52,10 +52,10 @@ class SourcePlan(Shape):
 
     @property
     def digest(self) -> str:
-        """Empty for a plan with nothing to add or take out."""
+        """Empty for a plan with nothing to add, take out or pack."""
         return (
             hashlib.sha256(self.to_json().encode()).hexdigest()
-            if self.lines or self.sources or self.dropped
+            if self.lines or self.sources or self.dropped or self.pack
             else ""
         )
 

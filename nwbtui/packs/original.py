@@ -36,5 +36,3 @@ class Original:
             message = f"{nwb_path} was converted from {recording}, which is no longer there."
             raise NwbtuiError("no_source", message, ["Give the session's folder with --source."])
         return cls(Path(recording), Path(folder) if folder else None)
-
-

@@ -9,9 +9,8 @@ import h5py
 
 from nwbtui.core.decode import as_text
 from nwbtui.core.errors import NwbtuiError, unreadable
-from nwbtui.core.outputs import report_path_of, rest_path_of
+from nwbtui.core.outputs import rest_path_of
 from nwbtui.core.pack import Listed, listed, output_test
-from nwbtui.core.session import SavedReport
 from nwbtui.core.text import count, size_text
 from nwbtui.nwb.check.checksums import Manifest, dtype_name
 from nwbtui.nwb.open import open_arrays

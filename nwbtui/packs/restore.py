@@ -13,8 +13,8 @@ import xxhash
 from nwbtui.core.atomic_files import move, remove, sync_file, sync_folder
 from nwbtui.core.errors import FAILED, NwbtuiError, cause_of, unreadable, unwritable
 from nwbtui.core.outputs import rest_path_of
-from nwbtui.core.pack import Restored
 from nwbtui.core.progress import Gauge
+from nwbtui.core.public_json import Restored
 from nwbtui.core.text import size_text
 from nwbtui.packs.datasets import Datasets, damaged_nwb, files_beside, manifest_of
 from nwbtui.packs.index import Entry, File, Index, Link, damaged_zip, open_zip

@@ -16,8 +16,9 @@ from nwbtui.core.atomic_files import beside, move, remove, sync_file, sync_folde
 from nwbtui.core.errors import FAILED, NwbtuiError, unreadable, unwritable
 from nwbtui.core.folder import is_litter
 from nwbtui.core.outputs import stamp_of
-from nwbtui.core.pack import Packed, Proof, digest_of, listed, output_test, proof_path_of, withdraw
+from nwbtui.core.pack import Proof, digest_of, listed, output_test, proof_path_of, withdraw
 from nwbtui.core.progress import Gauge
+from nwbtui.core.public_json import Packed
 from nwbtui.core.text import count
 from nwbtui.nwb.check.checksums import read_manifest
 from nwbtui.nwb.check.verify import array_problems

@@ -58,6 +58,16 @@ class Verify(File):
     source: Name | None = None
 
 
+class Pack(Verify):
+    overwrite: bool = False
+
+
+class Restore(File):
+    folder: Name
+    stream: Name | None = None
+    rest: Name | None = None
+
+
 class Fix(File):
     values: Values | None = None
     safe: bool = False

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from nwbtui.core.library import Entry, Kind
-from nwbtui.core.public_json import Report, Verification
+from nwbtui.core.public_json import Packed, Report, Restored, Verification
 from nwbtui.core.review import Review
 from nwbtui.server import bodies
 from nwbtui.server.bodies import typed
@@ -135,6 +135,18 @@ async def validate(service: Served, body: bodies.File) -> Response:
 async def verify(service: Served, body: bodies.Verify) -> Response:
     """Check a file against its checksums, and against its source if one is given."""
     return reply(await service.verify(body.path, body.source))
+
+
+@router.post("/files/pack", response_model=Packed)
+async def pack(service: Served, body: bodies.Pack) -> Response:
+    """Zip what a file lacks, and prove that the two give the session's folder back."""
+    return reply(await service.pack(body.path, body.source, overwrite=body.overwrite))
+
+
+@router.post("/files/restore", response_model=Restored)
+async def restore(service: Served, body: bodies.Restore) -> Response:
+    """Give a packed session's folder back, inside the output folder."""
+    return reply(await service.restore(body.path, body.folder, body.stream, body.rest))
 
 
 @router.post("/files/review", response_model=Review)

@@ -8,19 +8,23 @@ import subprocess
 import sys
 from collections.abc import Awaitable, Mapping
 from pathlib import Path
+from typing import Any
 
 from nwbtui.core.chat import ChatMessage, Step
 from nwbtui.core.errors import FAILED, NwbtuiError, unreadable
 from nwbtui.core.library import Entry, Kind, search
 from nwbtui.core.options import READER, Conversion
-from nwbtui.core.public_json import Failure, Report, Verification
+from nwbtui.core.outputs import rest_path_of
+from nwbtui.core.public_json import Failure, Packed, Report, Restored, Verification
 from nwbtui.core.review import Change, Review, file_changed
 from nwbtui.core.session import SavedReport, Session
 from nwbtui.core.settings import time_zone
+from nwbtui.core.text import printable
 from nwbtui.core.work import Incident
 from nwbtui.server.shapes import Answered, SessionResult, SessionStatus
 from nwbtui.sessions import root_scan
 from nwbtui.sessions.library import Library
+from nwbtui.sessions.pack import check_original
 from nwbtui.sessions.review import Reviews
 from nwbtui.sessions.root_scan import Scan
 from nwbtui.sessions.roots import Roots
@@ -173,8 +177,26 @@ class Service:
         if source:
             found = await asyncio.to_thread(root_scan.recording, self.roots, source, {})
             arguments += ["--source", str(found.path)]
-        async with self._checks:
-            return await asyncio.to_thread(_verify_apart, arguments)
+        return Verification.model_validate(await self._apart("verify", arguments))
+
+    async def pack(self, path: str, source: str | None = None, *, overwrite: bool = False) -> Packed:
+        file = await self._file(path)
+        folder = await asyncio.to_thread(self.roots.inside, source) if source else None
+        await asyncio.to_thread(self.roots.inside, rest_path_of(file))
+        await asyncio.to_thread(check_original, self.roots, file, folder)
+        flags = [f"--source={folder}"] * bool(folder) + ["--overwrite"] * overwrite
+        return Packed.model_validate(await self._apart("pack", [str(file), *flags]))
+
+    async def restore(
+        self, path: str, folder: str, stream: str | None = None, rest: str | None = None
+    ) -> Restored:
+        """The roots hold recordings, which are never written to, so `folder` must lie in the output folder."""
+        file, output = await self._file(path), Roots([self.roots.output_dir], self.roots.output_dir)
+        flags = [f"--output={await asyncio.to_thread(output.inside, folder)}"]
+        await asyncio.to_thread(self.roots.inside, rest_path_of(file))
+        flags += [f"--rest={await self._file(rest)}"] if rest else []
+        flags += [f"--stream={printable(stream)}"] if stream else []
+        return Restored.model_validate(await self._apart("restore", [str(file), *flags]))
 
     async def review(self, path: str) -> Review:
         """A file's issues, values and earlier fixes, with the `stamp` that a fix may carry."""
@@ -213,6 +235,10 @@ class Service:
 
     async def remove_from_library(self, kind: Kind, name: str) -> Entry:
         return await asyncio.to_thread(self._library.remove, kind, name)
+
+    async def _apart(self, name: str, arguments: builtins.list[str]) -> Any:
+        async with self._checks:
+            return await asyncio.to_thread(_run_apart, name, arguments)
 
     async def _get(self, session_id: str) -> Session:
         return await asyncio.to_thread(self.store.get, session_id)
@@ -254,9 +280,9 @@ async def _logged(work: Awaitable[object]) -> None:
         log.exception("The scheduler failed")
 
 
-def _verify_apart(arguments: list[str]) -> Verification:
+def _run_apart(name: str, arguments: list[str]) -> Any:
     """In a process of its own, so that a damaged file cannot take the server down."""
-    command = [sys.executable, "-P", "-m", "nwbtui", "verify", "--json", *arguments]
+    command = [sys.executable, "-P", "-m", "nwbtui", name, "--json", *arguments]
     output = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).stdout
     try:
         reply = json.loads(output)
@@ -265,4 +291,4 @@ def _verify_apart(arguments: list[str]) -> Verification:
         raise NwbtuiError("reader_crashed", message, ["Convert the recording again."], FAILED) from None
     if "error" in reply:
         raise NwbtuiError.of(Failure.model_validate(reply["error"]))
-    return Verification.model_validate(reply)
+    return reply

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from nwbtui.agents.progress import Meter
-from nwbtui.core.pack import Packed, Restored
 from nwbtui.core.errors import NwbtuiError, unexpected
 from nwbtui.core.logs import current_log
 from nwbtui.core.progress import Progress
+from nwbtui.core.public_json import Packed, Restored
 from nwbtui.packs.original import Original
 from nwbtui.sessions import root_scan
 from nwbtui.sessions.roots import Roots
@@ -77,7 +77,9 @@ def pack_if_asked(store: Store, session_id: str, meter: Meter) -> None:
     except Exception as error:
         if not isinstance(error, NwbtuiError):
             logging.getLogger(__name__).exception("Packing failed")
-        failure = (error if isinstance(error, NwbtuiError) else unexpected(path, error, current_log())).failure
+        failure = (
+            error if isinstance(error, NwbtuiError) else unexpected(path, error, current_log())
+        ).failure
         if failure.code in ("cancelled", "lease_lost"):
             raise
         tell(fault := " ".join(["The session is not packed.", failure.message, *failure.remedies[:1]]))

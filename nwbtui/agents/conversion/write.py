@@ -14,6 +14,7 @@ from nwbtui.agents.conversion.sources import add_planned
 from nwbtui.agents.progress import Meter
 from nwbtui.core.errors import FAILED, NwbtuiError, unwritable
 from nwbtui.core.outputs import PREVIEW_SECONDS, stamp_of
+from nwbtui.core.pack import withdraw
 from nwbtui.core.session import Session
 from nwbtui.core.settings import load_settings
 from nwbtui.core.text import size_text
@@ -238,6 +239,7 @@ class _Write:
                 if old and stamp_of(draft.target) != old_stamp:
                     raise in_use(draft.target)
                 handover.save_history(draft.target)
+                withdraw(draft.target)
                 draft.publish(replace=self.session.overwrite or draft.target in self.outgrown)
                 if handover.lacking:
                     self.ledger.warn(lacking)

@@ -5,7 +5,7 @@ from typing import Annotated
 from mcp.server.mcpserver import MCPServer
 from pydantic import Field
 
-from nwbtui.core.pack import Packed, Restored
+from nwbtui.core.public_json import Packed, Restored
 from nwbtui.server.mcp.conversions import NwbPath
 from nwbtui.server.mcp.replies import Reply, changes, tool
 from nwbtui.server.service import Service
