@@ -22,7 +22,13 @@ class Signal:
 
 
 def split_stream(
-    label: str, origin: str, samples: Rows, times: Regular | Rows, signals: Sequence[Signal]
+    label: str,
+    origin: str,
+    samples: Rows,
+    times: Regular | Rows,
+    signals: Sequence[Signal],
+    stream: str = "",
+    file: str = "",
 ) -> list[Series]:
     """The electrodes as one series, then one for each kind, gain and unit. Every column is in exactly one.
 
@@ -36,7 +42,8 @@ def split_stream(
 
     def part(name: str, description: str, columns: list[int]) -> Series:
         rows = samples if len(columns) == len(signals) else columns_of(samples, columns)
-        return Series(name, description, rows, times, [signals[column].gain for column in columns])
+        gains = [signals[column].gain for column in columns]
+        return Series(name, description, rows, times, gains, stream=stream, file=file)
 
     series = []
     if wired:
@@ -47,5 +54,5 @@ def split_stream(
         names = [signals[column].name for column in columns]
         name = f"{kind}_{label}" if kinds.count(kind) == 1 else f"{kind}_{label}_{names[0]}"
         series.append(part(name, f"{kind} channels from {origin}. Columns: {', '.join(names)}.", columns))
-        series[-1].unit = unit
+        series[-1].unit, series[-1].channels = unit, names
     return series

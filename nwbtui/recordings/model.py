@@ -1,12 +1,14 @@
 """A recording in terms that no format owns. Readers build it; `nwbtui.nwb` writes it.
 
-Every time is in seconds from its experiment's start, the moment that `Survey.starts` gives.
+Every time is in seconds from its experiment's start, the moment that `Survey.starts` gives. A reader leaves each
+stream on its own clock, and `nwbtui.nwb.clocks` puts them on one.
 """
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
@@ -57,11 +59,35 @@ class Electrode:
 
 
 @dataclass
+class StreamClock:
+    """One stream, by the name that its acquisition software shows. Series and tables name theirs in `stream`.
+
+    One that `follows` another counts on that one's clock. `sync` names the input of the sync wave ("line 3"),
+    and `pulses` are when the wave rose there. `starts` has the time of the first sample in each take, which is a
+    set of files that began together. `timed_by` says how much of it the software itself has synchronised.
+    """
+
+    name: str
+    rate: float
+    follows: str | None = None
+    sync: str | None = None
+    pulses: np.ndarray = field(default_factory=lambda: np.empty(0))
+    starts: dict[str, float] = field(default_factory=dict)
+    timed_by: Literal["whole", "part"] | None = None
+
+
+def plain_name(name: str) -> str:
+    """Programs, file names and people spell one stream or channel with different case and punctuation."""
+    return re.sub(r"[\W_]", "", name).casefold()
+
+
+@dataclass
 class Series:
     """Stored samples, time by channel. A value in `unit` is `sample * gains[channel] + offset`.
 
     With `electrodes` it becomes an ElectricalSeries, in volts. Without, it becomes a TimeSeries, which
-    has one gain, so channels whose gains differ go into separate series.
+    has one gain, so channels whose gains differ go into separate series. `channels` then names its columns.
+    `file` is the file of its samples, from the recording's folder, where one file has them all.
     """
 
     name: str
@@ -74,6 +100,9 @@ class Series:
     electrodes: list[Electrode] | None = None
     filtering: str | None = None
     stimulus: bool = False
+    stream: str = ""
+    channels: list[str] = field(default_factory=list)
+    file: str = ""
 
 
 @dataclass
@@ -84,12 +113,17 @@ class Column:
 
 @dataclass
 class Events:
-    """A table of moments: TTL edges, messages. Text columns are arrays of str."""
+    """A table of moments: TTL edges, messages. Text columns are arrays of str.
+
+    With `has_lines`, they are the edges of its stream's digital lines, in the columns `line` and `state`.
+    """
 
     name: str
     description: str
     times: np.ndarray
     columns: dict[str, Column]
+    stream: str = ""
+    has_lines: bool = False
 
 
 @dataclass
@@ -104,6 +138,7 @@ class Spikes:
     electrodes: list[Electrode]
     offset: float = 0.0
     columns: dict[str, Column] = field(default_factory=dict)
+    stream: str = ""
 
 
 @dataclass(frozen=True)
@@ -128,7 +163,7 @@ class Experiment:
 
     `label` ends the file's name; the first experiment's is empty. `sources` are the files it is read from.
     `settings` keeps the acquisition software's own files as text, by name. Names need not be unique or
-    legal in NWB: the writer makes them so.
+    legal in NWB: the writer makes them so. The `streams` are in the order in which they should be the main clock.
     """
 
     label: str = ""
@@ -138,6 +173,7 @@ class Experiment:
     spikes: list[Spikes] = field(default_factory=list)
     settings: dict[str, str] = field(default_factory=dict)
     parts: list[Part] = field(default_factory=list)
+    streams: list[StreamClock] = field(default_factory=list)
 
 
 @dataclass
@@ -166,6 +202,8 @@ class Survey:
 
 
 Options = Mapping[str, str]
+# An option with which a reader gives what release 0.1.0 did, so that files written then can still be verified.
+AS_FIRST_RELEASE = "as_first_release"
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ CRYSTALS = {
     "obx0": Crystal(0.007, 90),
 }
 # One that no straight line fits, so that its series need timestamps.
-WANDERS = Crystal(0.004, -60, wander=0.0004, wander_period=24)
+WANDERS = Crystal(0.004, -60, wander=0.0002, wander_period=24)
 
 
 @dataclass

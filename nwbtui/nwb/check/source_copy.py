@@ -6,19 +6,25 @@ import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 import h5py
 
 from nwbtui.nwb.check.checksums import Manifest
 from nwbtui.nwb.check.meaning import Meaning, meaning_of
+from nwbtui.nwb.check.objects import UNREADABLE
+from nwbtui.nwb.clocks.acquisition import move_times, pulse_problems
+from nwbtui.nwb.clocks.record import read_streams
+from nwbtui.nwb.clocks.table import clocks_in, is_clocks
 from nwbtui.nwb.neuroconv_formats import expand
 from nwbtui.nwb.write.chunks import lay_out
-from nwbtui.nwb.write.contents import Contents
+from nwbtui.nwb.write.contents import Contents, contents_of
 from nwbtui.nwb.write.first_seconds import shorten
 from nwbtui.recordings.listing import fingerprint
-from nwbtui.recordings.model import Experiment
+from nwbtui.recordings.model import AS_FIRST_RELEASE, Experiment
 from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.scan import find_one
+from nwbtui.recordings.spikeglx.reader import SPIKEGLX
 
 _PATH_OPTION = re.compile(r"(^include|path|file|folder|dir)s?$")
 _ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:[/\\]")
@@ -39,7 +45,7 @@ def places_of(options: Mapping[str, str], recording: Path) -> dict[str, str]:
     return places
 
 
-def experiment_in(source: Path, manifest: Manifest) -> Experiment:
+def experiment_in(source: Path, manifest: Manifest, first_release: bool = False) -> Experiment:
     """Whatever was included is looked for in the same place relative to `source`, never where it once was."""
     found = find_one(source, manifest.options)
     moved = {old: _place(old, found.path, manifest) for old in _paths_in(manifest.options)}
@@ -47,6 +53,8 @@ def experiment_in(source: Path, manifest: Manifest) -> Experiment:
         key: "\n".join(str(moved.get(line, line)) for line in value.split("\n"))
         for key, value in manifest.options.items()
     }
+    if first_release and found.format is SPIKEGLX:
+        options[AS_FIRST_RELEASE] = "yes"
     experiment = next((each for each in found.load(options, Ledger()) if each.label == manifest.label), None)
     if experiment is None:
         raise IncompleteCopyError(
@@ -62,6 +70,29 @@ def experiment_in(source: Path, manifest: Manifest) -> Experiment:
     if manifest.preview_seconds:
         shorten(experiment, manifest.preview_seconds)
     return experiment
+
+
+def as_in_file(file: Any, source: Path, manifest: Manifest) -> tuple[Experiment, Contents, list[str]]:
+    """The source with its times moved by the file's own maps, and where its sync pulses do not bear those out.
+
+    The maps are not made again, so that a sound file still passes when a later release fits them differently.
+    """
+    streams = read_streams(file)
+    experiment = experiment_in(source, manifest, not streams or streams.first_release)
+    contents, problems = contents_of(experiment), []
+    if streams:
+        try:
+            move_times(contents, streams, stored := clocks_in(file))
+            problems += pulse_problems(experiment.streams, streams, stored)
+        except UNREADABLE:
+            problems.append("The table of clocks cannot be read: the file is damaged.")
+    return experiment, contents, problems
+
+
+def without_clocks(manifest: Manifest) -> Manifest:
+    """The table of clocks is no part of the source."""
+    meaning = {path: facts for path, facts in manifest.meaning.items() if not is_clocks(path)}
+    return manifest.model_copy(update={"meaning": meaning})
 
 
 def source_meaning(experiment: Experiment, contents: Contents) -> Meaning:

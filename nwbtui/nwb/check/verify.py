@@ -11,12 +11,12 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.public_json import Verification
 from nwbtui.nwb.check.checksums import ArraySums, Manifest, checksum, dtype_name, read_manifest
 from nwbtui.nwb.check.meaning import first_version_problems, meaning_problems, source_problems
-from nwbtui.nwb.check.source_copy import IncompleteCopyError, experiment_in, source_meaning
+from nwbtui.nwb.check.source_copy import IncompleteCopyError, as_in_file, source_meaning, without_clocks
 from nwbtui.nwb.check.source_files import copy_problems
 from nwbtui.nwb.open import open_arrays
 from nwbtui.nwb.videos import video_problems
 from nwbtui.nwb.write.chunks import Advance, in_threads
-from nwbtui.nwb.write.contents import Scales, contents_of
+from nwbtui.nwb.write.contents import Scales
 from nwbtui.nwb.write.encoders import decode
 from nwbtui.recordings.model import Rows
 
@@ -168,14 +168,13 @@ def _bytes_in(sums: ArraySums) -> int:
 
 def _compared(file: h5py.File, manifest: Manifest, source: Path) -> tuple[dict[str, Rows], list[str]]:
     """The source's arrays, and how all that lies around them differs from the file."""
-    experiment = experiment_in(source, manifest)
-    contents = contents_of(experiment)
+    experiment, contents, problems = as_in_file(file, source, manifest)
     theirs, ours = contents.arrays.keys(), manifest.arrays.keys()
-    problems = [f"{each} is in the source and not in the file." for each in sorted(theirs - ours)]
+    problems += (f"{each} is in the source and not in the file." for each in sorted(theirs - ours))
     problems += (f"{each} is in the file and not in the source." for each in sorted(ours - theirs))
     if contents.added and contents.added.unverified:
         # Such a file is never verified, and its structure may hold a whole video.
         problems += scale_problems(file, contents.scales, "the source has")
     else:
-        problems += source_problems(file, manifest, source_meaning(experiment, contents))
+        problems += source_problems(file, without_clocks(manifest), source_meaning(experiment, contents))
     return contents.arrays, problems

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Container, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -81,9 +81,7 @@ def contents_of(experiment: Experiment) -> Contents:
         for name, column in events.columns.items():
             reserved = {"id", "timestamp", "name", "description", "columns", "colnames", *columns}
             columns[unique(legal_name(name), reserved)] = Column(column.description, storable(column.values))
-        contents.events[path] = Events(
-            events.name, events.description, np.asarray(events.times, float), columns
-        )
+        contents.events[path] = replace(events, times=np.asarray(events.times, float), columns=columns)
         contents.tables[f"{path}/timestamp"] = array_rows(contents.events[path].times)
         contents.tables |= {f"{path}/{name}": array_rows(column.values) for name, column in columns.items()}
     return contents
@@ -97,6 +95,12 @@ def _add_signal(
     contents.scales[path] = {"conversion": float(gains[0]) if one_gain else 1.0, "offset": float(offset)}
     if not one_gain:
         contents.tables[f"{path}/channel_conversion"] = array_rows(np.asarray(gains, np.float64))
+    set_times(contents, path, times)
+
+
+def set_times(contents: Contents, path: str, times: Regular | Rows) -> None:
+    """Of the signal at `path`, in place of any start and rate."""
+    contents.scales[path] = {key: contents.scales[path][key] for key in ("conversion", "offset")}
     if isinstance(times, Regular):
         contents.scales[path] |= {"starting_time": float(times.start), "rate": float(times.rate)}
     else:
@@ -118,7 +122,7 @@ def _event_tables(experiment: Experiment) -> Iterator[Events]:
     for spikes in experiment.spikes:
         if spikes.columns:
             description = f"One row for each waveform in {legal_name(spikes.name)}."
-            yield Events(f"{spikes.name}_details", description, spikes.times, spikes.columns)
+            yield Events(f"{spikes.name}_details", description, spikes.times, spikes.columns, spikes.stream)
 
 
 def storable(values: np.ndarray) -> np.ndarray:

@@ -23,6 +23,8 @@ from nwbtui.core.work import Plain
 from nwbtui.nwb.check.checksums import ArraySums, Manifest, checksum, read_manifest, write_manifest
 from nwbtui.nwb.check.meaning import meaning_of, meaning_problems
 from nwbtui.nwb.check.verify import array_problems, scale_problems, shape_problem
+from nwbtui.nwb.clocks.acquisition import align_streams, stream_warnings
+from nwbtui.nwb.clocks.record import streams_of
 from nwbtui.nwb.edit.fields import write_values
 from nwbtui.nwb.edit.journal import drafting
 from nwbtui.nwb.write.checkpoint import Checkpoint, checkpointing, read_checkpoint
@@ -56,6 +58,9 @@ class Draft:
         self.preset = preset
         self.partial = beside(target, "partial")
         self.contents = contents_of(experiment)
+        self.streams = streams_of(experiment.streams, self.contents)
+        self.clocks = align_streams(experiment.streams, self.streams, self.contents)
+        self.warnings = list(stream_warnings(experiment.streams, self.clocks))
         if self.contents.added:
             manifest.unverified = [*manifest.unverified, *self.contents.added.unverified]
         self.layouts = lay_out(self.contents.streamed, preset)
@@ -87,7 +92,7 @@ class Draft:
         self, start: datetime, advance: Advance, latest_values: Callable[[], Mapping[str, Plain]]
     ) -> None:
         """`latest_values` is asked last of all, so that answers given meanwhile are in the file."""
-        nwbfile = build_structure(self.experiment, self.contents, self.layouts, start, self.target.parent)
+        nwbfile = self._structure(start)
         with self._explained():
             if self._resumed:
                 try:
@@ -102,6 +107,12 @@ class Draft:
             self._write_structure(nwbfile, self.partial)
             self._fill(advance, latest_values)
             self._check_closed_file()
+
+    def _structure(self, start: datetime) -> Any:
+        # A link to a video counts from the folder that holds the output.
+        return build_structure(
+            self.experiment, self.contents, self.layouts, start, self.target.parent, self.streams, self.clocks
+        )
 
     def _write_structure(self, nwbfile: Any, path: Path) -> None:
         # An array that its reader gives only once is written with the structure, and may not fit in memory.
@@ -146,7 +157,7 @@ class Draft:
         def events(shapes: Iterable[tuple[str, Sequence[int]]]) -> int:
             return sum(shape[0] for name, shape in shapes if name.endswith("/timestamp"))
 
-        arrays = self.contents.arrays
+        arrays, earlier = self.contents.arrays, earlier.of_recording()
         signals = [sums for name, sums in earlier.arrays.items() if name.endswith("/data") and sums.blocks]
         return all(any(continues(sums, rows) for rows in arrays.values()) for sums in signals) and events(
             (name, rows.shape) for name, rows in arrays.items()

@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -21,6 +21,8 @@ from spikeinterface.core import NumpyRecording
 from nwbtui import __version__
 from nwbtui.core.text import printable
 from nwbtui.nwb.check import checksums
+from nwbtui.nwb.clocks import record
+from nwbtui.nwb.clocks.table import StoredClock, table_of
 from nwbtui.nwb.edit.fields import SYSTEM_DESCRIPTION, SYSTEM_NAME, UNKNOWN_LOCATION
 from nwbtui.nwb.write.chunks import Layout
 from nwbtui.nwb.write.contents import Added, Contents, legal_name, unique
@@ -50,7 +52,13 @@ def empty_file(start: datetime) -> NWBFile:
 
 
 def build_structure(
-    experiment: Experiment, contents: Contents, layouts: Mapping[str, Layout], start: datetime, folder: Path
+    experiment: Experiment,
+    contents: Contents,
+    layouts: Mapping[str, Layout],
+    start: datetime,
+    folder: Path,
+    streams: record.Streams | None = None,
+    clocks: Sequence[StoredClock] = (),
 ) -> NWBFile:
     """A file for `folder` whose streamed datasets are empty, for the chunk writer to fill."""
     nwbfile = _taken_over(contents.added, layouts, start, folder) if contents.added else empty_file(start)
@@ -91,6 +99,10 @@ def build_structure(
         nwbfile.add_events_table(_events_table(path.rpartition("/")[2], events))
 
     nwbfile.add_scratch("{}", name=checksums.NAME, description="Checksums of the data, for `nwbtui verify`.")
+    if streams and streams.streams:
+        nwbfile.add_scratch(streams.to_json(), name=record.NAME, description=record.DESCRIPTION)
+    if clocks:
+        nwbfile.add_analysis(table_of(clocks))
     for name, text in experiment.settings.items():
         nwbfile.add_scratch(
             text.replace("\0", "\ufffd").encode(errors="replace").decode(),

@@ -13,7 +13,6 @@ from nwbtui.core.atomic_files import beside, move, sync_file, sync_folder
 from nwbtui.core.work import Plain
 from nwbtui.nwb.write.chunks import Advance, DifferenceError, stream_arrays
 from nwbtui.nwb.write.hdf5 import Draft, already_exists
-from nwbtui.nwb.write.structure import build_structure
 from nwbtui.nwb.zarr.export import compressor
 from nwbtui.nwb.zarr.folder import TWIN, begin, editing_zarr, open_zarr, sync_folders
 
@@ -26,8 +25,7 @@ class ZarrDraft(Draft):
     def write(
         self, start: datetime, advance: Advance, latest_values: Callable[[], Mapping[str, Plain]]
     ) -> None:
-        # A link to a video counts from the folder that holds the output, as it does for HDF5.
-        nwbfile = build_structure(self.experiment, self.contents, self.layouts, start, self.target.parent)
+        nwbfile = self._structure(start)
         with self._explained():
             begin(self.partial, self.preset, list(self.layouts))
             self._write_structure(nwbfile, self.partial / TWIN)

@@ -13,12 +13,12 @@ from nwbtui.recordings.header_text import read_header_text
 from nwbtui.recordings.intan import files as finding
 from nwbtui.recordings.intan.changes import MOST_CHANGES, pass_over
 from nwbtui.recordings.intan.dat import open_dat
-from nwbtui.recordings.intan.signals import name_of, series_of
+from nwbtui.recordings.intan.signals import OUTPUTS, STREAM, name_of, series_of
 from nwbtui.recordings.intan.spikes import add_spikes
 from nwbtui.recordings.intan.stored import Stored, stamp_in
 from nwbtui.recordings.intan.traditional import open_traditional
 from nwbtui.recordings.listing import Listing
-from nwbtui.recordings.model import Column, Events, Experiment, Format, Options, Survey
+from nwbtui.recordings.model import Column, Events, Experiment, Format, Options, StreamClock, Survey
 from nwbtui.recordings.receipt import Ledger
 
 _LIVE_NOTE = re.compile(r"^([0-9]{1,15}), [0-9:-]{5,12}, ?(.*?)\r?$", re.MULTILINE)
@@ -65,6 +65,8 @@ def load(path: Path, options: Options, ledger: Ledger) -> list[Experiment]:
     experiment.series = [series_of(stream, header, clock, ledger) for stream in stored.streams]
     for changes in watched:
         if events := changes.events(clock):
+            events.stream = OUTPUTS if changes.stream.kind == "digital_out" else STREAM
+            events.has_lines = changes.stream.kind != "stim"
             experiment.events.append(events)
         elif changes.too_many:
             name = name_of(changes.stream)
@@ -91,6 +93,7 @@ def load(path: Path, options: Options, ledger: Ledger) -> list[Experiment]:
         ledger.converted(file)
     if notes := [text for file, text in recording.texts.items() if file.name != finding.SETTINGS]:
         experiment.events.append(_live_notes("\n".join(notes), clock))
+    experiment.streams = [StreamClock(STREAM, header.rate), StreamClock(OUTPUTS, header.rate, follows=STREAM)]
     return [experiment]
 
 

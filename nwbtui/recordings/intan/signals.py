@@ -13,6 +13,8 @@ from nwbtui.recordings.rows import ComputedRows
 
 AMPLIFIER_VOLTS = 0.195e-6
 MIDDLE = 32768
+# The digital outputs have the same numbers as the inputs, so they count as a stream of their own.
+STREAM, OUTPUTS = "intan", "intan-out"
 
 _BOARD_VOLTS = 312.5e-6
 _ADC_BY_BOARD_MODE = {0: (50.354e-6, 0), 1: (152.59e-6, MIDDLE), 13: (_BOARD_VOLTS, MIDDLE)}
@@ -62,6 +64,7 @@ def series_of(stream: Stream, header: Header, clock: Clock, ledger: Ledger) -> S
         zero -= MIDDLE
     rows, gains = stream.rows, [gain] * stream.rows.shape[1]
     series = Series(name, f"{what}.", rows, _times(stream, clock), gains, unit, -zero * gain if zero else 0.0)
+    series.stream = STREAM
     if name.startswith("ElectricalSeries"):
         series.electrodes = [electrode_of(channel) for channel in stream.channels]
         series.filtering = None if stream.kind == "dc" else _filtering(stream, header)
@@ -69,6 +72,7 @@ def series_of(stream: Stream, header: Header, clock: Clock, ledger: Ledger) -> S
         bits = ", ".join(f"{each.order} is {_called(each)}" for each in stream.channels)
         series.description += f" Each sample is a word of 16 lines, in which bit {bits}."
     else:
+        series.channels = [each.name for each in stream.channels]
         series.description += f" Columns: {', '.join(map(_called, stream.channels))}."
     if stream.kind == "stim":
         series.samples = ComputedRows(rows.shape, np.dtype(np.int16), lambda a, b: _steps(rows.read(a, b)))

@@ -3,6 +3,7 @@
 import os
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from nwbtui.core.evidence import Claim
 from nwbtui.recordings.channels import split_stream
 from nwbtui.recordings.header_text import read_header_text
 from nwbtui.recordings.listing import files_below
-from nwbtui.recordings.model import Events, Experiment, Format, Options, Survey
+from nwbtui.recordings.model import Events, Experiment, Format, Options, Spikes, Survey
 from nwbtui.recordings.openephys import folders
 from nwbtui.recordings.openephys.finished import note_signs
 from nwbtui.recordings.openephys.hardware import hardware_claims, is_hardware
@@ -22,6 +23,7 @@ from nwbtui.recordings.openephys.layout import (
     Recording,
     Session,
     Stream,
+    Table,
     label_of,
     open_session,
     warn_of_outliers,
@@ -31,10 +33,11 @@ from nwbtui.recordings.openephys.legacy.nodes import Node, open_nodes
 from nwbtui.recordings.openephys.legacy.reader import add_nodes, channels_in
 from nwbtui.recordings.openephys.probes import wired_signals
 from nwbtui.recordings.openephys.start import start_of
+from nwbtui.recordings.openephys.streams import Streams
 from nwbtui.recordings.openephys.structure import ELECTRODE, STRUCTURE
 from nwbtui.recordings.openephys.sync import SYNC_MESSAGES
-from nwbtui.recordings.openephys.tables import read_events, read_spikes
-from nwbtui.recordings.openephys.timing import timeline_of
+from nwbtui.recordings.openephys.tables import read_events, read_spikes, stream_of
+from nwbtui.recordings.openephys.timing import is_blank, timeline_of
 from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.rows import FileRows
 
@@ -130,13 +133,22 @@ class _Names:
 def _experiment(session: Session, number: int, recordings: list[Recording], legacy: list[Node]) -> Experiment:
     """`legacy` are Record Nodes that wrote .continuous files. Their sample numbers count from the same Play."""
     experiment = Experiment(label_of(number))
-    zero = _add_recordings(session, recordings, experiment) if recordings else None
-    add_nodes(session, legacy, experiment, zero)
+    streams = Streams()
+    zero = _add_recordings(session, recordings, experiment, streams) if recordings else None
+    add_nodes(session, legacy, experiment, zero, streams)
+    adrift = streams.finish(experiment)
+    if len({stream.header.key for each in recordings for stream in each.streams if stream.recorded}) > 1:
+        for shown in adrift:
+            session.ledger.warn(
+                f"{shown} was not synchronised, so its times may drift from those of other streams."
+            )
     warn_of_outliers(session, number)
     return experiment
 
 
-def _add_recordings(session: Session, recordings: list[Recording], experiment: Experiment) -> float:
+def _add_recordings(
+    session: Session, recordings: list[Recording], experiment: Experiment, streams: Streams
+) -> float:
     """Gives time zero, in seconds from Play."""
     names, timeline = _Names(recordings), timeline_of(session, recordings)
     for recording in recordings:
@@ -150,21 +162,50 @@ def _add_recordings(session: Session, recordings: list[Recording], experiment: E
             samples = FileRows(header.folder / SAMPLES, np.dtype("<i2"), (stream.frames, len(signals)))
             origin = f"the Open Ephys stream {session.show(header.folder)}"
             origin += f" (signal chain: {header.history})" if header.history else ""
-            times = timeline.clocks[header.folder].times(timeline.zero)
-            experiment.series += split_stream(name + suffix, origin, samples, times, signals)
+            clock, seen = (
+                timeline.clocks[header.folder],
+                streams.note(header.key[0], header.name, header.rate),
+            )
+            seen.recorded(recording.place.path.name, clock, timeline.zero)
+            if not clock.stamped:
+                seen.unsynchronised.append(session.show(header.folder))
+            times, file = clock.times(timeline.zero), session.show(samples.path)
+            experiment.series += split_stream(name + suffix, origin, samples, times, signals, seen.key, file)
             session.ledger.converted(samples.path)
         for table in recording.tables:
-            if table.length and table.sites is None:
-                experiment.events += read_events(session, recording, table, timeline, suffix)
-            elif table.length:
-                for found in read_spikes(session, recording, table, timeline, suffix, wiring, node):
-                    if isinstance(found, Events):
-                        experiment.events.append(found)
-                    else:
-                        experiment.spikes.append(found)
+            if not table.length:
+                continue
+            tables: Sequence[Events | Spikes] = (
+                read_events(session, recording, table, timeline, suffix)
+                if table.sites is None
+                else read_spikes(session, recording, table, timeline, suffix, wiring, node)
+            )
+            for found in tables:
+                if isinstance(found, Events):
+                    found.has_lines = {"line", "state"} <= found.columns.keys()
+                    found.stream = _stream_key(table, recording, streams, found.has_lines)
+                    experiment.events.append(found)
+                else:
+                    found.stream = _stream_key(table, recording, streams, False)
+                    experiment.spikes.append(found)
         _keep_settings(session, recording, experiment)
         experiment.sources.update(files_below(recording.place.path))
     return timeline.zero
+
+
+def _stream_key(table: Table, recording: Recording, streams: Streams, has_lines: bool) -> str:
+    """A plug-in numbers its lines as the hardware does, so they count as a stream of their own on that clock."""
+    stream, folder = stream_of(table, recording), table.header.folder.parent.name
+    key = stream and streams.note(stream.header.key[0], stream.header.name, stream.header.rate).key
+    if not has_lines or (stream and stream.header.folder.name == folder):
+        return key or ""
+    named = None if stream else re.fullmatch(r".+-(\d+)\.(.+)", folder)
+    source, name = named.groups() if named and table.header.stream_name else ("", folder)
+    seen = streams.note(source, name, table.header.rate)
+    seen.follows = key
+    if not stream and (stamps := table.arrays.get("timestamps")) and stamps.length and not is_blank(stamps):
+        seen.corrected = True
+    return seen.key
 
 
 def _keep_settings(session: Session, recording: Recording, experiment: Experiment) -> None:

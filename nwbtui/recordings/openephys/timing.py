@@ -72,9 +72,8 @@ def timeline_of(session: Session, recordings: list[Recording]) -> Timeline:
         clocks[stream.header.folder] = Clock.counted(runs, length, stream.header.rate, shift)
     zero = min((clock.first for clock in clocks.values()), default=None)
     timeline = Timeline(clocks, shift, _zero_without_samples(recordings) if zero is None else zero)
-    several_sources = len({stream.header.key for _, stream in streams}) > 1
     for _, stream in streams:
-        _account(session, stream, timeline, several_sources)
+        _account(session, stream, timeline)
     _warn_of_clashes(session, recordings, timeline)
     return timeline
 
@@ -107,7 +106,7 @@ def _estimate_start(
     return 0.0
 
 
-def _account(session: Session, stream: Stream, timeline: Timeline, several_sources: bool) -> None:
+def _account(session: Session, stream: Stream, timeline: Timeline) -> None:
     ledger, shown = session.ledger, session.show(stream.header.folder)
     clock = timeline.clocks.get(stream.header.folder)
     if not clock or not stream.frames:
@@ -133,12 +132,10 @@ def _account(session: Session, stream: Stream, timeline: Timeline, several_sourc
             f"{count(stream.frames - timed, 'sample')} of {shown} have no time on disk. "
             "They are timed from their neighbours, as if none was dropped."
         )
-    if several_sources and not clock.stamped:
-        ledger.warn(f"{shown} was not synchronised, so its times may drift from those of other streams.")
     if stream.stamps and stream.stamps.length:
         if clock.stamped:
             ledger.converted(stream.stamps.path)
-        elif _blank(stream.stamps):
+        elif is_blank(stream.stamps):
             ledger.not_needed(stream.stamps.path, "holds no times: the stream was never synchronised")
         else:
             ledger.warn(
@@ -148,7 +145,7 @@ def _account(session: Session, stream: Stream, timeline: Timeline, several_sourc
         note_copy_of(session, stream.stamps)
 
 
-def _blank(stamps: Npy) -> bool:
+def is_blank(stamps: Npy) -> bool:
     rows = np.linspace(0, stamps.length - 1, 16).astype(int).tolist()
     return not any(stamps.read(row, row + 1).item() > 0 for row in rows)
 

@@ -52,6 +52,10 @@ class Pair:
             "" if self.gate is None else f"g{self.gate}_t{'cat' if self.catgt else self.trigger}{self.extra}"
         )
 
+    def label(self, among_takes: bool) -> str:
+        """What ends the names of its series and tables."""
+        return (f"{self.stream}_{self.take}" if among_takes else self.stream).replace(".", "_")
+
 
 def pair_of(path: Path) -> Pair | None:
     if not (named := _FILE.fullmatch(path.name)):

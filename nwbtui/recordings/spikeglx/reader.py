@@ -1,7 +1,6 @@
 """SpikeGLX: one Experiment for each acquisition, with a series for each `.bin`."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +13,17 @@ from nwbtui.core.text import count
 from nwbtui.recordings.channels import Signal, split_stream
 from nwbtui.recordings.header_text import read_header_text
 from nwbtui.recordings.listing import files_below
-from nwbtui.recordings.model import Column, Electrode, Events, Experiment, Format, Options, Regular, Survey
+from nwbtui.recordings.model import (
+    AS_FIRST_RELEASE,
+    Column,
+    Electrode,
+    Events,
+    Experiment,
+    Format,
+    Options,
+    Regular,
+    Survey,
+)
 from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.rows import FileRows
 from nwbtui.recordings.spikeglx import folders
@@ -22,6 +31,7 @@ from nwbtui.recordings.spikeglx.probes import MAKER, on_probe
 from nwbtui.recordings.spikeglx.runs import Run, Stream, open_runs
 from nwbtui.recordings.spikeglx.signals import Channel, channels_of, unknown_channels
 from nwbtui.recordings.spikeglx.sweep import MOST_EDGES, Sweep, sweep_all
+from nwbtui.recordings.spikeglx.sync import Wave, clocks_of, line_of, stream_names
 
 # What CatGT and SpikeGLX write beside the samples: offsets, extracted edges, lists of missed samples.
 _SIDE_FILE = re.compile(r"(?!\._).+(_g\d+_(ct_offsets|sc_offsets|fyi|tcat\..+)|\.missed_samples\..+)\.txt")
@@ -50,7 +60,8 @@ def load(path: Path, options: Options, ledger: Ledger) -> list[Experiment]:
     runs = open_runs(path, folders.pairs_in(path), ledger)
     streams = [stream for run in runs for stream in run.streams if stream.frames]
     channels = {stream.pair.bin: _channels(stream, ledger) for stream in streams}
-    sweeps = {stream.pair.bin: Sweep(stream, channels[stream.pair.bin]) for stream in streams}
+    first_release = AS_FIRST_RELEASE in options
+    sweeps = {each.pair.bin: Sweep(each, channels[each.pair.bin], first_release) for each in streams}
     sweep_all(list(sweeps.values()), ledger)
     experiments = [_experiment(path, run, channels, sweeps, ledger) for run in runs]
     for file in sorted(file for file in files_below(path) if _SIDE_FILE.fullmatch(file.name)):
@@ -110,7 +121,11 @@ def _experiment(
     path: Path, run: Run, channels: dict[Path, list[Channel]], sweeps: dict[Path, Sweep], ledger: Ledger
 ) -> Experiment:
     experiment, zero = Experiment(run.label), run.zero
-    takes = Counter(stream.pair.take for stream in run.streams)
+    recorded = [stream for stream in run.streams if stream.frames]
+    names = dict(zip((each.pair.bin for each in recorded), stream_names(recorded), strict=True))
+    alone = len({name.removesuffix(".lf") for name in names.values()}) == 1
+    several = len({stream.pair.take for stream in run.streams}) > 1
+    waves: dict[str, list[Wave]] = {}
     wiring: dict[tuple[str, str], Electrode] = {}
     ends: dict[tuple[str, bool], float] = {}
     for stream in run.streams:
@@ -119,19 +134,20 @@ def _experiment(
         experiment.sources.update(pair.files)
         if not stream.frames:
             continue
-        label = f"{pair.stream}_{pair.take}" if len(takes) > 1 else pair.stream
-        label = label.replace(".", "_")
+        label, name, sweep = pair.label(several), names[pair.bin], sweeps[pair.bin]
         signals = _wired(on_probe(stream, channels[pair.bin], ledger), wiring, label)
         samples = FileRows(pair.bin, np.dtype("<i2"), (stream.frames, len(signals)))
         times = Regular(stream.first - zero, stream.rate)
         origin = f"the {'CatGT' if stream.catgt else 'SpikeGLX'} file {shown}"
-        series = split_stream(label, origin, samples, times, signals)
+        series = split_stream(label, origin, samples, times, signals, name, shown)
         if commands := [text for tag, text in stream.meta.tags.items() if tag.startswith("catGTCmdline")]:
             series[0].filtering = " ".join(commands) if series[0].electrodes else None
         experiment.series += series
-        experiment.events += _edges(sweeps[pair.bin], label, origin, times, ledger)
+        experiment.events += _edges(sweep, name, label, origin, times, ledger)
+        rises = times.start + sweep.rises(alone) / times.rate
+        waves.setdefault(name, []).append(Wave(stream, times.start, sweep.sync, rises))
         ledger.converted(pair.bin)
-        if sweeps[pair.bin].intact is False:
+        if sweep.intact is False:
             ledger.lost(
                 f"{shown} does not match the checksum (SHA-1) that SpikeGLX wrote for it. It has changed "
                 "since, so its samples may not be those recorded. They are converted as they are."
@@ -139,6 +155,7 @@ def _experiment(
         if (key := (pair.stream, stream.catgt)) in ends:
             _warn_of_pause(stream, stream.first - ends[key], ledger)
         ends[key] = stream.first + stream.frames / stream.rate
+    experiment.streams = clocks_of(waves)
     return experiment
 
 
@@ -160,7 +177,9 @@ def _wired(signals: list[Signal], wiring: dict[tuple[str, str], Electrode], labe
     ]
 
 
-def _edges(sweep: Sweep, label: str, origin: str, times: Regular, ledger: Ledger) -> Iterator[Events]:
+def _edges(
+    sweep: Sweep, stream: str, label: str, origin: str, times: Regular, ledger: Ledger
+) -> Iterator[Events]:
     for word in sweep.words:
         name, digital = word.channel.signal.name, word.channel.type == "XD"
         if word.edges > MOST_EDGES:
@@ -170,16 +189,20 @@ def _edges(sweep: Sweep, label: str, origin: str, times: Regular, ledger: Ledger
             )
         elif word.edges:
             rows, bits, states = (np.concatenate(parts) for parts in zip(*word.found, strict=True))
-            lines = bits.astype(np.int32) + (16 * word.channel.number if digital else 0)
+            lines = bits.astype(np.int32) + line_of(word.channel)
+            what = "digital lines" if digital or sweep.all_inputs else "sync wave"
             yield Events(
                 f"Edges_{label}_{name}",
-                f"Edges of the {'digital lines' if digital else 'sync wave'} in {name} of {origin}.",
+                f"Edges of the {what} in {name} of {origin}.",
                 times.start + rows / times.rate,
                 {
                     "line": Column("The digital line, counted from 0 as in SpikeGLX.", lines),
                     "state": Column("1 where the line went high, 0 where it went low.", states),
                     "sample_index": Column("The first sample in the new state, from the file's first.", rows),
                 },
+                stream,
+                # A OneBox has a digital line with the same number as the bit of its sync wave.
+                has_lines=digital or bool(sweep.stream.pair.band),
             )
 
 

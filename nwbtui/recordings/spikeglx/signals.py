@@ -54,6 +54,12 @@ def unknown_channels(meta: Meta) -> list[Channel]:
     return [Channel("", n, Signal(str(n), "Unscaled", 1.0, NO_UNIT)) for n in range(meta.channels)]
 
 
+def acquired_index(pair: Pair, meta: Meta, channel: Channel) -> int:
+    """Its place among all the channels that were acquired, by which a `.meta` names an analog sync input."""
+    ending, types = _TYPES[pair.device[:2]]
+    return sum(_counts(meta, f"acq{ending}", len(types))[: types.index(channel.type)]) + channel.number
+
+
 def _counts(meta: Meta, tag: str, length: int) -> list[int]:
     text = meta.tags.get(tag, "")
     if not re.fullmatch(",".join(["[0-9]{1,5}"] * length), text):

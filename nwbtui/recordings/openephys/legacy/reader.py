@@ -27,6 +27,7 @@ from nwbtui.recordings.openephys.legacy.signals import Indexed, index_stream, se
 from nwbtui.recordings.openephys.legacy.start import start_of
 from nwbtui.recordings.openephys.legacy.tables import Timer, read_events, read_messages, read_spikes
 from nwbtui.recordings.openephys.settings import settings_files
+from nwbtui.recordings.openephys.streams import Streams
 from nwbtui.recordings.receipt import Ledger
 
 
@@ -63,7 +64,8 @@ def load(path: Path, options: Options, ledger: Ledger) -> list[Experiment]:
     session, experiments = Session(path, ledger), []
     for number, nodes in _open(session).items():
         experiments.append(Experiment(label_of(number)))
-        add_nodes(session, nodes, experiments[-1], None)
+        add_nodes(session, nodes, experiments[-1], None, known := Streams())
+        known.finish(experiments[-1])
         warn_of_outliers(session, number)
     if not any(each.series or each.events or each.spikes for each in experiments):
         raise nothing_in(session)
@@ -103,7 +105,9 @@ def _claims(session: Session, experiments: dict[int, list[Node]]) -> list[Claim]
     return []
 
 
-def add_nodes(session: Session, nodes: list[Node], experiment: Experiment, zero: float | None) -> None:
+def add_nodes(
+    session: Session, nodes: list[Node], experiment: Experiment, zero: float | None, known: Streams
+) -> None:
     """`zero` is given, in seconds from Play, where binary Record Nodes have already settled it."""
     several = len(nodes) > 1 or zero is not None
     opened = []
@@ -116,6 +120,11 @@ def add_nodes(session: Session, nodes: list[Node], experiment: Experiment, zero:
         zero = min((first for first in firsts if first is not None), default=None)
     for node, streams, suffix in opened:
         for indexed in streams:
+            source, _, name = indexed.stream.stem.partition("_")
+            seen = known.note(source, name or source, indexed.stream.rate)
+            for recording, clock in indexed.clocks.items():
+                seen.recorded(f"recording{recording + 1}", clock, zero or 0.0)
+            indexed.key = seen.key
             experiment.series += series_of(session, node, indexed, zero or 0.0)
             experiment.sources.update(channel.path for channel in indexed.stream.channels)
         experiment.sources.update(path for files in node.files.values() for path in files.values())
@@ -148,7 +157,7 @@ def _add_tables(
                 session.note_outliers(path, seconds, clocks[0].first - step, clocks[-1].last + step)
             return seconds - zero
 
-        return times
+        return Timer(indexed.key, times)
 
     def events_timer(path: Path, stem: str, processor: int) -> Timer:
         if stem == "all_channels":

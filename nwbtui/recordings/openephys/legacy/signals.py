@@ -21,7 +21,8 @@ from nwbtui.recordings.rows import FileRows, array_rows
 class Indexed:
     """A stream whose records have been checked. `clocks` has one for each recording number, in time order.
 
-    In the `disputed` recordings, the sample numbers and the .timestamps file disagree.
+    In the `disputed` recordings, the sample numbers and the .timestamps file disagree. `key` is the stream's in
+    its experiment.
     """
 
     stream: Stream
@@ -29,6 +30,7 @@ class Indexed:
     channels: list[tuple[Signal, Index]]
     clocks: dict[int, Clock] = field(default_factory=dict)
     disputed: set[int] = field(default_factory=set)
+    key: str = ""
 
     def seconds_of(self, numbers: np.ndarray) -> np.ndarray:
         """Seconds from Play, each by the clock of the recording that it lies in or follows."""
@@ -180,7 +182,9 @@ def series_of(session: Session, node: Node, indexed: Indexed, zero: float) -> li
                 {signal.kind for signal, _ in members}, key=lambda kind: (kind != ELECTRODE, kind)
             ):
                 signals, stretches = zip(*(each for each in members if each[0].kind == kind), strict=True)
-                series += split_stream(name, origin, ChannelRows(stretches), own.times(zero), signals)
+                series += split_stream(
+                    name, origin, ChannelRows(stretches), own.times(zero), signals, indexed.key
+                )
         earlier = list(indexed.clocks.values())[:place]
         if earlier and clock.first < earlier[-1].last - SAMPLES / clock.rate:
             session.ledger.warn(f"The times of {label} overlap those of the recording before it.")

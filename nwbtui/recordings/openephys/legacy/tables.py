@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +35,15 @@ _SPIKE_LEAD = [
 _MESSAGE = re.compile(r"(-?[0-9]{1,18}),? (.*)", re.DOTALL)
 _AT_RECORD = re.compile(r"Software [Tt]ime[: ]|Start Time for .* Hz|Processor: .* start time: \d+@")
 
-Timer = Callable[[np.ndarray], np.ndarray]
+
+@dataclass(frozen=True)
+class Timer:
+    """From the sample numbers of a stream to seconds."""
+
+    stream: str
+    seconds: Callable[[np.ndarray], np.ndarray]
+
+
 """From sample numbers to the experiment's seconds."""
 
 
@@ -85,9 +94,8 @@ def read_events(session: Session, path: Path, timer_of: Callable[[int], Timer], 
                 columns["sample_position"] = _stored("sample_position", rows["sample_position"])
             kind, what = ("TTL", "TTL edges") if is_ttl else ("Events", "Events other than TTL edges")
             about = f"{what} from processor {processor}, in {session.show(path)}."
-            tables.append(
-                Events(f"{kind}_{processor}{suffix}", about, timer_of(processor)(rows["number"]), columns)
-            )
+            timer, name = timer_of(processor), f"{kind}_{processor}{suffix}"
+            tables.append(Events(name, about, timer.seconds(rows["number"]), columns, timer.stream, is_ttl))
     return tables
 
 
@@ -115,7 +123,9 @@ def read_messages(session: Session, path: Path, text: str, timer: Timer, suffix:
     counted = np.array(numbers, np.int64)
     columns = column_of("text", np.array(texts, object)) | column_of("sample_numbers", counted)
     about = f"Messages, from {session.show(path)}."
-    return [Events(f"Messages{suffix}", about, timer(counted), columns)] if numbers else []
+    return (
+        [Events(f"Messages{suffix}", about, timer.seconds(counted), columns, timer.stream)] if numbers else []
+    )
 
 
 def read_spikes(
@@ -161,11 +171,12 @@ def read_spikes(
             Spikes(
                 name=f"Spikes_{name}",
                 description=f"Spikes that Open Ephys detected on {site}, from {session.show(path)}.",
-                times=timer(own["number"]),
+                times=timer.seconds(own["number"]),
                 waveforms=_waveforms(records, rows, (channels, length)),
                 gains=[_microvolts(float(gain), known) * 1e-6 for gain in stored],
                 electrodes=[Electrode(name, f"{site} channel {each + 1}") for each in range(channels)],
                 columns=columns,
+                stream=timer.stream,
             )
         )
     return found
