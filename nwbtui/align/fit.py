@@ -12,10 +12,11 @@ Indices = NDArray[np.intp]
 # One sample at 30 kHz. What a straight line leaves within this is rounding, which more knots would only trace.
 ROUNDING = 35e-6
 SMALLEST_STEP = 2e-4
+COARSEST_TICK = 1.1e-3
 # How far a clock's rate may stray from its average.
 WANDER = 20e-6
 FEWEST_IN_A_SPAN = 4
-MOST_SPANS = 4096
+MOST_SPANS = 16384
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,11 @@ class Fit:
 def fit(own: Times, shift: Times) -> Fit:
     """Takes the fewest knots that predict held-out pulses about as well as any number does."""
     steps, pauses = _breaks(own, shift)
+    most = min(MOST_SPANS, len(own) // FEWEST_IN_A_SPAN)
+    ticks = np.abs(shift[steps + 1] - shift[steps]) <= COARSEST_TICK
+    if ticks.sum() >= 3:
+        # A slowly sampled wave slips by one sample again and again. That is rounding, to be averaged out.
+        steps, most = steps[~ticks], min(most, int(ticks.sum()) // 4)
     drift, offset = _line(own, shift, steps)
     knots = _ends(steps, len(own))
     shifts, errors = _chain(own, shift, knots)
@@ -40,22 +46,19 @@ def fit(own: Times, shift: Times) -> Fit:
     if len(own) < 4 * FEWEST_IN_A_SPAN or np.abs(errors).max() <= ROUNDING:
         return best
     ends = _ends(np.union1d(steps, pauses), len(own))
-    spans, idle = 1, 0
-    while spans <= min(MOST_SPANS, len(own) // FEWEST_IN_A_SPAN) and (idle < 4 or len(own) < 50_000):
+    spans = 1
+    while spans <= most:
         knots = _knots(ends, len(own) // spans)
         shifts, errors = _chain(own, shift, knots)
-        idle += 1
         # Chance alone gains a few parts in the number of pulses.
         if np.mean(errors**2) < np.mean(best.errors**2) * (1 - 4 / len(own)):
-            best, idle = Fit(knots, shifts, drift, offset, steps, errors), 0
-        spans *= 2
+            best = Fit(knots, shifts, drift, offset, steps, errors)
+        spans *= 2 if len(own) < 100_000 else 4
     return best
 
 
-def running_median(values: Times, width: int = 5) -> Times:
+def _running_median(values: Times, width: int = 5) -> Times:
     """Drops lone outliers, and keeps a step as sharp as it was."""
-    if len(values) < width:
-        return np.full(len(values), np.median(values))
     middle: Times = np.sort(sliding_window_view(values, width), axis=1)[:, width // 2]
     return np.pad(middle, width // 2, mode="edge")
 
@@ -69,7 +72,7 @@ def _breaks(own: Times, shift: Times) -> tuple[Indices, Indices]:
     lag = max(1, len(own) // 8)
     level = shift - np.median((shift[lag:] - shift[:-lag]) / (own[lag:] - own[:-lag])) * (own - own[0])
     noise = np.quantile(np.abs(np.diff(level)), 0.9, method="lower")
-    jumps = np.abs(np.diff(running_median(level)))
+    jumps = np.abs(np.diff(_running_median(level)))
     steps = _apart(np.flatnonzero(jumps > SMALLEST_STEP + 5 * noise + WANDER * gaps), len(own), none)
     # A long gap holds any step whole, though the median may place it a pulse or two away.
     steps = np.array([at - 2 + np.abs(np.diff(level[at - 2 : at + 4])).argmax() for at in steps], np.intp)

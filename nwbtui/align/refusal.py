@@ -5,7 +5,7 @@ from typing import Literal
 
 from nwbtui.core.alignment import Alignment
 
-Code = Literal["bad_times", "too_few", "regular", "no_match", "ambiguous", "partial"]
+Code = Literal["bad_times", "too_few", "regular", "no_match", "ambiguous", "step", "partial"]
 
 
 @dataclass(frozen=True)
