@@ -16,7 +16,7 @@ from nwbtui.core.public_json import Shape
 from nwbtui.core.text import command_line
 from nwbtui.dandi.dandiset_yaml import NAME, plan_yaml
 from nwbtui.dandi.names import Asset, read_asset
-from nwbtui.recordings.listing import nwb_files_in, walk
+from nwbtui.recordings.listing import VIDEO_FOLDER, nwb_files_in, walk
 
 Way = Literal["hard_link", "symbolic_link", "copy", "already_there"]
 
@@ -43,12 +43,20 @@ def lay_out(paths: Iterable[Path], folder: Path, identifier: str | None = None) 
     assets = _assets(_sources(paths, folder))
     there = [path for path in sorted(folder.glob("sub-*/*.nwb")) if not path.name.startswith(".")]
     targets, warnings = _targets(assets, folder, there)
+    videos = {
+        target.parent / link: _video(asset, link, target)
+        for asset, target in targets.items()
+        for link in asset.videos
+    }
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise unwritable(folder, error) from None
     if about.text:
         write_whole(folder / NAME, about.text.encode())
+    for target, video in videos.items():
+        if not target.exists():
+            _place(video, target)
     files = [
         Placed(
             source=str(asset.path),
@@ -171,6 +179,21 @@ def _is_version(asset: Asset, other: Path) -> bool:
         return True
 
 
+def _video(asset: Asset, link: str, target: Path) -> Path:
+    """A video takes the same place beside the file that it has now, so that no link need be rewritten."""
+    video, there = asset.path.resolve().parent / link, target.parent / link
+    if not video.is_file():
+        message = f"{asset.path} links to the video {video}, which is not there. Nothing was changed."
+        raise NwbtuiError(
+            "video_missing", message, [f"Put the folder {VIDEO_FOLDER} back beside the NWB file."]
+        )
+    if os.path.lexists(there) and not _same(video, there):
+        message = f"{there} is already there and differs from {video}. Nothing was changed."
+        remedies = [f"Check the file with `nwbtui verify`. If it passes, remove {there} and run this again."]
+        raise NwbtuiError("already_exists", message, remedies)
+    return video
+
+
 def _same(source: Path, target: Path) -> bool:
     filecmp.clear_cache()
     try:
@@ -182,7 +205,7 @@ def _same(source: Path, target: Path) -> bool:
 def _place(source: Path, target: Path) -> Way:
     source = source.resolve()
     try:
-        target.parent.mkdir(exist_ok=True)
+        target.parent.mkdir(parents=True, exist_ok=True)
         with contextlib.suppress(OSError):
             os.link(source, target)
             return "hard_link"
@@ -214,7 +237,7 @@ def _copy(source: Path, target: Path) -> None:
 
 def _linked_warnings(assets: list[Asset]) -> Iterator[str]:
     for asset in assets:
-        if local := [name for name in asset.linked if "://" not in name]:
+        if local := [name for name in asset.linked if "://" not in name and name not in asset.videos]:
             yield (
                 f"{asset.path} links to files that are not inside it and were not laid out: {', '.join(local)}. "
                 "To publish them too, use `dandi organize --files-mode copy --media-files-mode copy "

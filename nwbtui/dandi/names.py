@@ -13,6 +13,7 @@ from nwbtui.core.decode import as_text
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.text import command_line, printable
 from nwbtui.nwb.edit.fields import read_values
+from nwbtui.nwb.videos import kept_videos
 from nwbtui.nwb.view.stored import reading
 
 # DANDI takes a type's modality from the pynwb module that defines it.
@@ -33,7 +34,10 @@ _SAMPLE_KEYS = {"tissue_sample_id": "tis", "slice_id": "slice", "cell_id": "cell
 
 @dataclass(frozen=True)
 class Asset:
-    """What DANDI reads from a file to name it. `linked` are the files, such as videos, that it points to."""
+    """What DANDI reads from a file to name it.
+
+    `linked` are the files that it points to, and `videos` are those of them that nwbtui keeps beside it.
+    """
 
     path: Path
     subject: str
@@ -43,6 +47,7 @@ class Asset:
     object_id: str
     modalities: str
     linked: tuple[str, ...]
+    videos: tuple[str, ...]
 
     @property
     def names(self) -> list[str]:
@@ -88,6 +93,7 @@ def _asset(path: Path, file: h5py.File) -> Asset:
             if isinstance(names := group.get("external_file"), h5py.Dataset)
             for name in np.ravel(names[()])
         ),
+        videos=tuple(link for _, link, record in kept_videos(file) if record),
     )
 
 

@@ -14,8 +14,7 @@ from nwbtui.core.decode import as_text
 from nwbtui.core.errors import FAILED, NwbtuiError, cause_of, unreadable, unwritable
 from nwbtui.core.public_json import Shape
 from nwbtui.core.text import printable
-
-FOLDER = "nwb-videos"
+from nwbtui.recordings.listing import VIDEO_FOLDER
 
 
 class KeptVideo(Shape):
@@ -37,7 +36,7 @@ class KeptVideo(Shape):
         """The way to it from the NWB file's folder. It is named by its content, so no video replaces another."""
         name = Path(self.name)
         stem, suffix = (re.sub(r"[^\w.-]+", "_", each) for each in (name.stem[:60], name.suffix.lower()))
-        return f"{FOLDER}/{stem.lstrip('.')}-{self.sha256[:12]}{suffix}"
+        return f"{VIDEO_FOLDER}/{stem.lstrip('.')}-{self.sha256[:12]}{suffix}"
 
     def fault_of(self, path: Path) -> str | None:
         """How the file at `path` is not this video, as a clause."""
@@ -83,7 +82,7 @@ def kept_videos(file: Any) -> Iterator[tuple[Any, str, KeptVideo | None]]:
             (link,) = map(as_text, series["external_file"][:])
         except (KeyError, OSError, ValueError, TypeError, RuntimeError):
             continue
-        if link.startswith(f"{FOLDER}/"):
+        if link.startswith(f"{VIDEO_FOLDER}/"):
             record = None
             with contextlib.suppress(KeyError, OSError, ValueError):
                 record = KeptVideo.from_json(as_text(series.attrs["comments"]))
@@ -92,7 +91,7 @@ def kept_videos(file: Any) -> Iterator[tuple[Any, str, KeptVideo | None]]:
 
 def video_problems(path: Path, file: Any) -> Iterator[str]:
     for _, link, record in kept_videos(file):
-        if fault := record.fault_of(path.parent / link) if record else "has lost its checksum":
+        if fault := record.fault_of(path.resolve().parent / link) if record else "has lost its checksum":
             yield f"The video {link}, which belongs beside {path.name}, {fault}."
 
 

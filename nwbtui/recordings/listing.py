@@ -12,6 +12,9 @@ from nwbtui.core.errors import NwbtuiError, unreadable
 from nwbtui.core.folder import is_litter as is_litter
 from nwbtui.core.outputs import ZARR_ENDING
 
+# Where videos are kept beside NWB files. It is output, so no search goes into it.
+VIDEO_FOLDER = "nwb-videos"
+
 
 def natural(name: str) -> list[tuple[int, int | str]]:
     """A sort key that puts CH2 before CH10."""
@@ -118,7 +121,7 @@ def walk(
 
 
 def is_searched(name: str) -> bool:
-    return not (name.startswith(".") or name.endswith(ZARR_ENDING))
+    return not (name.startswith(".") or name.endswith(ZARR_ENDING) or name == VIDEO_FOLDER)
 
 
 def nwb_files_in(listing: Listing) -> list[Path]:

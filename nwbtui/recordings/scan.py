@@ -131,12 +131,12 @@ def find_one(path: Path, options: Options | None = None) -> Found:
 
 
 def _around(path: Path) -> Found | None:
-    """A pose file in an Open Ephys folder is itself; any other file there stands for the recording."""
+    """A pose or photometry file in an Open Ephys folder is itself; any other file there stands for the recording."""
     if path.is_file() and (match := _recognised(path)):
         return Found.of(match)
-    for reader in FORMATS:
-        if whole := reader.widen(path):
-            return Found(whole, reader)
+    wholes = [Found(whole, reader) for reader in FORMATS if (whole := reader.widen(path))]
+    if wholes:
+        return next((each for each in wholes if each.path == path), wholes[0])
     match = match_around(path)
     return Found.of(match) if match else None
 

@@ -14,6 +14,7 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.dandi.dandiset import lay_out
 from nwbtui.dandi.names import MODALITIES
 from nwbtui.nwb.edit.fields import write_values
+from nwbtui.nwb.videos import KeptVideo
 from tests.running import convert_here, state_of
 
 NAME = "sub-m7/sub-m7_ses-day1_ecephys.nwb"
@@ -155,6 +156,22 @@ def test_linked_videos_are_named_with_the_commands(make, out, capsys):
     assert run(["dandiset", str(source), "-o", str(out)]) == 0
     said = capsys.readouterr().out
     assert "../camera 1.avi" in said and f"dandi validate {out}" in said and f"dandi upload {out}" in said
+
+
+def test_a_video_that_is_kept_beside_its_file_is_laid_out_with_it(make, out, tmp_path):
+    (video := tmp_path / "face.mp4").write_bytes(b"frames")
+    source, record = make(types=("ImageSeries",)), KeptVideo.of(video)
+    with h5py.File(source, "r+") as file:
+        file["acquisition/ImageSeries/external_file"] = [record.link]
+        file["acquisition/ImageSeries"].attrs["comments"] = record.to_json()
+    with pytest.raises(NwbtuiError, match="which is not there"):
+        lay_out([source], out)
+    assert not list(out.glob("sub-*"))
+    record.keep(video, source.parent)
+    for _ in range(2):
+        layout = lay_out([source], out, "000123")
+        assert (Path(layout.files[0].path).parent / record.link).read_bytes() == b"frames"
+        assert not [warning for warning in layout.warnings if "face" in warning]
 
 
 @pytest.mark.skipif(not shutil.which("dandi"), reason="there is no dandi on PATH")

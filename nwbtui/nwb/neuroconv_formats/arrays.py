@@ -36,7 +36,10 @@ def list_arrays(added: Added, readers: Mapping[str, Reader]) -> None:
             if samples:
                 added.scales[path.rpartition("/")[0]] = _scales(container)
             if builder.name == "external_file":
-                added.unverified.append(f"the frames of {reader.place.name}, which are linked and not held")
+                if data[0] not in [record.link for _, record in added.videos]:
+                    added.unverified.append(
+                        f"the frames of {reader.place.name}, which are linked and not held"
+                    )
             elif _is_array(builder, data):
                 rows = _rows(builder, data, reader)
                 if rows is None:

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from nwbtui.core.decode import as_text
 from nwbtui.core.text import printable
+from nwbtui.nwb.videos import KeptVideo
 from nwbtui.recordings.model import Column, Events, Experiment, Part, Regular, Rows, Series, Spikes
 from nwbtui.recordings.rows import ComputedRows, array_rows
 
@@ -19,7 +21,7 @@ Scales = dict[str, float]
 class Added(Part):
     """What `interfaces.expand` leaves in place of the parts: an NWB file in memory, and its arrays by path.
 
-    `holders` has the series that each streamed array belongs to.
+    `holders` has the series that each streamed array belongs to. `videos` are to be kept beside the file.
     """
 
     nwbfile: Any = None
@@ -28,6 +30,7 @@ class Added(Part):
     tables: dict[str, Rows] = field(default_factory=dict)
     scales: dict[str, Scales] = field(default_factory=dict)
     unverified: list[str] = field(default_factory=list)
+    videos: list[tuple[Path, KeptVideo]] = field(default_factory=list)
 
 
 @dataclass

@@ -110,6 +110,8 @@ class Draft:
 
     def _structure(self, start: datetime) -> Any:
         # A link to a video counts from the folder that holds the output.
+        for video, record in self.contents.added.videos if self.contents.added else ():
+            record.keep(video, self.target.parent)
         return build_structure(
             self.experiment, self.contents, self.layouts, start, self.target.parent, self.streams, self.clocks
         )

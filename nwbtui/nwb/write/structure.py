@@ -118,8 +118,9 @@ def _taken_over(added: Added, layouts: Mapping[str, Layout], start: datetime, fo
     nwbfile.fields.update(session_start_time=start, timestamps_reference_time=start)
     for path, series in added.holders.items():
         series.fields[path.rpartition("/")[2]] = _empty(layouts[path])
+    kept = {record.link for _, record in added.videos}
     for each in nwbfile.all_children():
-        if each.fields.get("external_file") is not None:
+        if each.fields.get("external_file") is not None and each.external_file[0] not in kept:
             each.fields["external_file"] = [_link(Path(video), folder) for video in each.external_file]
     return nwbfile
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from nwbtui.recordings.sources.model import Column, EventTable, Options, Source,
 class Photometry:
     """Times are seconds from the first sample. `trains` are the onsets of each digital input that has pulses."""
 
+    stream: str
     files: list[Path]
     rate: float
     seconds: float
@@ -35,31 +37,26 @@ class Photometry:
 
 @dataclass(frozen=True)
 class DigitalInput:
-    """Its `levels` at `times`. `number` is the one that the acquisition software shows."""
+    """The changes of one input, with the first row in each new state. Its `number` is as its software shows it."""
 
     number: int
-    levels: np.ndarray
     times: np.ndarray
+    states: np.ndarray
+    rows: np.ndarray
+    onsets: np.ndarray
 
-    @property
-    def changes(self) -> np.ndarray:
-        return np.flatnonzero(self.levels[1:] != self.levels[:-1]) + 1
-
-    @property
-    def onsets(self) -> np.ndarray:
-        """A pulse began between two samples, so their midpoint is the estimate that has no bias."""
-        rises = self.changes[self.levels[self.changes] > 0]
-        return (self.times[rises - 1] + self.times[rises]) / 2
+    @classmethod
+    def sampled(cls, number: int, levels: np.ndarray, times: np.ndarray) -> Self:
+        """A pulse began between two samples, so their midpoint is the estimate of its onset that has no bias."""
+        rows = np.flatnonzero(levels[1:] != levels[:-1]) + 1
+        rises = rows[levels[rows] > 0]
+        return cls(number, times[rows], levels[rows], rows, (times[rises - 1] + times[rises]) / 2)
 
 
 def edges_of(stream: str, inputs: list[DigitalInput]) -> list[EventTable]:
     """One table with the columns that every stream's edges have, or none if no input changes."""
-    found = [
-        (each.times[at], np.full(len(at), each.number), each.levels[at], at)
-        for each in inputs
-        for at in [each.changes]
-    ]
-    if not any(len(times) for times, *_ in found):
+    found = [(each.times, np.full(len(each.times), each.number), each.states, each.rows) for each in inputs]
+    if not any(len(each.times) for each in inputs):
         return []
     times, lines, states, rows = map(np.concatenate, zip(*found, strict=True))
     order = np.argsort(times, kind="stable")
@@ -123,9 +120,10 @@ class Photometer:
         return [
             recording.Experiment(
                 sources=set(found.files),
-                series=list(map(_series, found.traces)),
-                events=list(map(_events, found.tables)),
+                series=[_series(each, found.stream) for each in found.traces],
+                events=[_events(each, found.stream) for each in found.tables],
                 settings={each.name: each.text for each in found.texts},
+                streams=[recording.StreamClock(found.stream, found.rate)],
             )
         ]
 
@@ -143,12 +141,23 @@ class Photometer:
         )
 
 
-def _series(trace: Trace) -> recording.Series:
+def _series(trace: Trace, stream: str) -> recording.Series:
     times = trace.times if isinstance(trace.times, recording.Regular) else array_rows(trace.times)
     samples = array_rows(trace.samples[:, np.newaxis])
-    return recording.Series(trace.name, trace.description, samples, times, [trace.gain], trace.unit)
+    return recording.Series(
+        trace.name,
+        trace.description,
+        samples,
+        times,
+        [trace.gain],
+        trace.unit,
+        stream=stream,
+        channels=[trace.name],
+    )
 
 
-def _events(table: EventTable) -> recording.Events:
+def _events(table: EventTable, stream: str) -> recording.Events:
     columns = {name: recording.Column(each.description, each.values) for name, each in table.columns.items()}
-    return recording.Events(table.name, table.description, table.times, columns)
+    return recording.Events(
+        table.name, table.description, table.times, columns, stream, has_lines="line" in columns
+    )

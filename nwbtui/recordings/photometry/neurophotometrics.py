@@ -13,6 +13,7 @@ from nwbtui.core.evidence import Claim
 from nwbtui.core.public_json import Question
 from nwbtui.core.text import count
 from nwbtui.recordings.catalogue.entry import read_at
+from nwbtui.recordings.photometry.input_table import KEY, inputs_beside
 from nwbtui.recordings.photometry.model import DigitalInput, Photometer, Photometry, edges_of
 from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.sources.model import Column, EventTable, Options, Text, Trace
@@ -49,7 +50,7 @@ def read_neurophotometrics(path: Path, options: Options, ledger: Ledger) -> Phot
         raise malformed(path, f"its {clock} does not rise from row to row, or a row has no {state}")
     step, unit = float(np.median(np.diff(stamps))), UNITS.get(str(options.get("time_unit", "")).lower())
     times = (stamps - stamps[0]) * (unit or 1.0)
-    found = Photometry([path], 1 / (step * (unit or 1.0)), float(times[-1]))
+    found = Photometry(STREAM, [path], 1 / (step * (unit or 1.0)), float(times[-1]))
     if not unit and (step >= 1 or "time_unit" in options):
         prompt = f"The frames of {path.name} are {step:.4g} apart in its {clock}. In what unit?"
         found.questions.append(Question(field="time_unit", prompt=prompt, choices=list(UNITS)))
@@ -58,9 +59,14 @@ def read_neurophotometrics(path: Path, options: Options, ledger: Ledger) -> Phot
     ]
     _add_traces(found, table, regions, states & sum(LEDS.values()), times)
     inputs = [
-        DigitalInput(number, (table[name].to_numpy() if name in table else states & bit) > 0, times)
+        DigitalInput.sampled(number, (table[name].to_numpy() if name in table else states & bit) > 0, times)
         for number, (name, bit) in enumerate(INPUTS.items())
     ]
+    if apart := inputs_beside(path, stamps, _computer_times(table), options, ledger):
+        found.files.append(apart.path)
+        found.texts.append(Text(apart.path.name, apart.text))
+        # These have the moment of each edge, where a frame has only the state.
+        inputs = [apart.input(each.number, float(stamps[0]), times) or each for each in inputs]
     found.trains = {f"input_{each.number}": each.onsets for each in inputs}
     found.tables = [*edges_of(STREAM, inputs), _frames(path, table.drop(columns=regions), times)]
     if skipped := int((np.diff(table["FrameCounter"].to_numpy()) - 1).clip(0).sum()):
@@ -85,6 +91,10 @@ def _add_traces(
             about = f"The mean brightness of the region {region}, with {' and '.join(leds) or 'no LED'} lit."
             found.traces.append(Trace(name, about, table[region].to_numpy(float)[rows], times[rows], "a.u."))
     found.channels = len(found.traces)
+
+
+def _computer_times(table: "pd.DataFrame") -> np.ndarray | None:
+    return table["ComputerTimestamp"].to_numpy(float) if "ComputerTimestamp" in table else None
 
 
 def _frames(path: Path, table: "pd.DataFrame", times: np.ndarray) -> EventTable:
@@ -127,5 +137,5 @@ def _table(path: Path, ledger: Ledger) -> "pd.DataFrame":
 
 
 NEUROPHOTOMETRICS = Photometer(
-    "neurophotometrics", STREAM, ".csv", is_neurophotometrics, read_neurophotometrics, ("time_unit",)
+    "neurophotometrics", STREAM, ".csv", is_neurophotometrics, read_neurophotometrics, ("time_unit", KEY)
 )

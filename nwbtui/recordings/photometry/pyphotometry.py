@@ -92,7 +92,9 @@ def read_ppd(path: Path, options: Options, ledger: Ledger) -> Photometry:
     if cycles < 1:
         raise malformed(path, "it holds no samples")
     words = np.frombuffer(content, "<u2", cycles * width, begins).reshape(cycles, width)
-    found = Photometry([path], rate, cycles / rate, _start(path, header), channels=len(mode.detectors))
+    found = Photometry(
+        STREAM, [path], rate, cycles / rate, _start(path, header), channels=len(mode.detectors)
+    )
     found.texts, found.claims = [Text(f"{path.name} header", text)], _claims(path, header)
     inputs = []
     for slot, detector in enumerate(mode.detectors):
@@ -114,7 +116,7 @@ def read_ppd(path: Path, options: Options, ledger: Ledger) -> Photometry:
             found.traces.append(
                 Trace(name, f"Digital input {slot + 1}: 1 while it is high.", levels, times, "n.a.")
             )
-            inputs.append(DigitalInput(slot + 1, levels, times.start + np.arange(cycles) / rate))
+            inputs.append(DigitalInput.sampled(slot + 1, levels, times.start + np.arange(cycles) / rate))
             found.trains[name] = inputs[-1].onsets
     found.tables = edges_of(STREAM, inputs)
     _account_for(path, header, words, spare, ledger)

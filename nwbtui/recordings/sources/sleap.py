@@ -113,4 +113,4 @@ def _in_order(dataset: Any, axes: list[str]) -> np.ndarray:
     return dataset[()].transpose([stored.index(axis) for axis in axes])
 
 
-SLEAP = SourceFormat("sleap", "SLEAP analysis file", is_sleap, read_sleap, (*KEYS, "video"))
+SLEAP = SourceFormat("sleap-analysis", "SLEAP analysis file", is_sleap, read_sleap, (*KEYS, "video"))
