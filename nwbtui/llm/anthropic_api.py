@@ -16,6 +16,7 @@ _ENDINGS: dict[str | None, Ending] = {
     "max_tokens": "too_long",
     "model_context_window_exceeded": "too_long",
     "refusal": "refused",
+    "schema_enforcement_failed": "failed",
 }
 
 
@@ -51,6 +52,7 @@ async def messages(
             elif event.type == "message_stop":
                 content = event.message.content
                 reply.ending = _ENDINGS.get(event.message.stop_reason, "cut")
+                reply.reason = str(event.message.stop_reason)
                 reply.raw = list(content)
                 reply.calls = [
                     Call(each.id, each.name, json.dumps(each.input))

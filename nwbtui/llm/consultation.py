@@ -60,7 +60,7 @@ class Consultation:
                     cause, asked_wait = self._judge(error)
                     wait = max(wait, asked_wait)
                 else:
-                    if not (cause := _fault_of(reply, prompt)):
+                    if not (cause := _fault_of(reply, prompt, self._quoted(reply.reason))):
                         return reply
                 finally:
                     self.tokens.sent += reply.tokens.sent
@@ -73,20 +73,22 @@ class Consultation:
     def _judge(self, error: Exception) -> tuple[str, float]:
         """The cause, and how long the server asks us to wait. Raises if another try cannot help."""
         status = getattr(error, "status_code", 200)
+        body = getattr(error, "body", None)
+        body = body.get("error", body) if isinstance(body, dict) else body
+        said = body if isinstance(body, dict) else {"message": body}
+        detail = self._quoted(str(said.get("message") or ""))
         if status == 200:
+            if isinstance(body, dict) and said.get("type") != "overloaded_error":
+                raise ModelFailure(f"the server gave up{detail}") from None
             if "Connection" in type(error).__name__:
                 return f"{self.model.host} cannot be reached", 0
             return "its reply was cut off or garbled", 0
         if status in (401, 403):
             # The server's own words here often repeat part of the key.
             raise ModelFailure(f"the server did not accept the key (HTTP {status})") from None
-        if status < 500 and status not in (408, 409, 429):
-            body = getattr(error, "body", None)
-            body = body.get("error", body) if isinstance(body, dict) else body
-            words = self.model.redacted(
-                str(body.get("message", "") if isinstance(body, dict) else body or "")
-            )
-            detail = f" ({printable(cause_of(Exception(words))).rstrip('.')})" if words.strip() else ""
+        # An account with no credit gets the status of a rate limit, though no wait mends it.
+        spent = "insufficient_quota" in (said.get("code"), said.get("type"))
+        if spent or (status < 500 and status not in (408, 409, 429)):
             raise ModelFailure(f"the server answered HTTP {status}{detail}") from None
         asked = getattr(getattr(error, "response", None), "headers", {}).get("retry-after", "")
         wait = float(asked) if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", asked) else 0
@@ -94,9 +96,16 @@ class Consultation:
             f" and asked for a wait of {wait:g} s" if wait else ""
         ), wait
 
+    def _quoted(self, words: str) -> str:
+        """The server's own words, to end a clause with."""
+        words = self.model.redacted(words)
+        return f" ({printable(cause_of(Exception(words))).rstrip('.')})" if words.strip() else ""
 
-def _fault_of(reply: Reply, prompt: Prompt) -> str:
+
+def _fault_of(reply: Reply, prompt: Prompt, detail: str) -> str:
     """Why a reply calls for another try, if it does. Raises if another try cannot help."""
+    if reply.ending == "failed":
+        raise ModelFailure(f"the server gave up{detail}")
     if reply.ending == "refused":
         raise ModelFailure("it declined to answer")
     if reply.ending == "too_long" and (prompt.schema or reply.calls or not reply.text):

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from nwbtui.core.chat import Tokens
 
-Ending = Literal["done", "too_long", "refused", "cut"]
+Ending = Literal["done", "too_long", "refused", "cut", "failed"]
 # Is given all of a reply's text so far, which starts afresh with each try.
 Listener = Callable[[str], None]
 
@@ -36,11 +36,15 @@ class Call(NamedTuple):
 
 @dataclass
 class Reply:
-    """`raw` is the reply in the provider's own form, which must go back with the results of its calls."""
+    """`raw` is the reply in the provider's own form, which must go back with the results of its calls.
+
+    `reason` is the server's own, where it says that the reply failed.
+    """
 
     text: str = ""
     calls: list[Call] = field(default_factory=list)
     ending: Ending = "cut"
+    reason: str = ""
     raw: list[Any] = field(default_factory=list)
     tokens: Tokens = field(default_factory=Tokens)
 

@@ -1,5 +1,6 @@
 """One streamed request to OpenAI's Responses API, or to a server that speaks Chat Completions."""
 
+import re
 from typing import Any
 
 import httpx2
@@ -46,6 +47,9 @@ async def responses(
                 heard(reply.text)
             elif event.type in ("response.completed", "response.incomplete"):
                 _finish(reply, event.response)
+            elif event.type in ("response.failed", "error"):
+                error = event if event.type == "error" else event.response.error
+                reply.ending, reply.reason = "failed", error.message if error else ""
 
 
 def _finish(reply: Reply, response: Any) -> None:
@@ -72,12 +76,14 @@ async def chat(
         options["tools"] = [{"type": "function", "function": tool._asdict()} for tool in prompt.tools]
     if prompt.schema:
         options["response_format"] = {"type": "json_schema", "json_schema": _named(prompt.schema)}
-    calls: dict[int, Call] = {}
+    calls: list[Call] = []
+    # Where the call that each index last began is. Ollama gives several calls one index, and each its own id.
+    places: dict[int, int] = {}
     refused = False
+    options["max_completion_tokens" if _is_openais(model) else "max_tokens"] = model.max_tokens
     async with await _client(model, http).chat.completions.create(
         model=model.name,
         messages=_messages(prompt),
-        max_tokens=model.max_tokens,
         stream=True,
         stream_options={"include_usage": True},
         **options,
@@ -93,15 +99,24 @@ async def chat(
                     reply.text += choice.delta.content
                     heard(reply.text)
                 for part in choice.delta.tool_calls or ():
-                    call = calls.get(part.index, Call(part.id or f"call_{part.index}", "", ""))
+                    if part.index not in places or (part.id and part.id != calls[places[part.index]].id):
+                        places[part.index] = len(calls)
+                        calls.append(Call(part.id or f"call_{part.index}", "", ""))
+                    call = calls[places[part.index]]
                     if more := part.function:
-                        calls[part.index] = Call(
+                        calls[places[part.index]] = Call(
                             call.id, more.name or call.name, call.arguments + (more.arguments or "")
                         )
                 refused = refused or bool(choice.delta.refusal)
                 if choice.finish_reason:
                     reply.ending = "refused" if refused else _ENDINGS.get(choice.finish_reason, "done")
-    reply.calls = list(calls.values())
+    reply.calls = calls
+
+
+def _is_openais(model: ModelSetting) -> bool:
+    """OpenAI's reasoning models refuse `max_tokens`, and some local servers know nothing else."""
+    name = model.name.rpartition("/")[2]
+    return model.host.endswith(("openai.com", "openai.azure.com")) or bool(re.match(r"o\d|gpt-[5-9]", name))
 
 
 def _messages(prompt: Prompt) -> list[Any]:

@@ -11,7 +11,7 @@ KEY = "sk-test-5f0c1e7d9a3b4c68"
 
 @dataclass
 class Turn:
-    """`ending` is done, refused, too_long, cut, garbled or trickle. Halfway through, `pause` is called."""
+    """`ending` is done, refused, too_long, cut, garbled, trickle, failed or error. Halfway, `pause` is called."""
 
     text: str = ""
     calls: list = field(default_factory=list)
@@ -19,6 +19,8 @@ class Turn:
     status: int = 200
     headers: dict = field(default_factory=dict)
     pause: object = None
+    code: str | None = None
+    one_index: bool = False
 
     @property
     def pieces(self):
@@ -44,7 +46,7 @@ def messages(turn):
         yield {"type": "content_block_start", "index": index, "content_block": block}
         yield from ({"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas)
         yield {"type": "content_block_stop", "index": index}
-    reason = {"refused": "refusal", "too_long": "max_tokens"}.get(
+    reason = {"refused": "refusal", "too_long": "max_tokens", "failed": "schema_enforcement_failed"}.get(
         turn.ending, "tool_use" if turn.calls else "end_turn"
     )
     yield {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": {"output_tokens": 10}}
@@ -62,6 +64,13 @@ def responses(turn):
             {"type": "function_call", "call_id": f"c{at}", "name": name, "arguments": json.dumps(arguments)}
         )
     response = {"id": "r", "output": output, "usage": {"input_tokens": 100, "output_tokens": 10}}
+    error = {"code": "server_error", "message": f"No capacity for {KEY}."}
+    if turn.ending == "failed":
+        yield {"type": "response.failed", "response": response | {"error": error}}
+        return
+    if turn.ending == "error":
+        yield {"type": "error", **error}
+        return
     if turn.ending == "too_long":
         response["incomplete_details"] = {"reason": "max_output_tokens"}
     yield {
@@ -73,13 +82,19 @@ def responses(turn):
 def completions(turn):
     deltas = [{"role": "assistant"}, *({"content": piece} for piece in turn.pieces)]
     for at, (name, arguments) in enumerate(turn.calls):
-        text = json.dumps(arguments)
+        text, index = json.dumps(arguments), 0 if turn.one_index else at
         deltas.append(
-            {"tool_calls": [{"index": at, "id": f"c{at}", "function": {"name": name, "arguments": text[:1]}}]}
+            {
+                "tool_calls": [
+                    {"index": index, "id": f"c{at}", "function": {"name": name, "arguments": text[:1]}}
+                ]
+            }
         )
-        deltas.append({"tool_calls": [{"index": at, "function": {"arguments": text[1:]}}]})
+        deltas.append({"tool_calls": [{"index": index, "function": {"arguments": text[1:]}}]})
     deltas += [{"refusal": "No."}] if turn.ending == "refused" else []
     yield from ({"choices": [{"index": 0, "delta": delta}]} for delta in deltas)
+    if turn.ending == "error":
+        yield {"error": {"type": "server_error", "message": f"No capacity for {KEY}."}}
     reason = "length" if turn.ending == "too_long" else "tool_calls" if turn.calls else "stop"
     yield {"choices": [{"index": 0, "delta": {}, "finish_reason": reason}]}
     yield {"choices": [], "usage": {"prompt_tokens": 100, "completion_tokens": 10}}
@@ -100,7 +115,9 @@ class Handler(BaseHTTPRequestHandler):
             if turn.status == 200:
                 self.stream(turn)
             else:
-                self.wfile.write(json.dumps({"error": {"message": f"Something about {KEY}"}}).encode())
+                self.wfile.write(
+                    json.dumps({"error": {"message": f"Something about {KEY}", "code": turn.code}}).encode()
+                )
 
     def stream(self, turn):
         apis = {"/v1/messages": messages, "/v1/responses": responses, "/v1/chat/completions": completions}

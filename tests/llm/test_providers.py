@@ -86,6 +86,7 @@ def test_passing_faults_are_tried_again(provider, store, session, said):
     [
         (Turn(status=500), 5, "HTTP 500, after 5 tries"),
         (Turn(status=429, headers={"Retry-After": "3600"}), 1, "a wait of 3600 s"),
+        (Turn(status=429, code="insufficient_quota"), 1, "HTTP 429 (Something about [key])"),
         (Turn(status=401), 1, "did not accept the key"),
         (Turn(status=400), 1, "Something about [key]"),
         (Turn(status=307, headers={"Location": "/v1/messages"}), 1, "HTTP 307"),
@@ -103,6 +104,42 @@ def test_a_failure_is_told_and_changes_nothing(provider, store, session, said, t
     assert len(provider.requests) == tries
     assert cause in said()[-1] and "Carrying on without it" in said()[-1]
     assert store.get(session.id).metadata == session.metadata
+
+
+@pytest.mark.parametrize(
+    ("api", "ending", "reason"),
+    [
+        ("responses", "failed", "No capacity for [key]"),
+        ("responses", "error", "No capacity for [key]"),
+        ("chat", "error", "No capacity for [key]"),
+        ("messages", "failed", "schema_enforcement_failed"),
+    ],
+)
+def test_a_server_that_gives_up_is_not_asked_again(api, provider, store, session, said, ending, reason):
+    provider.script = [Turn('{"facts"', ending=ending)]
+    assert not extract(store, session.id)
+    assert len(provider.requests) == 1 and f"the server gave up ({reason})" in said()[-1]
+
+
+@pytest.mark.parametrize("api", ["chat"])
+def test_calls_with_one_index_and_their_own_ids_are_two(api, provider, store, session):
+    provider.script = [Turn(calls=[("notes", {}), ("dataset", {})], one_index=True), Turn("Read.")]
+    assert converse(store, session.id, "What is there?")
+    calls = provider.requests[1]["messages"][-3]["tool_calls"]
+    assert [(each["id"], *each["function"].values()) for each in calls] == [
+        ("c0", "notes", "{}"),
+        ("c1", "dataset", "{}"),
+    ]
+
+
+@pytest.mark.parametrize("api", ["chat"])
+@pytest.mark.parametrize(("name", "limit"), [("o3-mini", "max_completion_tokens"), ("olmo2", "max_tokens")])
+def test_each_model_gets_the_limit_that_it_takes(api, provider, store, session, name, limit):
+    save_settings({"model": {"name": name}})
+    assert converse(store, session.id, "Hello?")
+    assert {key: value for key, value in provider.requests[0].items() if key.startswith("max_")} == {
+        limit: 4096
+    }
 
 
 def test_the_deadline_ends_a_trickle(provider, store, session, said):
