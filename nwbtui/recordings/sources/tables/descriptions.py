@@ -1,13 +1,13 @@
 """What a table's columns mean, from the recipe or from the JSON file that BIDS puts beside it."""
 
 import json
-from collections.abc import Mapping
 from pathlib import Path
 
 from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.sources.model import Options, Source
+from nwbtui.recordings.sources.settings import pairs
 from nwbtui.recordings.sources.tables.layout import Table
-from nwbtui.recordings.sources.text_files import text_of, unusable
+from nwbtui.recordings.sources.text_files import text_of
 
 _LARGEST = 1_000_000
 
@@ -15,12 +15,9 @@ _LARGEST = 1_000_000
 def described(source: Source, table: Table, options: Options, ledger: Ledger) -> dict[str, str]:
     """By head. A JSON file that is used joins the source's files."""
     found = _beside(source, table, ledger)
-    given = options.get("descriptions") or {}
-    if not isinstance(given := _parsed(given) if isinstance(given, str) else given, Mapping):
-        raise unusable(source.path, "its `descriptions` do not name columns", "Give them as {column: text}.")
-    for name, text in given.items():
+    for name, text in pairs(source.path, options, "descriptions").items():
         if head := table.head_named(name):
-            found[head] = str(text)
+            found[head] = text
         else:
             source.warnings.append(f'{source.path.name} has no column "{name}" to describe.')
     return found

@@ -2,20 +2,22 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
 
+from nwbtui.core.outputs import stamp_of
+from nwbtui.recordings.catalogue.tested import UNPROVEN, held_in_full
 from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.sources.model import Column, EventTable, IntervalTable, Options, Source, SourceFormat
+from nwbtui.recordings.sources.settings import NONE
 from nwbtui.recordings.sources.tables import heads
 from nwbtui.recordings.sources.tables.cells import moment, typed
 from nwbtui.recordings.sources.tables.descriptions import described
 from nwbtui.recordings.sources.tables.layout import WORKBOOKS, Table, first_rows, read_tables
 from nwbtui.recordings.sources.tables.pairs import spans_of, status_head
 from nwbtui.recordings.sources.tables.times import (
-    NONE,
     Times,
     Unclear,
     column_given,
@@ -42,9 +44,12 @@ MOST_LABELS = 100
 
 
 def kind_of(path: Path) -> str | None:
-    """ "trials" or "events", if the top of the file shows either."""
-    if path.suffix.lower() not in SUFFIXES:
-        return None
+    """The format, trials or events, if the top of the file shows either."""
+    return _kind_at(path, stamp_of(path)) if path.suffix.lower() in SUFFIXES else None
+
+
+@lru_cache(maxsize=64)
+def _kind_at(path: Path, stamp: object) -> str | None:
     return next(filter(None, (_kind(table, path.stem) for table in first_rows(path))), None)
 
 
@@ -99,8 +104,10 @@ def read(kind: str, path: Path, options: Options, ledger: Ledger) -> Source:
         return source
     if path.suffix.lower() in WORKBOOKS:
         ledger.left_behind(path, f"only the values of its worksheet {sheet} are copied")
-    else:
+    elif held_in_full(kind):
         ledger.converted(path)
+    else:
+        ledger.left_behind(path, UNPROVEN)
     return source
 
 

@@ -1,6 +1,5 @@
 """Which columns of a table are its times, and those times in seconds."""
 
-import json
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -10,13 +9,13 @@ import numpy as np
 from nwbtui.core.public_json import Question
 from nwbtui.core.text import clip_words
 from nwbtui.recordings.sources.model import Options
+from nwbtui.recordings.sources.settings import NONE, listed
 from nwbtui.recordings.sources.tables import heads
 from nwbtui.recordings.sources.tables.cells import BLANKS, clock_seconds, digits, is_figure, moment
 from nwbtui.recordings.sources.tables.layout import Table
 from nwbtui.recordings.sources.text_files import unusable
 from nwbtui.recordings.sources.time_units import ticks_per_second, unit_question
 
-NONE = "none"
 _NO_TIME = BLANKS | {"none", "-", "--", "nat"}
 
 
@@ -41,17 +40,6 @@ class Times:
         if self.duration:
             return self.seconds[self.start] + self.seconds[self.duration]
         return self.seconds[self.stop] if self.stop else None
-
-
-def listed(value: object) -> list[str]:
-    """A recipe gives a list, and a person types one with commas."""
-    if isinstance(value, str):
-        try:
-            value = json.loads(value) if value.startswith("[") else value.split(",")
-        except ValueError:
-            value = value.strip("[]").split(",")
-    items = value if isinstance(value, list | tuple) else [value]
-    return [name for item in items if (name := str(item).strip()) and name.lower() != NONE]
 
 
 def figure_heads(table: Table) -> list[str]:

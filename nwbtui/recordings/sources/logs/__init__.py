@@ -1,0 +1,1 @@
+"""The logs that task controllers write."""
