@@ -49,6 +49,11 @@ class Proof(Shape):
         except (OSError, ValueError, RecursionError):
             return None
 
+    def covers(self, path: Path) -> bool:
+        if self.only is None:
+            return path.is_relative_to(self.folder)
+        return any(path == Path(self.folder, name) for name in self.only)
+
     @property
     def original(self) -> str:
         if self.only is None:
@@ -119,7 +124,7 @@ def may_delete(outputs: Sequence[Output], original: Path) -> MayDelete:
         return MayDelete()
     name, proof = next(iter(proofs.items()))
     folder, rest = Path(proof.folder), paths[name].with_name(proof.rest)
-    if not original.is_relative_to(folder) or (proof.only is not None and original == folder):
+    if not proof.covers(original):
         return MayDelete(reason=f"{rest} was proved against {proof.original}, and not {original}. {_AGAIN}")
     if lapsed := next((output for output in outputs if output.lapsed), None):
         reason = f"{lapsed.path} was changed, moved or deleted. Keep the original, and convert it again."

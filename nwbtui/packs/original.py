@@ -17,22 +17,26 @@ class Original:
     folder: Path | None
 
     @classmethod
-    def at(cls, source: Path) -> "Original":
-        return cls(source, source.resolve() if os.path.isdir(source) else None)  # noqa: PTH112
-
-    @classmethod
-    def of(cls, nwb_path: Path) -> "Original":
-        """Where it lay when the file was converted."""
+    def of(cls, nwb_path: Path, source: Path | None) -> "Original":
+        """With no `source`, it is where it lay when the file was converted."""
         try:
             nwb_path.stat()
         except (OSError, ValueError) as error:
             raise unreadable(nwb_path, error) from None
         saved = SavedReport.read(report_path_of(nwb_path.resolve()))
-        if not (saved and saved.session):
+        session = saved.session if saved else None
+        if source and not os.path.isdir(source):  # noqa: PTH112 - never raises
+            return cls(source, None)
+        if source:
+            # The folder may hold other recordings too. The end of the old path tells which is meant.
+            names = Path(session.dataset.dataset_path).parts if session else ()
+            places = (source.joinpath(*names[first:]) for first in range(1, len(names)))
+            return cls(next(filter(os.path.exists, places), source), source.resolve())
+        remedies = ["Give the session's folder with --source."]
+        if not session:
             message = f"There is no report beside {nwb_path} to say where its recording is."
-            raise NwbtuiError("no_source", message, ["Give the session's folder with --source."])
-        recording, folder = saved.session.dataset.dataset_path, saved.session.folder
-        if not os.path.lexists(recording):
+            raise NwbtuiError("no_source", message, remedies)
+        if not os.path.lexists(recording := session.dataset.dataset_path):
             message = f"{nwb_path} was converted from {recording}, which is no longer there."
-            raise NwbtuiError("no_source", message, ["Give the session's folder with --source."])
-        return cls(Path(recording), Path(folder) if folder else None)
+            raise NwbtuiError("no_source", message, remedies)
+        return cls(Path(recording), Path(session.folder) if session.folder else None)

@@ -36,7 +36,7 @@ def pack_here(
 ) -> Packed:
     from nwbtui.packs.write import pack
 
-    original = Original.at(source) if source else Original.of(path)
+    original = Original.of(path, source)
     return pack(path, original, _Shown(show), tell, overwrite)
 
 
@@ -50,7 +50,7 @@ def restore_here(
 
 def check_original(roots: Roots, path: Path, source: Path | None) -> None:
     """For a server: all that a pack would read lies within its roots."""
-    original = Original.at(source) if source else Original.of(path)
+    original = Original.of(path, source)
     root_scan.whole(roots, original.folder or original.recording)
     found = root_scan.recording(roots, original.recording, {})
     for file in found.files(found.format.survey(found.path, {})):

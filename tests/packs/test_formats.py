@@ -13,7 +13,7 @@ from nwbtui.recordings.demo import write_demo
 from nwbtui.sessions.pack import pack_here
 from tests.packs.folders import contents_of, restored, round_trip
 from tests.rigs import intan, openephys_legacy, spikeglx
-from tests.running import convert_here
+from tests.running import SUBJECT, convert_here
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
 
@@ -55,6 +55,28 @@ def test_another_format_is_kept_whole_and_the_cost_comes_first(real_data, tmp_pa
     assert zipfile.ZipFile(packed.rest_path).read(f"files/{file.name}") == file.read_bytes()
     assert restored(nwb, tmp_path / "back").files == [file.name]
     assert contents_of(tmp_path / "back")[file.name] == contents_of(source)[file.name]
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "answers"),
+    [
+        ("abf", "171116sh_0011.abf", {}),
+        ("deeplabcut", "", {"reader.sampling_frequency": "30", "session_start_time": "2024-03-05 10:00"}),
+        ("openephys-0.6-samples-missing", "", {}),
+    ],
+)
+def test_the_other_real_folders(name, file, answers, real_data, tmp_path, out):
+    before = contents_of(source := copy_of(real_data / name, tmp_path))
+    nwb = Path(convert_here(source / file, out, SUBJECT | answers, timezone="UTC").nwb_file_path)
+    assert pack_here(nwb, source).rebuilt_files == []
+    shutil.rmtree(source)
+    assert restored(nwb, source).verified and contents_of(source) == before
+
+
+def test_a_real_meta_beside_samples_that_fail_its_checksum(real_data, tmp_path, out):
+    meta = next((source := copy_of(real_data / "spikeglx-meta-only", tmp_path)).rglob("*.meta"))
+    np.random.default_rng(0).integers(-9, 9, (1000, 385), "<i2").tofile(samples := meta.with_suffix(".bin"))
+    assert kept_of(round_trip(source, out)) == {samples.name: 0}
 
 
 def test_spikeglx_with_a_pause_a_cut_file_and_a_changed_one(tmp_path, out):

@@ -17,8 +17,8 @@ from nwbtui.server.service import Service
 from nwbtui.sessions.roots import Roots
 from nwbtui.store.store import Store
 from tests.packs.folders import contents_of, converted
-from tests.rigs import spikeglx
-from tests.running import convert_here
+from tests.rigs import intan, spikeglx
+from tests.running import SUBJECT, convert_here, read_nwb
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
 
@@ -76,6 +76,24 @@ def test_a_pack_of_part_of_the_folder_or_of_a_copy_does_not_let_the_folder_go(da
     for source in (day / "run_g0", shutil.copytree(day, tmp_path / "copy")):
         assert nwbtui.pack(nwb, source, overwrite=True).restorable
         assert not result().may_delete
+
+
+def test_a_proof_for_one_file_says_nothing_of_the_file_beside_it(tmp_path, out):
+    first, second = (intan.Rig().traditional(tmp_path / "rig" / f"{name}_240305_101500.rhd") for name in "ab")
+    nwb = converted(first, out)
+    assert nwbtui.pack(nwb, second).restorable and not result().may_delete
+    assert nwbtui.pack(nwb, overwrite=True).restorable and result().may_delete
+
+
+def test_a_source_that_is_added_later_leaves_the_pack_valid(day, out, tmp_path):
+    (day / "task.csv").write_text("start_time,stop_time\n0.01,0.02\n0.04,0.05\n")
+    nwbtui.pack(nwb := converted(day, out))
+    entry = "{files: task.csv, format: trials, start: start_time, stop: stop_time, time_unit: s, sync: same}"
+    (day.parent / "nwbtui-recipe.yaml").write_text(f'version: 1\nsessions: "*"\nsources: [{entry}]\n')
+    added = convert_here(day, out, timezone="UTC")
+    with read_nwb(nwb) as file:
+        assert len(file.trials) == 2
+    assert added.may_delete and nwbtui.restore(nwb, tmp_path / "back").verified
 
 
 def test_a_zip_that_is_the_last_copy_is_not_replaced(day, out):
