@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+# Where videos are kept beside NWB files. It is output, so no search goes into it.
+VIDEO_FOLDER = "nwb-videos"
 _LITTER = {".ds_store", "thumbs.db", "desktop.ini", "__macosx"}
 _DERIVED = {
     "kilosort.log", "kilosort2.log", "kilosort2_5.log", "kilosort3.log", "kilosort4.log", "phy.log",

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 from nwbtui.core.atomic_files import beside, remove
-from nwbtui.core.folder import is_litter
+from nwbtui.core.folder import VIDEO_FOLDER, is_litter
 from nwbtui.core.outputs import report_path_of, rest_path_of, stamp_of
 from nwbtui.core.public_json import PackState, Receipt, Shape
 from nwbtui.core.receipt import KEEP
@@ -85,6 +85,7 @@ def output_test(nwb_paths: Sequence[Path]) -> Callable[[Path], bool]:
     }
     working = (".nwbtui-batch-", *(f".{name}." for each in own for name in (each.name, each.stem)))
     folder = nwb_paths[0].parent
+    own.add(folder / VIDEO_FOLDER)
     return lambda path: path in own or (path.parent == folder and path.name.startswith(working))
 
 

@@ -11,12 +11,13 @@ from typing import Literal
 
 from nwbtui.core.atomic_files import beside, sync_file, sync_folder, write_whole
 from nwbtui.core.errors import FAILED, NwbtuiError, unwritable
+from nwbtui.core.folder import VIDEO_FOLDER
 from nwbtui.core.outputs import stamp_of
 from nwbtui.core.public_json import Shape
 from nwbtui.core.text import command_line
 from nwbtui.dandi.dandiset_yaml import NAME, plan_yaml
 from nwbtui.dandi.names import Asset, read_asset
-from nwbtui.recordings.listing import VIDEO_FOLDER, nwb_files_in, walk
+from nwbtui.recordings.listing import nwb_files_in, walk
 
 Way = Literal["hard_link", "symbolic_link", "copy", "already_there"]
 

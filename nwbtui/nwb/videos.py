@@ -12,9 +12,9 @@ from typing import Any, Self
 from nwbtui.core.atomic_files import beside, move, remove, sync_file, sync_folder
 from nwbtui.core.decode import as_text
 from nwbtui.core.errors import FAILED, NwbtuiError, cause_of, unreadable, unwritable
+from nwbtui.core.folder import VIDEO_FOLDER
 from nwbtui.core.public_json import Shape
 from nwbtui.core.text import printable
-from nwbtui.recordings.listing import VIDEO_FOLDER
 
 
 class KeptVideo(Shape):

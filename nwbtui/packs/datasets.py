@@ -121,7 +121,8 @@ class Datasets:
 
 def _read_once(dataset: _Dataset, row: int, column: int) -> Callable[[], np.ndarray]:
     """A thread that wants a chunk which another is decoding waits for it."""
-    lock, chunk = threading.Lock(), []
+    lock = threading.Lock()
+    chunk: list[np.ndarray] = []
 
     def read() -> np.ndarray:
         with lock:

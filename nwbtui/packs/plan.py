@@ -9,6 +9,7 @@ import h5py
 
 from nwbtui.core.decode import as_text
 from nwbtui.core.errors import NwbtuiError, unreadable
+from nwbtui.core.folder import VIDEO_FOLDER
 from nwbtui.core.outputs import rest_path_of
 from nwbtui.core.pack import Listed, listed, output_test
 from nwbtui.core.text import count, size_text
@@ -182,14 +183,16 @@ def _member(name: str, steps: list[Step], number: int) -> str:
 def _add_cautions(plan: Plan, manifest: Manifest) -> None:
     home = plan.nwb_paths[0].parent
     if plan.only is None and home.is_relative_to(plan.folder):
-        plan.cautions.append("They lie in that folder too: move them out before you delete it.")
+        videos = f", with {VIDEO_FOLDER}," if os.path.lexists(home / VIDEO_FOLDER) else ""
+        plan.cautions.append(f"They lie in that folder too: move them out{videos} before you delete it.")
     if manifest.losses:
         plan.cautions.append(
             "Some recorded data was already missing or damaged there: look for a better copy."
         )
     for path in plan.nwb_paths:
         for video in _linked_files(path):
-            if (home / video).resolve().is_relative_to(plan.folder):
+            place = Path(os.path.realpath(home / video))
+            if place.is_relative_to(plan.folder) and place.parent != home / VIDEO_FOLDER:
                 plan.cautions.append(
                     f"{path.name} links to {Path(video).name} in that folder, which is then only in the zip: "
                     "run `nwbtui dandiset` first if you mean to publish it."

@@ -9,11 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nwbtui.core.errors import NwbtuiError, unreadable
+from nwbtui.core.folder import VIDEO_FOLDER
 from nwbtui.core.folder import is_litter as is_litter
 from nwbtui.core.outputs import ZARR_ENDING
-
-# Where videos are kept beside NWB files. It is output, so no search goes into it.
-VIDEO_FOLDER = "nwb-videos"
 
 
 def natural(name: str) -> list[tuple[int, int | str]]:
