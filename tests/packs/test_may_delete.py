@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import h5py
+import numpy as np
 import pytest
 from mcp import Client
 
@@ -17,8 +18,8 @@ from nwbtui.server.service import Service
 from nwbtui.sessions.roots import Roots
 from nwbtui.store.store import Store
 from tests.packs.folders import contents_of, converted
-from tests.rigs import intan, spikeglx
-from tests.running import SUBJECT, convert_here, read_nwb
+from tests.rigs import intan, photometry, spikeglx
+from tests.running import convert_here, read_nwb
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
 
@@ -86,13 +87,15 @@ def test_a_proof_for_one_file_says_nothing_of_the_file_beside_it(tmp_path, out):
 
 
 def test_a_source_that_is_added_later_leaves_the_pack_valid(day, out, tmp_path):
-    (day / "task.csv").write_text("start_time,stop_time\n0.01,0.02\n0.04,0.05\n")
+    photometry.write_ppd(day / "run_g0" / "m7.ppd", np.ones((50, 2), int), np.zeros((50, 2)))
     nwbtui.pack(nwb := converted(day, out))
-    entry = "{files: task.csv, format: trials, start: start_time, stop: stop_time, time_unit: s, sync: same}"
-    (day.parent / "nwbtui-recipe.yaml").write_text(f'version: 1\nsessions: "*"\nsources: [{entry}]\n')
+    with read_nwb(nwb) as file:
+        objects = len(file.objects)
+    recipe = 'version: 1\nsessions: "*"\nsources: [{files: run_g0/m7.ppd, sync: same}]\n'
+    (day.parent / "nwbtui-recipe.yaml").write_text(recipe)
     added = convert_here(day, out, timezone="UTC")
     with read_nwb(nwb) as file:
-        assert len(file.trials) == 2
+        assert len(file.objects) > objects
     assert added.may_delete and nwbtui.restore(nwb, tmp_path / "back").verified
 
 
