@@ -14,9 +14,12 @@ import pytest
 
 from nwbtui.cli.main import run
 from nwbtui.core.errors import NwbtuiError
+from nwbtui.nwb.clocks import align_file
 from nwbtui.sessions.pack import pack_here
+from tests.nwb.test_clocks import write
 from tests.packs.folders import contents_of, converted, restored
 from tests.rigs import intan, openephys_legacy, spikeglx
+from tests.rigs.session import write_session
 
 AP = "run_g0/run_g0_imec0/run_g0_t0.imec0.ap.bin"
 AP_DATA = "acquisition/ElectricalSeries_imec0_ap_g0_t0/data"
@@ -167,3 +170,13 @@ def test_the_manuals_script_restores_without_nwbtui(kind, packed, tmp_path, out,
         for top in (tmp_path / "back", source)
     )
     assert back == original
+
+
+def test_a_file_of_the_first_release_still_restores_once_it_is_aligned(tmp_path):
+    session = write_session(tmp_path / "day", seconds=12, streams=("imec0.ap", "nidq"), channels=1)
+    old = write(session.run, tmp_path / "old.nwb", first_release=True)
+    assert len(pack_here(old, session.folder).rebuilt_files) == 2
+    before = old.read_bytes()
+    assert align_file(old) == [] and old.read_bytes() != before
+    assert restored(old, tmp_path / "back").verified
+    assert contents_of(tmp_path / "back") == contents_of(session.folder)
