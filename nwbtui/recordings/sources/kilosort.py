@@ -29,8 +29,8 @@ from nwbtui.recordings.spikeglx.meta import read_meta
 
 MOST_PARAMS_BYTES = 2**16
 MOST_CLUSTERS = 100_000
-RATE = "sample_rate"
-KEYS = (RATE, "probe", "sorted_from", "misfit")
+KEYS = RATE, PROBE, SORTED_FROM, MISFIT = ("sample_rate", "probe", "sorted_from", "misfit")
+LEAVE_OUT, ANYWAY = "leave it out", "add it anyway"
 _TIMES, _CLUSTERS, _TEMPLATES = "spike_times.npy", "spike_clusters.npy", "spike_templates.npy"
 _MAP, _POSITIONS = "channel_map.npy", "channel_positions.npy"
 # The column that each file becomes, what it holds, and the shape of one spike's value.
@@ -52,8 +52,13 @@ def recognises(path: Path) -> bool:
 def read(path: Path, options: Options, ledger: Ledger) -> Source:
     names = ("params.py", _TIMES, _CLUSTERS, _MAP, _POSITIONS, *_PER_SPIKE, *templates.FILES)
     files = [path / name for name in names if (path / name).exists()] + tables_in(path)
-    sorting = read_sorting(path, options, ledger)
-    return Source(path.name, "kilosort", path, files, [sorting], options=dict(options), needs_sync=False)
+    source = Source(path.name, "kilosort", path, files, options=dict(options), needs_sync=False)
+    if LEAVE_OUT in map(options.get, KEYS):
+        for file in files:
+            ledger.left_behind(file, "left out, as you asked")
+    else:
+        source.contents.append(read_sorting(path, options, ledger))
+    return source
 
 
 def sample_rate(folder: Path, options: Options) -> float | None:
