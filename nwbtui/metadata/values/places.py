@@ -1,0 +1,35 @@
+"""Brain areas by probe, in words that no label introduces: "imec0 is in VISp"."""
+
+import re
+
+from nwbtui.core.places import LINK_PATTERN, PLACE_PATTERN, PROBE_PATTERN, places_text, read_places
+from nwbtui.metadata.values.regions import REGION_PATTERN, atlas_location, atlas_region
+
+_REGION = rf"(?:{REGION_PATTERN}|[A-Z][\w-]*(?:/[\dab]+)?)(?![\w-])"
+_MORE = rf"(?:(?:, | and | ?/ ?)(?!{PLACE_PATTERN}){_REGION})*"
+_STATED = re.compile(rf"(?P<place>{PLACE_PATTERN}){LINK_PATTERN}(?P<area>{_REGION}{_MORE})")
+_IN_DOUBT = re.compile(
+    r"(?i)\b(?:not|never|no|or|if|will|should|maybe|probably|aimed|missed|planned|yesterday|previous\w*|last)\b"
+    r"|n't\b|\?"
+)
+
+
+def stated_places(text: str) -> tuple[str, str]:
+    """The places, each with an area that is known as a region, and the words that are left."""
+    found = [] if _IN_DOUBT.search(text) else [each for each in _STATED.finditer(text) if _is_area(each["area"])]
+    if not found or not re.match(PROBE_PATTERN, found[0]["place"]):
+        return "", text
+    for each in found:
+        text = text.replace(each[0], " ", 1)
+    return places_text(read_places("; ".join(f"{each['place']}: {each['area']}" for each in found))), text
+
+
+def atlas_places(text: str, species: str | None) -> str:
+    """One area, or one for each place, under the atlas's names where those are certain."""
+    places = {place: atlas_location(area, species) for place, area in read_places(text).items()}
+    return places_text(places) or atlas_location(text, species)
+
+
+def _is_area(text: str) -> bool:
+    names = [text] if atlas_region(text) else re.split(r", | and | ?/ ?", text)
+    return all(atlas_region(name) or re.fullmatch(REGION_PATTERN, name) for name in names)
