@@ -10,16 +10,19 @@ from nwbtui.core.review import Electrode
 
 EVERYWHERE = ""
 _NUMBER = r"\d{1,5}(?:\.\d{1,3})?"
-_PROBE = r"(?i:imec[ _]?\d{1,4}|probe[ _]?\d{1,2})|(?i:probe|port)[ _]?[A-Z]|(?i:probe)[a-h]"
+PROBE_PATTERN = r"(?i:imec[ _]?\d{1,4}|probe[ _]?\d{1,2})|(?i:probe|port)[ _]?[A-Z]|(?i:probe)[a-h]"
 _SHANK = r"(?i:shank)[ _]?(\d{1,2})"
 _SPAN = rf"({_NUMBER}) ?(?:[uµμm]m)? ?(?:-|–|to) ?({_NUMBER}) ?([uµμm]m|microns?)"
 _PLACE = re.compile(rf"(.*?)[ :,]*(?:{_SHANK})?[ :,]*(?:{_SPAN})?")
 # A place that needs no colon to be told from an area.
 PLACE_PATTERN = (
-    rf"(?<![\w-])(?=\w)(?:(?:{_PROBE})(?:[ :]{{1,2}}{_SHANK})?(?:[ :]{{1,2}}{_SPAN})?"
+    rf"(?<![\w-])(?=\w)(?:(?:{PROBE_PATTERN})(?:[ :]{{1,2}}{_SHANK})?(?:[ :]{{1,2}}{_SPAN})?"
     rf"|{_SHANK}(?:[ :]{{1,2}}{_SPAN})?|{_SPAN})(?![\w-])"
 )
-LINK_PATTERN = r"(?: ?(?:[:=]|->|→) ?| [-–] | (?:(?:is|was|lies|went) )?(?:in|into) (?:the )?| (?:is|was) | )"
+LINK_PATTERN = (
+    r"(?i:[ _](?:location|(?:brain )?(?:area|region)))?"
+    r"(?: ?(?:[:=]|->|→) ?| [-–] | (?:(?:is|was|lies|went) )?(?:inserted )?(?:in|into) (?:the )?| (?:is|was) | )"
+)
 _ITEM = re.compile(rf"(?P<place>{PLACE_PATTERN}){LINK_PATTERN}(?P<area>.+)")
 _AREA_FIRST = re.compile(rf"(?P<area>.+?) (?:\(|on |for )(?P<place>{PLACE_PATTERN})\)?")
 _NAMED = re.compile(r"(?P<place>[^:]{1,80}): (?P<area>.+)")
@@ -88,7 +91,7 @@ def rows_at(electrodes: Sequence[Electrode], place: str) -> list[int]:
         row
         for row, each in enumerate(electrodes)
         if each.group in groups
-        and (shank is None or int(shank) == int(each.shank or 0))
+        and (shank is None or int(shank) == (each.shank or 0))
         and (unit is None or (each.height_um is not None and low <= each.height_um <= high))
     ]
 

@@ -6,6 +6,7 @@ A fix's target is one of these:
   /general/.../cell_id       a dataset that holds one text or number
   name:/processing/old       the name of the object at a path
   location:probe0            the electrodes of a group, or of rows such as location:0-31,40
+  location:imec0 shank 1     those of a shank, or of a stretch such as location:imec0 0-1200 um
   location:=V1               the electrodes whose location is now V1
 """
 
@@ -155,11 +156,13 @@ class Record(Shape):
 
 
 class Electrode(Shape):
-    """One row of the electrodes table."""
+    """One row of the electrodes table. `height_um` is its distance up the probe from the lowest site."""
 
     name: str
     group: str
     location: str
+    shank: int | None = None
+    height_um: float | None = None
 
 
 class ElectrodeGroup(Shape):

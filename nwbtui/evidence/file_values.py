@@ -4,6 +4,7 @@ from collections.abc import Container, Mapping
 from datetime import datetime, time
 
 from nwbtui.core.evidence import Claim
+from nwbtui.core.places import read_places
 from nwbtui.core.public_json import FIELDS
 from nwbtui.core.session import Session
 from nwbtui.core.text import printable
@@ -43,6 +44,9 @@ def adopt(
             # Nothing says what was written, so only a fix outweighs the notes.
             theirs = key not in session.given and (field in fixed or field not in ours)
         if field in _READERS_TOO and not (field in fixed or field in ours):
+            continue
+        if field == "recording_location" and read_places(str(ours.get(field) or "")):
+            # The file's list of areas does not say which probe has which.
             continue
         if field == START and field not in fixed:
             # Only a fix moves the file's clock together with its start.

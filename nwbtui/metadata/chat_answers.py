@@ -10,6 +10,7 @@ from nwbtui.metadata.fields import START, examples_of, label_of, read_label
 from nwbtui.metadata.values.ages import AGE_PATTERN, spelled_as_digits
 from nwbtui.metadata.values.dates import DATE_PATTERN
 from nwbtui.metadata.values.parse import FREE_TEXT, WEIGHT_PATTERN, parse_value, unquoted
+from nwbtui.metadata.values.places import stated_places
 from nwbtui.metadata.values.species import SPECIES_PATTERN, STRAIN_PATTERN, latin_name
 
 _LONGEST_ANSWER = 4000
@@ -160,6 +161,11 @@ class _Heard:
 
     def plain(self, text: str) -> None:
         asked, lower = self.asked, text.lower()
+        places, rest = stated_places(text)
+        if places:
+            self.take("recording_location", places)
+            self._clauses(_CLAUSE_BREAK.split(rest), with_id=False)
+            return
         negated = _NEGATION.search(lower)
         spoken = _SPOKEN.fullmatch(text)
         if spoken and not re.search(r"[A-Z\d]", spoken[2]):

@@ -6,10 +6,11 @@ from datetime import date
 from nwbtui.core.evidence import Claim, Evidence
 from nwbtui.core.public_json import CORE_FIELDS, FIELDS, Question, Shape, Value
 from nwbtui.metadata.fields import START, label_of
+from nwbtui.metadata.location import LOCATION, weigh_location
 from nwbtui.metadata.start_time import Timing, settle_starts
 from nwbtui.metadata.values.ages import age_fits
 from nwbtui.metadata.values.dates import day_text
-from nwbtui.metadata.values.regions import atlas_location
+from nwbtui.metadata.values.places import atlas_places
 from nwbtui.metadata.values.species import C_ELEGANS
 from nwbtui.metadata.verdict import Doubt, Verdict, cited, sentence, weigh
 
@@ -44,6 +45,8 @@ def resolve(
         for field in FIELDS
         if field != START
     }
+    located = [claim for claim in evidence.claims if claim.field == LOCATION]
+    verdicts[LOCATION] = weigh_location(located, given.get(LOCATION))
     warnings = [*evidence.warnings]
     warnings += [warning for timing in timings.values() for warning in timing.warnings]
     warnings += [warning for verdict in verdicts.values() for warning in verdict.warnings]
@@ -57,7 +60,7 @@ def resolve(
 
     values = {field: verdict.value for field, verdict in verdicts.items() if verdict.value}
     if (place := values.get("recording_location")) and "species" in values:
-        atlas_name = atlas_location(place.text, values["species"].text)
+        atlas_name = atlas_places(place.text, values["species"].text)
         values["recording_location"] = place.model_copy(update={"value": atlas_name})
     if first.settled:
         values[START] = first.value

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from nwbtui.core.ages import age_words
 from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.places import is_plainly_a_place, places_text, read_places, rows_at
 from nwbtui.core.public_json import FIELDS
 from nwbtui.core.review import LOCATION, NAME, Preview, Review, Stored, text_of
 from nwbtui.core.text import count, printable
@@ -77,14 +78,12 @@ def rows_of(review: Review, target: str) -> list[int]:
         if not rows:
             raise Unusable("no electrode has that location")
         return sorted(rows)
-    rows = set()
-    for part in which.split(","):
-        span = re.fullmatch(r" *([0-9]{1,9}) *(?:- *([0-9]{1,9}) *)?", part)
-        if not span or not int(span[1]) <= int(span[2] or span[1]) < total:
-            names = ", ".join(group.name for group in review.groups[:8])
-            raise Unusable(f"give a group ({names}), or rows within 0-{total - 1}")
-        rows.update(range(int(span[1]), int(span[2] or span[1]) + 1))
-    return sorted(rows)
+    if found := rows_at(review.electrodes, which) if which else []:
+        return found
+    names = ", ".join(group.name for group in review.groups[:8])
+    stretch = f", a shank or a stretch that has electrodes, as in {review.groups[0].name} 0-1200 um" if any(
+        each.height_um is not None for each in review.electrodes) and review.groups else ""
+    raise Unusable(f"give a group ({names}){stretch}, or rows within 0-{total - 1}")
 
 
 def _field(review: Review, text: str, shown: Preview) -> Stored:
@@ -100,7 +99,7 @@ def _field(review: Review, text: str, shown: Preview) -> Stored:
             raise Unusable("a placeholder says nothing" if text else "every NWB file has one")
         return None
     if name == "recording_location":
-        return _area(review, claim.text, shown)
+        return _areas(review, claim.text, shown)
     if name == "sex":
         return _sex(review, claim.text, text)
     if name == START:
@@ -159,6 +158,15 @@ def _moment(review: Review, name: str) -> datetime | None:
         return datetime.fromisoformat(text_of(review.values.get(name)))
     except ValueError:
         return None
+
+
+def _areas(review: Review, text: str, shown: Preview) -> str:
+    places = read_places(text)
+    if not any(is_plainly_a_place(place) or (place and rows_at(review.electrodes, place)) for place in places):
+        return _area(review, text, shown)
+    for place in filter(None, places):
+        rows_of(review, LOCATION + place)
+    return places_text({place: _area(review, area, shown) for place, area in places.items()})
 
 
 def _area(review: Review, text: str, shown: Preview) -> str:

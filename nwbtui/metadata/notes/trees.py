@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import yaml
 
+from nwbtui.core.places import PLACE_PATTERN
 from nwbtui.core.public_json import LIST_FIELDS
 from nwbtui.metadata.fields import START, read_label
 from nwbtui.metadata.notes.blocks import Block, field_of
@@ -196,13 +197,24 @@ def _text(key: str, value: str | list[Node]) -> str | None:
     return None
 
 
+def _place(parent: str, name: str) -> str | None:
+    """The probe of `locations: {imec0: VISp}`, or of `imec0: {location: VISp}`."""
+    for place, other in ((parent, name), (name, parent)):
+        label = read_label(other.removesuffix("s"))
+        if label and label.field == "recording_location" and re.fullmatch(PLACE_PATTERN, place):
+            return place
+    return None
+
+
 def _statements(
     key: str, text: str, line: int, lines: list[str], under: tuple[str, ...]
 ) -> Iterator[Statement]:
     *parents, name = _parts(key)
     under = (*under, *parents)
     label = read_label(name)
-    if under and not _GENERAL.fullmatch(under[-1]):
+    if under and (place := _place(under[-1], name)):
+        name, text, under = "brain area", text and f"{place}: {text}", ()
+    elif under and not _GENERAL.fullmatch(under[-1]):
         parent = parent_label(under[-1])
         known = parent and parent.field in ("subject_id", "session_id", "device_name", "experimenter", "lab")
         if re.fullmatch(r"(?i)electrode.?groups?|probes?", under[-1]) and name.lower() == "location":

@@ -10,7 +10,7 @@ import h5py
 import numpy as np
 
 from nwbtui.core.decode import as_text
-from nwbtui.nwb.edit.electrodes import read_electrodes
+from nwbtui.nwb.edit.electrode_table import read_electrodes
 from nwbtui.recordings.sources.sorting import Sorting
 
 GAPS_FILLED, END_TO_END = "all, with the gaps filled", "all, end to end"

@@ -12,23 +12,14 @@ from nwbtui.core.review import Electrode
 from nwbtui.nwb.add.sorted_probe import Placement, Unsettled, place
 from nwbtui.nwb.add.target import Target
 from nwbtui.nwb.add.units_table import PROBE, SORTING, UNITS, Ragged, Rows, rows_in, write_table
-from nwbtui.nwb.edit.electrodes import read_electrodes
+from nwbtui.nwb.edit.electrode_table import read_electrodes
 from nwbtui.nwb.edit.fields import UNKNOWN_LOCATION, locate_units
-from nwbtui.nwb.write.contents import legal_name, unique
+from nwbtui.nwb.add.unit_columns import own_columns
 from nwbtui.recordings.sources.model import Column, Source
 from nwbtui.recordings.sources.sorting import SAMPLES, Sorting
 
 # A unit's id is its cluster number, plus this much for each probe before its own.
 ID_STEP = 1_000_000
-# Names that a Units table keeps for itself.
-RESERVED = {"id", "name", "description", "columns", "colnames", "electrodes", "electrode_group", "resolution"}
-RESERVED |= {"obs_intervals", "waveforms", "waveform_mean", "waveform_sd", "spike_times", "meanings_tables"}
-RESERVED |= {"namespace", "neurodata_type", "object_id", "unit_name", "location", "template_waveform"}
-RESERVED |= {"spike_amplitudes", "spike_templates", "spike_positions", "template_channels"}
-_WAVEFORM = (
-    "The sorter's template with its whitening undone, sample by channel, in the sorter's own units and not in "
-    "volts. Its channels are those of template_channels and of electrodes, and any further ones are NaN."
-)
 
 
 def fit_sorting(source: Source, recording: h5py.File) -> Source:
@@ -49,23 +40,6 @@ def write_units(new: Mapping[str, Source], gone: Collection[str], target: Target
     if runs:
         write_table(target.file, _numbered(runs, [group.name for group in groups]), old)
         locate_units(target.file)
-
-
-def own_columns(sorting: Sorting, taken: Collection[str]) -> dict[str, Column]:
-    """The sorter's labels, metrics and templates, under names that a Units table can hold."""
-    columns: dict[str, Column] = {}
-    for key, column in sorting.columns.items():
-        # hdmf takes a column whose name ends in _index for the index of another.
-        name = legal_name(key) + "_value" * key.endswith("_index")
-        columns[unique(name, {*RESERVED, *taken, *columns})] = column
-    if sorting.templates:
-        channels, numbers = sorting.templates.channels, sorting.sorted_file.channel_map
-        columns["template_waveform"] = Column(_WAVEFORM, sorting.templates.waveforms)
-        columns["template_channels"] = Column(
-            "The sorted file's channel, from 0, of each column of template_waveform; NaN for none.",
-            np.where(channels < 0, np.nan, channels if numbers is None else numbers[channels]),
-        )
-    return columns
 
 
 def _sorting(source: Source) -> Sorting:

@@ -1,33 +1,10 @@
-"""The electrodes table and its groups, and where each electrode was."""
+"""A fix to where some of the electrodes were."""
 
 import h5py
 
-from nwbtui.core.decode import as_text
-from nwbtui.core.review import Electrode, ElectrodeGroup, Write
-from nwbtui.nwb.edit.fields import ELECTRODES, UNKNOWN_LOCATION, located, put, relink_terms, texts_in
-
-_PARENT = ELECTRODES.rpartition("/")[0]
-
-
-def read_electrodes(file: h5py.File) -> tuple[list[Electrode], list[ElectrodeGroup]]:
-    def column(*names: str) -> list[str]:
-        found = (file.get(f"{ELECTRODES}/{name}") for name in names)
-        return next((texts_in(each) for each in found if isinstance(each, h5py.Dataset)), [])
-
-    locations, owners = column("location"), column("group_name")
-    if locations and not owners and f"{ELECTRODES}/group" in file:
-        owners = [file[each].name.rpartition("/")[2] for each in file[f"{ELECTRODES}/group"]]
-    rows = zip(column("channel_name", "label", "id"), owners, locations, strict=False)
-    electrodes = [Electrode(name=name, group=group, location=location) for name, group, location in rows]
-    groups = {
-        name: ElectrodeGroup(name=name, location=as_text(group.attrs["location"]))
-        for name, group in file.get(_PARENT, {}).items()
-        if isinstance(group, h5py.Group) and "location" in group.attrs
-    }
-    for row, electrode in enumerate(electrodes):
-        if electrode.group in groups:
-            groups[electrode.group].rows.append(row)
-    return electrodes, list(groups.values())
+from nwbtui.core.review import Write
+from nwbtui.nwb.edit.electrode_table import ELECTRODES, GROUPS, read_electrodes
+from nwbtui.nwb.edit.fields import UNKNOWN_LOCATION, located, put, relink_terms, texts_in
 
 
 def location_targets(file: h5py.File) -> list[str]:
@@ -50,7 +27,7 @@ def set_locations(file: h5py.File, write: Write) -> None:
     if rows:
         put(file, f"{ELECTRODES}/location", new)
     for group in groups:
-        attributes = file[f"{_PARENT}/{group.name}"].attrs
+        attributes = file[f"{GROUPS}/{group.name}"].attrs
         if group.name == write.group:
             attributes["location"] = area
         elif rows.intersection(group.rows):

@@ -8,10 +8,12 @@ from typing import Any
 import h5py
 
 from nwbtui.core.decode import as_text
+from nwbtui.core.places import EVERYWHERE, areas_by_row, is_plainly_a_place, read_places
 from nwbtui.core.public_json import LIST_FIELDS
 from nwbtui.core.text import printable
 from nwbtui.core.work import Plain
 from nwbtui.nwb.check.meaning import CLOCK, amending
+from nwbtui.nwb.edit.electrode_table import ELECTRODES, GROUPS, read_electrodes
 from nwbtui.nwb.edit.ontology import Term, link_terms
 from nwbtui.nwb.write.contents import unique
 
@@ -46,7 +48,7 @@ DATASETS = {
     "stimulus_notes": "general/stimulus",
     "protocol": "general/protocol",
 }
-ELECTRODES = "general/extracellular_ephys/electrodes"
+_REGIONS = "units/location"
 # NWB 2.0 requires these very words.
 _HELP = {"Subject": "Information about the subject", "Device": "A recording device e.g. amplifier"}
 _LOCATED = ("general/extracellular_ephys", "general/intracellular_ephys", "general/optophysiology")
@@ -99,9 +101,28 @@ def write_values(file: h5py.File, values: Mapping[str, Plain]) -> None:
 
 
 def relink_terms(file: h5py.File) -> None:
+    """After a change of species or location, all that follows from them: ontology ids, and units' regions."""
+    locate_units(file)
     # From NWB 2.10 a file has a place for ontology ids.
     if _version(file) >= [2, 10]:
         link_terms(file, list(_terms(file)))
+
+
+def locate_units(file: h5py.File) -> None:
+    """A unit that nwbtui added is where its first electrode is, or else where all of its probe is."""
+    if not all(f"units/{name}" in file for name in ("location", "probe", "sorting", "cluster_id")):
+        return
+    units, (electrodes, groups) = file["units"], read_electrodes(file)
+    whole = {group.name: group.location for group in groups if "; " not in group.location}
+    regions = [whole.get(probe, UNKNOWN_LOCATION) for probe in texts_in(units["probe"])]
+    if "electrodes" in units:
+        rows, ends = units["electrodes"][:], units["electrodes_index"][:].tolist()
+        for unit, (start, end) in enumerate(zip([0, *ends], ends, strict=False)):
+            if end > start:
+                regions[unit] = electrodes[rows[start]].location
+    if regions != texts_in(file[_REGIONS]):
+        with amending(file, [_REGIONS]):
+            put(file, _REGIONS, regions)
 
 
 def move(file: h5py.File, old: str, new: str) -> None:
@@ -198,6 +219,26 @@ def _locations(group: h5py.Group) -> list[str]:
 
 
 def _set_location(file: h5py.File, location: str) -> None:
+    """A probe that the file lacks is passed over, since a study's recipe names all that any session has."""
+    places = read_places(location)
+    named = {place: area for place, area in places.items() if place != EVERYWHERE}
+    areas = areas_by_row(read_electrodes(file)[0], named) if named else {}
+    if not (areas or any(map(is_plainly_a_place, named))):
+        _set_everywhere(file, location)
+        return
+    if EVERYWHERE in places:
+        _set_everywhere(file, places[EVERYWHERE])
+    if areas:
+        electrodes, groups = read_electrodes(file)
+        locations = [areas.get(row, each.location) for row, each in enumerate(electrodes)]
+        put(file, f"{ELECTRODES}/location", locations)
+        for group in groups:
+            if areas.keys() & group.rows:
+                own = dict.fromkeys(locations[row] for row in group.rows)
+                file[GROUPS][group.name].attrs["location"] = "; ".join(own)
+
+
+def _set_everywhere(file: h5py.File, location: str) -> None:
     for group in list(located(file)):
         if "location" in group.attrs:
             group.attrs["location"] = location

@@ -63,7 +63,7 @@ def _add_part(reader: Reader, nwbfile: NWBFile, experiment: Experiment, ledger: 
         if part.interface == neuralynx.SORTING:
             units = neuralynx.read_units(reader.place, name)
         else:
-            units = phy.read_units(reader.place, name, ledger)
+            units = phy.read_units(part, name, ledger)
         if name == "units":
             nwbfile.units = units
         else:

@@ -13,6 +13,7 @@ from nwbtui.nwb.neuroconv_formats.quirks import STARTS
 from nwbtui.nwb.neuroconv_formats.read_guard import place_of, reading
 from nwbtui.nwb.neuroconv_formats.signals import cut_short, whole_recording
 from nwbtui.recordings.model import Part
+from nwbtui.recordings.sources.kilosort import sample_rate
 
 # A reader with no date gives an epoch: 1900, 1904, 1970, or EDF's 1985.
 FIRST_REAL_YEAR = 1986
@@ -31,8 +32,9 @@ def examine(parts: list[dict[str, Any]], seconds: float | None = None) -> Examin
 
 def _examine(part: Part, found: Examination) -> None:
     if part.interface in phy.INTERFACES:
-        rate = phy.sample_rate(place_of(part))
-        if not part.companion:
+        if (rate := sample_rate(place_of(part), part.answers)) is None:
+            found.questions.append(phy.question_of_rate(part))
+        elif not part.companion:
             found.sampling_rate_hz = found.sampling_rate_hz or rate
         return
     if part.interface == neuralynx.SORTING:

@@ -13,6 +13,7 @@ from nwbtui.metadata.notes.prose.words import BYSTANDER, OTHER_EVENT
 from nwbtui.metadata.values.dates import Order
 from nwbtui.metadata.values.parse import claim_of, read_value
 from nwbtui.metadata.values.parsed import Impossible, Unusable
+from nwbtui.metadata.values.places import stated_places
 
 _OF_THE_LAB = ("experimenter", "device_name", "lab", "institution")
 _NOT_FACTS = re.compile(
@@ -80,10 +81,17 @@ def _facts(text: str, file_name: str, order: Order | None) -> Iterator[_Fact]:
         found = mentions(sentence.text)
         found = list(stated(sentence.text, found, other_event)) if found else []
         found = _without_glossed_regions(found, sentence.text)
+        if not (aside or other_event) and (places := stated_places(sentence.text)[0]):
+            found = [each for each in found if each.field != "recording_location"]
+            claim = Claim(field="recording_location", value=places, confidence="medium", quote=sentence.text)
+            placed = [claim.cite(file_name, sentence.line_at(0))]
+        else:
+            placed = []
         ids = [each for each in found if each.field == "subject_id"]
         names = {_id_key(each.text) for each in ids}
         if names:
             owner = min(names) if len(names) == 1 else _SEVERAL
+        yield from (_Fact(owner, claim) for claim in placed)
         for mention in found:
             if claim := _claim(mention, sentence, file_name, order):
                 yield _Fact(_owner(mention, ids, sentence.text) if len(names) > 1 else owner, claim)
