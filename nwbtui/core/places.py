@@ -61,7 +61,9 @@ def with_places(earlier: str, later: str) -> str:
         return later
     keys = set(map(place_key, places))
     before = read_places(earlier) or {EVERYWHERE: earlier}
-    return places_text({place: area for place, area in before.items() if place_key(place) not in keys} | places)
+    return places_text(
+        {place: area for place, area in before.items() if place_key(place) not in keys} | places
+    )
 
 
 def place_key(place: str) -> str:
@@ -70,7 +72,9 @@ def place_key(place: str) -> str:
 
 def areas_by_row(electrodes: Sequence[Electrode], places: Mapping[str, str]) -> dict[int, str]:
     """A smaller place wins over one that holds it."""
-    found = sorted(((rows_at(electrodes, place), area) for place, area in places.items()), key=lambda each: -len(each[0]))
+    found = sorted(
+        ((rows_at(electrodes, place), area) for place, area in places.items()), key=lambda each: -len(each[0])
+    )
     return {row: area for rows, area in found for row in rows}
 
 

@@ -81,8 +81,11 @@ def rows_of(review: Review, target: str) -> list[int]:
     if found := rows_at(review.electrodes, which) if which else []:
         return found
     names = ", ".join(group.name for group in review.groups[:8])
-    stretch = f", a shank or a stretch that has electrodes, as in {review.groups[0].name} 0-1200 um" if any(
-        each.height_um is not None for each in review.electrodes) and review.groups else ""
+    stretch = (
+        f", a shank or a stretch that has electrodes, as in {review.groups[0].name} 0-1200 um"
+        if any(each.height_um is not None for each in review.electrodes) and review.groups
+        else ""
+    )
     raise Unusable(f"give a group ({names}){stretch}, or rows within 0-{total - 1}")
 
 
@@ -162,7 +165,9 @@ def _moment(review: Review, name: str) -> datetime | None:
 
 def _areas(review: Review, text: str, shown: Preview) -> str:
     places = read_places(text)
-    if not any(is_plainly_a_place(place) or (place and rows_at(review.electrodes, place)) for place in places):
+    if not any(
+        is_plainly_a_place(place) or (place and rows_at(review.electrodes, place)) for place in places
+    ):
         return _area(review, text, shown)
     for place in filter(None, places):
         rows_of(review, LOCATION + place)

@@ -16,7 +16,9 @@ _IN_DOUBT = re.compile(
 
 def stated_places(text: str) -> tuple[str, str]:
     """The places, each with an area that is known as a region, and the words that are left."""
-    found = [] if _IN_DOUBT.search(text) else [each for each in _STATED.finditer(text) if _is_area(each["area"])]
+    found = (
+        [] if _IN_DOUBT.search(text) else [each for each in _STATED.finditer(text) if _is_area(each["area"])]
+    )
     if not found or not re.match(PROBE_PATTERN, found[0]["place"]):
         return "", text
     for each in found:

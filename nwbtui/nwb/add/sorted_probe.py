@@ -73,7 +73,9 @@ def place(sorting: Sorting, name: str, options: Options, file: h5py.File) -> Pla
     electrodes = _electrodes(sorting.sorted_file, rows, _positions(file, rows))
     if electrodes is None:
         found = sorting.sorted_file
-        sorted_count = found.channel_count or (0 if found.channel_map is None else found.channel_map.max() + 1)
+        sorted_count = found.channel_count or (
+            0 if found.channel_map is None else found.channel_map.max() + 1
+        )
         misfit(f"it was sorted from {count(int(sorted_count), 'channel')}, and {probe} has {len(rows):,}")
     if sorting.last_sample >= join.length:
         late = count(sorting.spikes_between(join.length, sorting.last_sample + 1), "spike")
@@ -200,7 +202,10 @@ def _is_whole(found: SortedFile, rows: np.ndarray) -> bool:
     spare = (found.channel_count or len(rows)) - len(rows)
     if found.channel_map is None:
         return 0 <= spare <= MOST_OTHER_CHANNELS
-    return 0 <= spare <= MOST_OTHER_CHANNELS and 0 <= found.channel_map.min() <= found.channel_map.max() < len(rows)
+    return (
+        0 <= spare <= MOST_OTHER_CHANNELS
+        and 0 <= found.channel_map.min() <= found.channel_map.max() < len(rows)
+    )
 
 
 def _by_position(found: SortedFile, rows: np.ndarray, places: np.ndarray | None) -> np.ndarray | None:
@@ -224,4 +229,6 @@ def _by_position(found: SortedFile, rows: np.ndarray, places: np.ndarray | None)
 
 def _same_shape(own: np.ndarray, places: np.ndarray) -> bool:
     """Along the probe alone: channel maps differ on which way across it is, and on its columns' order."""
-    return bool(np.ptp(own[:, 1] - places[:, 1]) < 1) and bool(abs(np.ptp(own[:, 0]) - np.ptp(places[:, 0])) < 50)
+    return bool(np.ptp(own[:, 1] - places[:, 1]) < 1) and bool(
+        abs(np.ptp(own[:, 0]) - np.ptp(places[:, 0])) < 50
+    )

@@ -34,5 +34,3 @@ def own_columns(sorting: Sorting, taken: Collection[str]) -> dict[str, Column]:
             np.where(channels < 0, np.nan, channels if numbers is None else numbers[channels]),
         )
     return columns
-
-

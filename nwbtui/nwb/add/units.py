@@ -4,17 +4,16 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
-import numpy as np
-
 import h5py
+import numpy as np
 
 from nwbtui.core.review import Electrode
 from nwbtui.nwb.add.sorted_probe import Placement, Unsettled, place
 from nwbtui.nwb.add.target import Target
+from nwbtui.nwb.add.unit_columns import own_columns
 from nwbtui.nwb.add.units_table import PROBE, SORTING, UNITS, Ragged, Rows, rows_in, write_table
 from nwbtui.nwb.edit.electrode_table import read_electrodes
 from nwbtui.nwb.edit.fields import UNKNOWN_LOCATION, locate_units
-from nwbtui.nwb.add.unit_columns import own_columns
 from nwbtui.recordings.sources.model import Column, Source
 from nwbtui.recordings.sources.sorting import SAMPLES, Sorting
 

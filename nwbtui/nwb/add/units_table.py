@@ -131,7 +131,10 @@ def _joined(parts: Sequence[np.ndarray | None], lengths: Sequence[int]) -> np.nd
     """Where a sorting lacks a column, or has shorter waveforms than another, it gets blanks or NaN."""
     given = [part for part in parts if part is not None]
     if any(part.dtype == object for part in given):
-        cells = [[""] * length if part is None else part.tolist() for part, length in zip(parts, lengths, strict=True)]
+        cells = [
+            [""] * length if part is None else part.tolist()
+            for part, length in zip(parts, lengths, strict=True)
+        ]
         return np.array(["" if cell != cell else str(cell) for part in cells for cell in part], object)
     if len(given) == len(parts) and len({part.shape[1:] for part in given}) == 1:
         return np.concatenate(given)
@@ -146,7 +149,9 @@ def _joined(parts: Sequence[np.ndarray | None], lengths: Sequence[int]) -> np.nd
 def _write_ragged(table: h5py.Group, runs: Sequence[Rows]) -> None:
     writers = {}
     for name, first in {name: each for run in reversed(runs) for name, each in run.ragged.items()}.items():
-        counts = [run.ragged[name].counts if name in run.ragged else np.zeros(len(run.ids), int) for run in runs]
+        counts = [
+            run.ragged[name].counts if name in run.ragged else np.zeros(len(run.ids), int) for run in runs
+        ]
         ends = np.cumsum(np.concatenate(counts)).astype(np.uint64)
         dtype = np.result_type(*(run.ragged[name].empty for run in runs if name in run.ragged))
         writers[name] = _Chunks(table, name, (int(ends[-1]), *first.empty.shape[1:]), dtype)
@@ -170,7 +175,9 @@ class _Chunks:
 
     def __init__(self, table: h5py.Group, name: str, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
         self.rows = max(1, min(shape[0], CHUNK_VALUES))
-        options = {"chunks": (self.rows, *shape[1:]), "compression": "gzip", "shuffle": True} if shape[0] else {}
+        options = (
+            {"chunks": (self.rows, *shape[1:]), "compression": "gzip", "shuffle": True} if shape[0] else {}
+        )
         self.dataset = table.create_dataset(name, shape, dtype.newbyteorder("<"), **options)
         self.chunk, self.done = np.zeros((self.rows, *shape[1:]), self.dataset.dtype), 0
 
@@ -190,11 +197,20 @@ class _Chunks:
 def _keep_attributes(old: h5py.Group, table: h5py.Group) -> None:
     """Such as the unit of waveforms that came with the recording."""
     for name in set(old) & set(table):
-        for key in set(old[name].attrs) - {"object_id", "description", "target", "table", "neurodata_type", "namespace"}:
+        for key in set(old[name].attrs) - {
+            "object_id",
+            "description",
+            "target",
+            "table",
+            "neurodata_type",
+            "namespace",
+        }:
             table[name].attrs[key] = old[name].attrs[key]
 
 
-def _mark(node: h5py.HLObject, kind: str, description: str | None = None, namespace: str = "hdmf-common") -> None:
+def _mark(
+    node: h5py.HLObject, kind: str, description: str | None = None, namespace: str = "hdmf-common"
+) -> None:
     node.attrs.update(namespace=namespace, neurodata_type=kind, object_id=str(uuid.uuid4()))
     if description is not None:
         node.attrs["description"] = description

@@ -10,9 +10,11 @@ from nwbtui.nwb.add.poses import load_extension, write_poses
 from nwbtui.nwb.add.tables import write_events, write_intervals, write_trace
 from nwbtui.nwb.add.target import Target
 from nwbtui.nwb.add.text import write_text
+from nwbtui.nwb.add.units import fit_sorting, write_units
 from nwbtui.nwb.add.video import write_video
 from nwbtui.recordings.sources.model import EventTable, IntervalTable, Source, Text, Trace
 from nwbtui.recordings.sources.poses import Poses
+from nwbtui.recordings.sources.sorting import Sorting
 from nwbtui.recordings.sources.video import Video
 
 Fit = Callable[[Source, h5py.File], Source]
@@ -52,6 +54,7 @@ WRITERS: dict[type, Writer | SharedTable] = {
     IntervalTable: Writer(write_intervals),
     Trace: Writer(write_trace),
     Text: Writer(write_text),
+    Sorting: SharedTable("units", write_units, fit_sorting),
     Video: Writer(write_video),
     Poses: Writer(write_poses, load_extension),
 }

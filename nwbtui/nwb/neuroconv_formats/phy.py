@@ -27,7 +27,9 @@ def read_units(part: Part, name: str, ledger: Ledger) -> Units:
     sorting = read_sorting(place_of(part), part.answers, ledger)
     if sorting.rate is None:
         question = question_of_rate(part)
-        raise NwbtuiError("reader_needs_answer", question.prompt, [f"Answer with --set {question.field}=VALUE."])
+        raise NwbtuiError(
+            "reader_needs_answer", question.prompt, [f"Answer with --set {question.field}=VALUE."]
+        )
     pieces = list(sorting.spikes())
 
     def whole(key: str) -> np.ndarray:
@@ -44,4 +46,6 @@ def read_units(part: Part, name: str, ledger: Ledger) -> Units:
         cells = column.values.tolist() if column.values.dtype == object else column.values
         columns.append(VectorData(name=key, description=column.description, data=cells))
     description = "Sorted units, under the sorter's own cluster numbers."
-    return Units(name=name, description=description, id=sorting.ids, columns=columns, resolution=1 / sorting.rate)
+    return Units(
+        name=name, description=description, id=sorting.ids, columns=columns, resolution=1 / sorting.rate
+    )

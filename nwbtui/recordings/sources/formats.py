@@ -5,11 +5,14 @@ from pathlib import Path
 from nwbtui.recordings.photometry.neurophotometrics import NEUROPHOTOMETRICS
 from nwbtui.recordings.photometry.pyphotometry import PYPHOTOMETRY
 from nwbtui.recordings.sources.deeplabcut import DEEPLABCUT
+from nwbtui.recordings.sources.kilosort import KILOSORT, PHY
 from nwbtui.recordings.sources.model import SourceFormat
 from nwbtui.recordings.sources.sleap import SLEAP
 from nwbtui.recordings.sources.video import VIDEO
 
 SOURCE_FORMATS: tuple[SourceFormat, ...] = (
+    KILOSORT,
+    PHY,
     VIDEO,
     DEEPLABCUT,
     SLEAP,

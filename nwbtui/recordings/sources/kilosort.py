@@ -46,7 +46,9 @@ _PER_SPIKE = {
 
 
 def recognises(path: Path) -> bool:
-    return os.path.isfile(path / _TIMES) and any(os.path.isfile(path / each) for each in (_CLUSTERS, _TEMPLATES))
+    return os.path.isfile(path / _TIMES) and any(
+        os.path.isfile(path / each) for each in (_CLUSTERS, _TEMPLATES)
+    )
 
 
 def read(path: Path, options: Options, ledger: Ledger) -> Source:
@@ -174,7 +176,9 @@ def _params(folder: Path) -> dict[str, Any]:
         params[key.lower()] = None
         if key.lower() == "dat_path":
             # Sorters write a Windows path with its backslashes as they are, which is no Python literal.
-            params["dat_path"] = tuple(one or other for one, other in re.findall(r"'([^']+)'|\"([^\"]+)\"", value))
+            params["dat_path"] = tuple(
+                one or other for one, other in re.findall(r"'([^']+)'|\"([^\"]+)\"", value)
+            )
         else:
             with contextlib.suppress(ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
                 params[key.lower()] = read_literal(value)
@@ -188,17 +192,25 @@ def _sorted_file(folder: Path, ledger: Ledger) -> SortedFile:
         ledger.read_for_metadata(folder / "params.py")
     channel_map = positions = None
     if (path := folder / _MAP).exists():
-        channel_map = _whole(PerSpike(path), 0, "channel numbers", 2**16).ravel() if mapped(path).size else None
+        channel_map = (
+            _whole(PerSpike(path), 0, "channel numbers", 2**16).ravel() if mapped(path).size else None
+        )
         ledger.read_for_metadata(path)
     if (path := folder / _POSITIONS).exists():
         places = mapped(path)
-        if places.ndim == 2 and places.shape[1] >= 2 and (channel_map is None or len(places) == len(channel_map)):
+        if (
+            places.ndim == 2
+            and places.shape[1] >= 2
+            and (channel_map is None or len(places) == len(channel_map))
+        ):
             positions = places[:, :2].astype(np.float64)
             channel_map = np.arange(len(places)) if channel_map is None else channel_map
             ledger.read_for_metadata(path)
     count = params.get("n_channels_dat")
     paths = tuple(PureWindowsPath(each).as_posix() for each in params.get("dat_path") or ())
-    return _with_headers(folder, SortedFile(paths, count if type(count) is int else None, channel_map, positions))
+    return _with_headers(
+        folder, SortedFile(paths, count if type(count) is int else None, channel_map, positions)
+    )
 
 
 def _with_headers(folder: Path, found: SortedFile) -> SortedFile:
@@ -221,7 +233,9 @@ def _with_headers(folder: Path, found: SortedFile) -> SortedFile:
     for place in [*near, *folder.parents[2:3]] if joined else ():
         with contextlib.suppress(NwbtuiError):
             if joined and (path := place / f"{joined[1]}_ct_offsets.txt").is_file():
-                row = re.search(rf"(?m)^smp_imap{joined[2] or 0}:((?:[ \t]+\d{{1,15}})+)", read_header_text(path))
+                row = re.search(
+                    rf"(?m)^smp_imap{joined[2] or 0}:((?:[ \t]+\d{{1,15}})+)", read_header_text(path)
+                )
                 return replace(found, offsets=tuple(map(int, row[1].split())) if row else ())
     return found
 
