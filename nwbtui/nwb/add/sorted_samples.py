@@ -115,14 +115,12 @@ def possible_joins(sorting: Sorting, streams: Sequence[Stream]) -> list[Join]:
         joins = [_end_to_end([each[0] for each in named])]
     elif len(raw) > 1 and any(map(_by_catgt, found.paths)):
         # CatGT fills each gap with zeros unless it is told not to, and then spikes would lie in the gaps.
-        filled, joined = _gaps_filled(raw), _end_to_end(raw)
-        if found.length:
-            joins = [filled, joined]
-        else:
-            joins = [filled] if _gaps_are_empty(sorting, filled) else []
+        joins = [_gaps_filled(raw), _end_to_end(raw)] if found.length else [_gaps_filled(raw)]
     else:
         joins = list(joins_of(streams).values())
         joins = [join for join in joins if sorting.last_sample < join.length] or joins
+    if len(joins) == 1 and not (all(named) or _gaps_are_empty(sorting, joins[0])):
+        return []
     distinct = {(join.streams[0].name, join.offsets): join for join in joins}
     return [join for join in distinct.values() if found.length in (None, join.length)]
 
@@ -155,7 +153,7 @@ def _gaps_are_empty(sorting: Sorting, join: Join) -> bool:
     ends = (offset + stream.length for offset, stream in zip(join.offsets, join.streams, strict=True))
     gaps = zip(ends, join.offsets[1:], strict=False)
     inside = (sorting.spikes_between(end + EDGE_SAMPLES, start - EDGE_SAMPLES) for end, start in gaps)
-    return sorting.last_sample >= join.offsets[-1] and not any(inside)
+    return (not join.offsets[1:] or sorting.last_sample >= join.offsets[-1]) and not any(inside)
 
 
 def _sample_times(series: h5py.Group) -> Callable[[np.ndarray], np.ndarray]:

@@ -34,3 +34,8 @@ def own_columns(sorting: Sorting, taken: Collection[str]) -> dict[str, Column]:
             np.where(channels < 0, np.nan, channels if numbers is None else numbers[channels]),
         )
     return columns
+
+
+def ends_of(counts: np.ndarray) -> np.ndarray:
+    """The index of a ragged column. SpikeInterface fails on one of 64 bits whose rows are equally long."""
+    return np.cumsum(counts).astype(np.uint32 if counts.sum() < 2**32 else np.uint64)

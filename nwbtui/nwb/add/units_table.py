@@ -11,6 +11,7 @@ import numpy as np
 
 from nwbtui.core.decode import as_text
 from nwbtui.core.errors import NwbtuiError
+from nwbtui.nwb.add.unit_columns import ends_of
 from nwbtui.nwb.edit.fields import ELECTRODES, texts_in
 from nwbtui.nwb.write.encoders import QUICK
 from nwbtui.recordings.sources.model import Column
@@ -152,7 +153,7 @@ def _write_ragged(table: h5py.Group, runs: Sequence[Rows]) -> None:
         counts = [
             run.ragged[name].counts if name in run.ragged else np.zeros(len(run.ids), int) for run in runs
         ]
-        ends = np.cumsum(np.concatenate(counts)).astype(np.uint64)
+        ends = ends_of(np.concatenate(counts))
         dtype = np.result_type(*(run.ragged[name].empty for run in runs if name in run.ragged))
         writers[name] = _Chunks(table, name, (int(ends[-1]), *first.empty.shape[1:]), dtype)
         data, index = table[name], table.create_dataset(f"{name}_index", data=ends)

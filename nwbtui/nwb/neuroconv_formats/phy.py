@@ -8,7 +8,7 @@ from pynwb.misc import Units
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.public_json import Question
-from nwbtui.nwb.add.unit_columns import own_columns
+from nwbtui.nwb.add.unit_columns import ends_of, own_columns
 from nwbtui.nwb.neuroconv_formats.read_guard import place_of
 from nwbtui.recordings.model import Part
 from nwbtui.recordings.receipt import Ledger
@@ -40,8 +40,7 @@ def read_units(part: Part, name: str, ledger: Ledger) -> Units:
     columns: list[Any] = []
     for key, (description, values) in ragged.items():
         data = VectorData(name=key, description=description, data=values)
-        ends = np.cumsum(sorting.counts).astype("u8")
-        columns += [data, VectorIndex(name=f"{key}_index", data=ends, target=data)]
+        columns += [data, VectorIndex(name=f"{key}_index", data=ends_of(sorting.counts), target=data)]
     for key, column in own_columns(sorting, ()).items():
         cells = column.values.tolist() if column.values.dtype == object else column.values
         columns.append(VectorData(name=key, description=column.description, data=cells))

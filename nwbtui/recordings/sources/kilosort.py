@@ -23,7 +23,7 @@ from nwbtui.recordings.header_text import read_header_text
 from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.sources import templates
 from nwbtui.recordings.sources.cluster_tables import read_tables, tables_in
-from nwbtui.recordings.sources.model import Options, Source, SourceFormat
+from nwbtui.recordings.sources.model import Options, Source, SourceFormat, Text
 from nwbtui.recordings.sources.sorting import BLOCK_SPIKES, PerSpike, SortedFile, Sorting, Templates, mapped
 from nwbtui.recordings.spikeglx.meta import read_meta
 
@@ -46,9 +46,7 @@ _PER_SPIKE = {
 
 
 def recognises(path: Path) -> bool:
-    return os.path.isfile(path / _TIMES) and any(
-        os.path.isfile(path / each) for each in (_CLUSTERS, _TEMPLATES)
-    )
+    return os.path.lexists(path / _TIMES) and any(os.path.lexists(path / each) for each in (_CLUSTERS, _TEMPLATES))
 
 
 def read(path: Path, options: Options, ledger: Ledger) -> Source:
@@ -60,6 +58,9 @@ def read(path: Path, options: Options, ledger: Ledger) -> Source:
             ledger.left_behind(file, "left out, as you asked")
     else:
         source.contents.append(read_sorting(path, options, ledger))
+        if (params := path / "params.py") in files:
+            source.contents.append(Text(f"{path.parent.name}/{path.name}/{params.name}", read_header_text(params)))
+            ledger.converted(params)
     return source
 
 
