@@ -113,8 +113,8 @@ async def test_the_chat_adds_to_the_notes_and_to_itself(run, out):
 
 
 async def test_two_areas_for_one_probe_are_a_question(run, out):
-    (run / "notes.txt").write_text("location: imec0 CA1, imec1 CA3\n")
-    (run / "more notes.txt").write_text("location: imec1 DG\n")
+    (run / "notes.txt").write_text("brain area: imec0 CA1, imec1 CA3\n")
+    (run / "README.md").write_text("brain area: imec1 DG\n")
     session, _ = await (await Talk.about(run, out))("skip")
     (asked,) = [each for each in session.questions if each.field == "recording_location"]
     assert sorted(asked.choices) == ["imec1: CA3", "imec1: DG"]

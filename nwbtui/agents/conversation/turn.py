@@ -13,6 +13,7 @@ from nwbtui.agents.conversation.survey import check_output_folder
 from nwbtui.agents.requests import ChooseModel, Converse, FindPaper, Heard, LookUp
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.options import READER
+from nwbtui.core.places import with_places
 from nwbtui.core.public_json import FIELDS, Question
 from nwbtui.core.session import Answers, Session
 from nwbtui.core.settings import time_zone
@@ -62,7 +63,7 @@ class Turn:
         session = self._session
         before, warned = session.metadata, session.metadata_warnings
         self._remember()
-        weigh(self._store, session, typed)
+        weigh(self._store, session, [_with_earlier_places(session, each) for each in typed])
         fields = [each.claim.field for each in typed]
         if outdated := _contradicted(session, fields):
             del session.given[outdated]
@@ -307,6 +308,13 @@ def _is_for_reader(question: Question) -> bool:
 def _reader_choice(question: Question, text: str) -> str | None:
     by_number = {str(number): choice for number, choice in enumerate(question.choices, 1)}
     return (by_number | {choice.casefold(): choice for choice in question.choices}).get(text.casefold())
+
+
+def _with_earlier_places(session: Session, typed: Parsed) -> Parsed:
+    claim, earlier = typed.claim, session.given.get(typed.claim.field)
+    if not (claim.field == "recording_location" and claim.value and earlier):
+        return typed
+    return typed._replace(claim=claim.model_copy(update={"value": with_places(earlier.text, claim.text)}))
 
 
 def _contradicted(session: Session, said: list[str]) -> str | None:

@@ -8,16 +8,17 @@ from pathlib import PurePosixPath
 import h5py
 import numpy as np
 
-from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.public_json import Question
+from nwbtui.core.source_plan import LEAVE_OUT
 from nwbtui.core.text import count, rate_text
 from nwbtui.nwb.add.sorted_samples import Join, Stream, joins_of, possible_joins, streams_in
 from nwbtui.nwb.edit.fields import ELECTRODES, texts_in
-from nwbtui.recordings.sources.kilosort import ANYWAY, LEAVE_OUT, MISFIT, PROBE, SORTED_FROM, rate_question
+from nwbtui.recordings.sources.kilosort import MISFIT, PROBE, SORTED_FROM, rate_question
 from nwbtui.recordings.sources.model import Options
 from nwbtui.recordings.sources.sorting import SortedFile, Sorting
 from nwbtui.recordings.spikeglx.meta import parse_meta
 
+KEEP = "keep"
 RATE_TOLERANCE = 0.01
 # Slower streams hold field potentials, which no sorter is given.
 LEAST_SPIKE_RATE = 10_000
@@ -47,9 +48,9 @@ def place(sorting: Sorting, name: str, options: Options, file: h5py.File) -> Pla
     warnings: list[str] = []
 
     def misfit(cause: str) -> None:
-        if options.get(MISFIT) != ANYWAY:
-            prompt = f"The sorting {name} does not fit this recording: {cause}. What should become of it?"
-            raise Unsettled(Question(field=MISFIT, prompt=prompt, choices=[LEAVE_OUT, ANYWAY]))
+        if options.get(MISFIT) != KEEP:
+            prompt = f"The sorting {name} does not fit this recording: {cause}. Leave it out, or keep it all the same?"
+            raise Unsettled(Question(field=MISFIT, prompt=prompt, choices=[LEAVE_OUT, KEEP]))
         warnings.append(f"The sorting {name} was added as you asked, although {cause}.")
 
     if not (streams := streams_in(file)):
@@ -122,9 +123,6 @@ def _probe(
 ) -> str:
     if (answer := str(options.get(PROBE, ""))) in probes:
         return answer
-    if answer:
-        message = f"The sorting {name} cannot be of {answer}: the file has no such probe at its rate."
-        raise NwbtuiError("bad_value", message, [f"Give one of: {', '.join(probes)}."])
     found = sorting.sorted_file
     words = [_named(found.paths[0]) if found.paths else set(), _named("/".join(sorting.folder.parts[-4:]))]
     said = words[0] | words[1]
@@ -141,9 +139,11 @@ def _probe(
     if len(named) > 1:
         within = [probe for probe in named if any(each.is_named(sorting) for each in probes[probe])]
         named = within or [probe for probe in named if probe in placed] or named
-    if len(named) == 1 and (not placed or named[0] in placed):
+    if answer:
+        cause = f"The file has no probe {answer} at its rate."
+    elif len(named) == 1 and (not placed or named[0] in placed):
         return named[0]
-    if len(named) == 1:
+    elif len(named) == 1:
         cause = f"Its path names {named[0]}, but its channels lie as those of {' and '.join(placed)} do."
     elif named:
         cause = "Neither its folder, its dat_path nor its channel positions tell."
@@ -167,17 +167,14 @@ def _join(
     joins = joins_of(streams)
     if (answer := str(options.get(SORTED_FROM, ""))) in joins:
         return joins[answer]
-    if answer:
-        message = f"The sorting {name} cannot have been sorted from {answer}."
-        raise NwbtuiError("bad_value", message, [f"Give one of: {', '.join(joins)}."])
-    possible = possible_joins(sorting, streams)
+    possible = [] if answer else possible_joins(sorting, streams)
     if len(possible) == 1:
         return possible[0]
-    if len(streams) == 1:
+    if len(streams) == 1 and not answer:
         length = count(sorting.sorted_file.length or 0, "sample")
         misfit(f"it was sorted from {length}, and {streams[0].probe} has {streams[0].length:,}")
         return joins[streams[0].name]
-    prompt = f"{streams[0].probe} was recorded in {len(streams)} parts. What was {name} sorted from?"
+    prompt = f"{streams[0].probe} was recorded in {count(len(streams), 'part')}. What was {name} sorted from?"
     raise Unsettled(Question(field=SORTED_FROM, prompt=prompt, choices=[*joins, LEAVE_OUT]))
 
 

@@ -1,42 +1,43 @@
 """The samples that a sorter was given: one of a probe's series, or several that were joined."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from pathlib import PurePosixPath
 
 import h5py
 import numpy as np
 
 from nwbtui.core.decode import as_text
+from nwbtui.nwb import clocks
 from nwbtui.nwb.edit.electrode_table import read_electrodes
 from nwbtui.recordings.sources.sorting import Sorting
 
 GAPS_FILLED, END_TO_END = "all, with the gaps filled", "all, end to end"
 # A sorter may take the step at the edge of a filled gap for a spike.
 EDGE_SAMPLES = 100
-_SOURCE = re.compile(r"from the (?:SpikeGLX file|CatGT file|Open Ephys stream) (.+?)(?: \(signal chain|\.$)")
+_OPEN_EPHYS_SAMPLES = "/continuous.dat"
 
 
 @dataclass(frozen=True)
 class Stream:
-    """An ElectricalSeries. `rows` are its electrodes, and `source` what it was read from, if that is known."""
+    """An ElectricalSeries. `rows` are its electrodes, and `source` what it was read from, if that is known.
+
+    `start` and `rate` are on the probe's own clock, and `times` gives the time of any sample on the main one.
+    """
 
     name: str
     probe: str
     source: str
     rows: np.ndarray
     length: int
+    start: float
     rate: float
     times: Callable[[np.ndarray], np.ndarray]
 
     @property
     def by_catgt(self) -> bool:
         return _by_catgt(self.source)
-
-    def time(self, sample: int) -> float:
-        return float(self.times(np.array([sample]))[0])
 
     def agreement(self, path: str) -> int:
         """How many of the source's last parts the path has too, ending at some part of its own."""
@@ -75,24 +76,26 @@ class Join:
 def streams_in(file: h5py.File) -> list[Stream]:
     """In order of time."""
     electrodes, streams = read_electrodes(file)[0], []
+    held = {each.path: each for stream in clocks.streams_in(file) for each in stream.series}
     for name, series in file.get("acquisition", {}).items():
         if as_text(series.attrs.get("neurodata_type", "")) == "ElectricalSeries" and len(series["data"]) > 1:
-            rows, times = series["electrodes"][:], _sample_times(series)
+            path, rows = f"acquisition/{name}", series["electrodes"][:]
+            own, times = held.get(path, clocks.HeldSeries(path=path)), clocks.sample_times(file, path)
             groups = dict.fromkeys(electrodes[row].group for row in rows)
-            source = _SOURCE.search(as_text(series.attrs.get("description", "")))
             steps = np.diff(times(np.arange(min(len(series["data"]), 1000))))
             streams.append(
                 Stream(
                     name=name,
                     probe=next(iter(groups)) if len(groups) == 1 else name,
-                    source=source[1] if source else "",
+                    source=own.file.removesuffix(_OPEN_EPHYS_SAMPLES),
                     rows=rows,
                     length=len(series["data"]),
-                    rate=1 / max(float(np.median(steps)), 1e-9),
+                    start=float(times(np.array([0]))[0]) if own.start is None else own.start,
+                    rate=own.rate or 1 / max(float(np.median(steps)), 1e-9),
                     times=times,
                 )
             )
-    return sorted(streams, key=lambda stream: stream.time(0))
+    return sorted(streams, key=lambda stream: stream.start)
 
 
 def joins_of(streams: Sequence[Stream]) -> dict[str, Join]:
@@ -139,13 +142,8 @@ def _end_to_end(streams: Sequence[Stream]) -> Join:
 
 
 def _gaps_filled(streams: Sequence[Stream]) -> Join:
-    offsets = [0]
-    for earlier, later in pairwise(streams):
-        samples = earlier.length
-        for _ in range(3):
-            samples += round((later.time(0) - earlier.time(samples)) * earlier.rate)
-        offsets.append(offsets[-1] + samples)
-    return Join(streams, tuple(offsets))
+    first = streams[0]
+    return Join(streams, tuple(round((stream.start - first.start) * first.rate) for stream in streams))
 
 
 def _gaps_are_empty(sorting: Sorting, join: Join) -> bool:
@@ -154,9 +152,3 @@ def _gaps_are_empty(sorting: Sorting, join: Join) -> bool:
     gaps = zip(ends, join.offsets[1:], strict=False)
     inside = (sorting.spikes_between(end + EDGE_SAMPLES, start - EDGE_SAMPLES) for end, start in gaps)
     return (not join.offsets[1:] or sorting.last_sample >= join.offsets[-1]) and not any(inside)
-
-
-def _sample_times(series: h5py.Group) -> Callable[[np.ndarray], np.ndarray]:
-    start = series["starting_time"]
-    first, rate = float(start[()]), float(start.attrs["rate"])
-    return lambda samples: first + samples / rate

@@ -26,7 +26,8 @@ def fit_sorting(source: Source, recording: h5py.File) -> Source:
         placement = place(_sorting(source), source.name, source.options, recording)
     except Unsettled as unsettled:
         return replace(source, questions=[unsettled.question])
-    return replace(source, warnings=[*source.warnings, *placement.warnings])
+    role = _role(placement, read_electrodes(recording)[0])
+    return replace(source, warnings=[*source.warnings, *placement.warnings], role=role)
 
 
 def write_units(new: Mapping[str, Source], gone: Collection[str], target: Target) -> None:
@@ -39,6 +40,15 @@ def write_units(new: Mapping[str, Source], gone: Collection[str], target: Target
     if runs:
         write_table(target.file, _numbered(runs, [group.name for group in groups]), old)
         locate_units(target.file)
+
+
+def _role(placement: Placement, electrodes: Sequence[Electrode]) -> str:
+    """A probe's shanks, or the parts of its recording, may each have been sorted alone."""
+    if not placement.join:
+        return ""
+    rows = placement.join.streams[0].rows if placement.electrodes is None else placement.electrodes
+    shanks = sorted({electrodes[row].shank or 0 for row in rows})
+    return f"units of {placement.probe}, shanks {shanks}, from {placement.join.streams[0].start:.0f} s"
 
 
 def _sorting(source: Source) -> Sorting:

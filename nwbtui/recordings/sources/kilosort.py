@@ -30,7 +30,6 @@ from nwbtui.recordings.spikeglx.meta import read_meta
 MOST_PARAMS_BYTES = 2**16
 MOST_CLUSTERS = 100_000
 KEYS = RATE, PROBE, SORTED_FROM, MISFIT = ("sample_rate", "probe", "sorted_from", "misfit")
-LEAVE_OUT, ANYWAY = "leave it out", "add it anyway"
 _TIMES, _CLUSTERS, _TEMPLATES = "spike_times.npy", "spike_clusters.npy", "spike_templates.npy"
 _MAP, _POSITIONS = "channel_map.npy", "channel_positions.npy"
 # The column that each file becomes, what it holds, and the shape of one spike's value.
@@ -46,21 +45,21 @@ _PER_SPIKE = {
 
 
 def recognises(path: Path) -> bool:
-    return os.path.lexists(path / _TIMES) and any(os.path.lexists(path / each) for each in (_CLUSTERS, _TEMPLATES))
+    return os.path.lexists(path / _TIMES) and any(
+        os.path.lexists(path / each) for each in (_CLUSTERS, _TEMPLATES)
+    )
 
 
 def read(path: Path, options: Options, ledger: Ledger) -> Source:
     names = ("params.py", _TIMES, _CLUSTERS, _MAP, _POSITIONS, *_PER_SPIKE, *templates.FILES)
     files = [path / name for name in names if (path / name).exists()] + tables_in(path)
     source = Source(path.name, "kilosort", path, files, options=dict(options), needs_sync=False)
-    if LEAVE_OUT in map(options.get, KEYS):
-        for file in files:
-            ledger.left_behind(file, "left out, as you asked")
-    else:
-        source.contents.append(read_sorting(path, options, ledger))
-        if (params := path / "params.py") in files:
-            source.contents.append(Text(f"{path.parent.name}/{path.name}/{params.name}", read_header_text(params)))
-            ledger.converted(params)
+    source.contents.append(read_sorting(path, options, ledger))
+    if (params := path / "params.py") in files:
+        source.contents.append(
+            Text(f"{path.parent.name}/{path.name}/{params.name}", read_header_text(params))
+        )
+        ledger.converted(params)
     return source
 
 

@@ -7,7 +7,6 @@ import h5py
 import numpy as np
 import pytest
 
-from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.processes import using_launcher
 from nwbtui.core.review import Change
 from nwbtui.nwb.add.sources import Addition, add_sources
@@ -208,12 +207,8 @@ def test_spikes_past_the_end_leave_only_their_sorting_out_until_it_is_answered(s
     added = add(path, late, rig.sort_probe(session, "imec1", tmp_path / "imec1" / "ks"))
     assert added.added == ["imec1/ks"]
     assert "2 spikes past the end of imec0's samples, by up to 1 s" in added.questions["imec0/late"][0].prompt
-    ledger = Ledger()
-    assert not reader.read(late.folder, {"misfit": "leave it out"}, ledger).contents
-    assert all(each.left_behind for each in ledger.entries())
-    assert "as you asked" in add(path, late, misfit="add it anyway").held["imec0/late"].warnings[0]
-    with pytest.raises(NwbtuiError, match="no such probe"):
-        add(path, late, probe="imec7")
+    assert "no probe imec7" in question(path, late, probe="imec7").prompt
+    assert "as you asked" in add(path, late, misfit="keep").held["imec0/late"].warnings[0]
 
 
 def test_channels_that_were_left_out_before_sorting_are_found_by_position(session, path, tmp_path):
