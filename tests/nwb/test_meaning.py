@@ -54,7 +54,7 @@ def make_day(folder):
     recording = write_demo(folder / "rec", channels=4, seconds=1)
     trials = folder / "trials.csv"
     trials.write_text("start_time,stop_time,location\n0.1,0.2,left\n0.4,0.6,right\n")
-    return recording, {"reader.include": f"{rig.phy(recording)}\n{trials}"}
+    return recording, {"reader.include": f"{rig.phy(recording)}\n{trials}", "reader.sorted.misfit": "keep"}
 
 
 def with_lines(path):

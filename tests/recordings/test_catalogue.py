@@ -112,7 +112,7 @@ def test_formats_are_told_by_content(tmp_path, files, expected):
 def test_each_sample_is_found_as_its_format(tmp_path, name):
     found = find_one(SAMPLES[name](tmp_path))
     questions = found.survey({}).questions
-    if name in ("kilosort", "plexon", "plexon-sorting", "tdt"):
+    if name in ("plexon", "plexon-sorting", "tdt"):
         assert name in questions[0].choices
     else:
         assert (found.format.name, questions) == (name, [])
@@ -150,9 +150,9 @@ def test_a_gap_free_abf_is_asked_about(tmp_path, real_data):
     assert experiment.parts[0].interface == "AxonRecordingInterface"
 
 
-def test_kilosort_or_phy_and_raw_samples_are_asked_about(tmp_path):
+def test_raw_samples_are_asked_about_and_kilosort_or_phy_is_not(tmp_path):
     write(tmp_path, {**PHY, "cluster_KSLabel.tsv": b"", "raw.bin": bytes(64)})
-    assert find_one(tmp_path).survey({}).questions[0].choices == ["phy", "kilosort"]
+    assert (find_one(tmp_path).format.name, find_one(tmp_path).survey({}).questions) == ("kilosort", [])
     assert find_one(tmp_path / "spike_times.npy").path == tmp_path
     assert "whitematter" in find_one(tmp_path / "raw.bin").survey({}).questions[0].choices
     options = {"format": "WhiteMatterRecordingInterface", "num_channels": "4"}

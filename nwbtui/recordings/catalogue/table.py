@@ -1,6 +1,7 @@
 """Every interface in NeuroConv's list. Where several fit one path, the user is asked, in this order."""
 
 from nwbtui.recordings.catalogue import signatures as fits
+from nwbtui.recordings.catalogue import sortings
 from nwbtui.recordings.catalogue.entry import Entry
 from nwbtui.recordings.catalogue.signatures import begins, beside, called, columns, hdf5, mentions
 
@@ -85,9 +86,9 @@ ENTRIES = (
           (".bin",), fits.whitematter, more=fits.whitematter_arguments),
 
     Entry("phy", "Phy sorting", "PhySortingInterface", "sorting", "phy",
-          (".npy",), fits.phy, "folder_path", reads=fits.phy_files),
+          (".npy",), sortings.phy, "folder_path", reads=sortings.files),
     Entry("kilosort", "Kilosort sorting", "KiloSortSortingInterface", "sorting", "kilosort",
-          (".npy",), fits.kilosort, "folder_path", reads=fits.phy_files),
+          (".npy",), sortings.kilosort, "folder_path", reads=sortings.files),
     Entry("mda", "MountainSort firings", "MdaSortingInterface", "sorting", "mda", (".mda",), fits.mda_firings),
     Entry("xclust", "XClust", "XClustSortingInterface", "sorting", "xclust",
           (".cel",), mentions(b"%%BEGINHEADER"), "folder_path", reads=(".cel",)),

@@ -12,7 +12,7 @@ from nwbtui.nwb.check.verify import verify
 from nwbtui.recordings.catalogue.tested import UNPROVEN
 from nwbtui.recordings.demo import write_demo
 from tests.rigs import catalogue as rig
-from tests.rigs import ephys, optical
+from tests.rigs import ephys, kilosort, optical
 from tests.running import SUBJECT, convert_here, gains_of, read_nwb, state_of, times_of
 
 START = {"session_start_time": "2021-05-06T10:00:00+00:00"}
@@ -77,6 +77,24 @@ def test_phy_without_its_own_labels_has_every_unit_and_no_quality(convert, tmp_p
         assert_spikes(nwb.units)
         assert "quality" not in nwb.units.colnames
     assert kept(result) == set(tables)
+
+
+def test_phy_1_labels_some_of_its_clusters(convert, tmp_path):
+    folder = rig.phy(tmp_path / "in", {"cluster_groups.csv": "cluster_id\tgroup\n0\tgood\n3\tmua\n"})
+    path, result = convert(folder)
+    with read_nwb(path) as nwb:
+        assert list(nwb.units["quality"][:]) == ["good", "mua", "", ""]
+    assert not kept(result)
+
+
+def test_a_sorting_with_no_params_is_asked_for_its_rate(convert, tmp_path):
+    folder = kilosort.write_sorting(tmp_path / "in" / "ks", {0: [100, 50_000], 2: [75]}).folder
+    (folder / "params.py").unlink()
+    asked = convert_here(folder, tmp_path / "out", SUBJECT | START).questions
+    assert [each.field for each in asked] == ["reader.sample_rate"]
+    with read_nwb(convert(folder, START | {"reader.sample_rate": "25000"})[0]) as nwb:
+        assert list(nwb.units["spike_times"][0]) == [0.004, 2]
+        assert list(nwb.units["template_channels"][1][:2]) == [3, 2]
 
 
 def test_mda(convert, tmp_path):
@@ -428,10 +446,11 @@ def test_deeplabcut(convert, real_data):
 def test_companions_join_a_first_class_recording(convert, tmp_path):
     recording = write_demo(tmp_path / "in")
     companions = [rig.phy(recording), rig.trials(recording)]
-    path, result = convert(recording, {"reader.include": "\n".join(map(str, companions))}, timezone="UTC")
+    values = {"reader.include": "\n".join(map(str, companions)), "reader.sorted.misfit": "keep"}
+    path, result = convert(recording, values, timezone="UTC")
     with read_nwb(path) as nwb:
         assert_spikes(nwb.units)
         assert_trials(nwb.trials)
         assert any(each.neurodata_type == "ElectricalSeries" for each in nwb.acquisition.values())
-    assert sum("on the recording's clock" in warning for warning in result.warnings) == 2
+    assert sum("on the recording's clock" in warning for warning in result.warnings) == 1
     assert not kept(result) & {"spike_times.npy", "trials.csv"}
