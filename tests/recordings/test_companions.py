@@ -89,13 +89,13 @@ def test_with_several_experiments_the_owner_is_proved_or_asked(tmp_path):
     assert [[part.interface[:3] for part in each.parts] for each in experiments] == [["Csv"], ["Phy"]]
 
 
-def test_a_companion_that_two_formats_fit_is_asked_about(tmp_path):
+def test_a_sorting_may_still_be_named_as_either_format(tmp_path):
     found = find_one(write_session(tmp_path / "m7").path)
     (sorting(found.path / "ks") / "cluster_KSLabel.tsv").write_text("cluster_id\tKSLabel\n0\tgood\n")
     options = {"include": str(found.path / "ks")}
-    assert [question.field for question in found.survey(options).questions] == ["reader.ks.format"]
-    survey = found.survey(options | {"ks.format": "kilosort"})
-    assert (survey.questions, survey.parts[0].interface) == ([], "KiloSortSortingInterface")
+    assert not found.survey(options).questions
+    survey = found.survey(options | {"ks.format": "phy"})
+    assert (survey.questions, survey.parts[0].interface) == ([], "PhySortingInterface")
 
 
 @pytest.mark.parametrize(("name", "message"), [("notes.txt", "does not recognise"), ("gone", "Cannot read")])
