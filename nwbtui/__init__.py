@@ -25,6 +25,7 @@ __all__ = [
     "Value",
     "Verification",
     "Waiver",
+    "add",
     "convert",
     "pack",
     "restore",

@@ -1,3 +1,4 @@
+from nwbtui._api import add as add
 from nwbtui._api import convert as convert
 from nwbtui._api import pack as pack
 from nwbtui._api import restore as restore

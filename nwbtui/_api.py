@@ -98,6 +98,42 @@ def convert(
                 raise
 
 
+def add(
+    path: AnyPath,
+    sources: AnyPath | Sequence[AnyPath] = (),
+    *,
+    replace: bool = False,
+    separate: bool = False,
+    recipe: AnyPath | None = None,
+    metadata: Mapping[str, str | Sequence[str]] | None = None,
+) -> Result:
+    """Put sortings, tables, task logs, video, poses or photometry into a finished file. It needs no raw data.
+
+    With no `sources`, the recipe is applied. `replace` swaps a source that the file holds for its new version.
+    `separate` writes to a small file of processed data instead. `metadata` also takes the answers to questions.
+
+    Raises NwbtuiError if the file, a path or an answer cannot be used. A source that does not fit is left out,
+    and is in `Result.questions`.
+    """
+    from nwbtui.core.add import AddRequest
+    from nwbtui.sessions.sessions import Sessions
+
+    with _explained(path):
+        request = AddRequest(
+            path=_path(path),
+            paths=[
+                _path(each) for each in ([sources] if isinstance(sources, str | os.PathLike) else sources)
+            ],
+            replace=replace,
+            separate=separate,
+            recipe=None if recipe is None else str(_path(recipe).resolve()),
+            values={field: _as_typed(field, value) for field, value in (metadata or {}).items()},
+        )
+        sessions = Sessions()
+        with closing(sessions.store):
+            return sessions.add(request)
+
+
 def validate(path: AnyPath) -> Report:
     """Run NWB Inspector on any NWB file, as DANDI does. Nothing is written.
 

@@ -10,6 +10,7 @@ from click.shell_completion import CompletionItem
 
 from nwbtui import __version__
 from nwbtui.cli import (
+    add,
     batch,
     completion,
     convert,
@@ -73,6 +74,7 @@ def nwbtui() -> None:
 for command in (
     *convert.COMMANDS,
     *inspect.COMMANDS,
+    add.add,
     fix.fix,
     *library.COMMANDS,
     *pack.COMMANDS,

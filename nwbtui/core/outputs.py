@@ -24,6 +24,11 @@ def rest_path_of(nwb_path: Path) -> Path:
     return nwb_path.with_suffix(".rest.zip")
 
 
+def separate_path(nwb_path: Path) -> Path:
+    """Of the file for processed data, as DANDI would name it."""
+    return nwb_path.with_name(f"{nwb_path.stem}_desc-processed.nwb")
+
+
 def stamp_of(path: Path) -> str:
     """Tells whether a file has changed since. A file that is not there has an empty stamp."""
     try:

@@ -58,6 +58,13 @@ def _examine(path: Path, parts: list[dict[str, Any]], seconds: float | None = No
     return examine(parts, seconds)
 
 
+def _add(path: Path, **job: Any) -> Shape:
+    from nwbtui.core.add import AddJob
+    from nwbtui.nwb.add.job import add
+
+    return add(path, AddJob(**job))
+
+
 JOBS: dict[str, Callable[..., Shape]] = {
     "validate": _validate,
     "examine": _examine,
@@ -65,6 +72,7 @@ JOBS: dict[str, Callable[..., Shape]] = {
     "review": _review,
     "fix": _fix,
     "undo": _undo,
+    "add": _add,
     "waive": _waive,
 }
 

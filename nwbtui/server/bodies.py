@@ -58,6 +58,14 @@ class Verify(File):
     source: Name | None = None
 
 
+class Add(File):
+    sources: Annotated[list[Name], Field(max_length=200)] = []
+    replace: bool = False
+    separate: bool = False
+    recipe: Name | None = None
+    values: Values | None = None
+
+
 class Pack(Verify):
     overwrite: bool = False
 

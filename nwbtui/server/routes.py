@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from nwbtui.core.library import Entry, Kind
-from nwbtui.core.public_json import Packed, Report, Restored, Verification
+from nwbtui.core.public_json import Packed, Report, Restored, Result, Verification
 from nwbtui.core.review import Review
 from nwbtui.server import bodies
 from nwbtui.server.bodies import typed
@@ -135,6 +135,13 @@ async def validate(service: Served, body: bodies.File) -> Response:
 async def verify(service: Served, body: bodies.Verify) -> Response:
     """Check a file against its checksums, and against its source if one is given."""
     return reply(await service.verify(body.path, body.source))
+
+
+@router.post("/files/add", response_model=Result)
+async def add(service: Served, body: bodies.Add) -> Response:
+    """Put sources into a finished file, or with none apply the recipe. Waits until that is done."""
+    flags = body.model_dump(include={"replace", "separate", "recipe"})
+    return reply(await service.add(body.path, body.sources, typed(body.values), **flags))
 
 
 @router.post("/files/pack", response_model=Packed)

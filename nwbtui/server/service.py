@@ -6,16 +6,17 @@ import json
 import logging
 import subprocess
 import sys
-from collections.abc import Awaitable, Mapping
+from collections.abc import Awaitable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from nwbtui.core.add import AddRequest
 from nwbtui.core.chat import ChatMessage, Step
 from nwbtui.core.errors import FAILED, NwbtuiError, unreadable
 from nwbtui.core.library import Entry, Kind, search
 from nwbtui.core.options import READER, Conversion
-from nwbtui.core.outputs import rest_path_of
-from nwbtui.core.public_json import Failure, Packed, Report, Restored, Verification
+from nwbtui.core.outputs import rest_path_of, separate_path
+from nwbtui.core.public_json import Failure, Packed, Report, Restored, Result, Verification
 from nwbtui.core.review import Change, Review, file_changed
 from nwbtui.core.session import SavedReport, Session
 from nwbtui.core.settings import time_zone
@@ -178,6 +179,29 @@ class Service:
             found = await asyncio.to_thread(root_scan.recording, self.roots, source, {})
             arguments += ["--source", str(found.path)]
         return Verification.model_validate(await self._apart("verify", arguments))
+
+    async def add(
+        self,
+        path: str,
+        sources: Sequence[str] = (),
+        values: Mapping[str, str] | None = None,
+        *,
+        replace: bool = False,
+        separate: bool = False,
+        recipe: str | None = None,
+    ) -> Result:
+        file = await self._file(path)
+        await asyncio.to_thread(self.roots.inside, separate_path(file))
+        request = AddRequest(
+            path=file,
+            paths=[await self._file(each) for each in sources],
+            replace=replace,
+            separate=separate,
+            recipe=str(await self._file(recipe)) if recipe else None,
+            values=await asyncio.to_thread(root_scan.reader_values, self.roots, values or {}),
+        )
+        async with self._checks:
+            return await asyncio.to_thread(self.sessions.add, request)
 
     async def pack(self, path: str, source: str | None = None, *, overwrite: bool = False) -> Packed:
         file = await self._file(path)

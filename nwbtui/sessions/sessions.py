@@ -10,6 +10,7 @@ from typing import Self
 from nwbtui.agents.conversation.agent import ConversationAgent, typed_options
 from nwbtui.agents.conversation.includes import keeps_samples
 from nwbtui.agents.conversation.online import wants_model
+from nwbtui.agents.conversion.add import add
 from nwbtui.agents.conversion.agent import ConversionAgent
 from nwbtui.agents.evaluation import EvaluationAgent
 from nwbtui.agents.policy import Policy
@@ -31,6 +32,7 @@ from nwbtui.agents.requests import (
     ValidateFile,
 )
 from nwbtui.core import processes
+from nwbtui.core.add import AddRequest
 from nwbtui.core.chat import ChatMessage
 from nwbtui.core.errors import NwbtuiError, unexpected
 from nwbtui.core.logs import current_log
@@ -101,7 +103,7 @@ class Sessions:
         launcher: Launcher | None = None,
     ) -> None:
         policy = policy or Policy()
-        self._quota = quota
+        self._quota, self._policy = quota, policy
         self.store = store or Store()
         self.pending: dict[asyncio.Task[None], str] = {}
         self.last_opened: str | None = None
@@ -236,6 +238,10 @@ class Sessions:
     def dismiss_incident(self, incident_id: str) -> None:
         """Take it off the list. Its session stays failed, and can still be resumed."""
         self.store.dismiss(self._incident(incident_id))
+
+    def add(self, request: AddRequest) -> Result:
+        """Put sources into a finished file, and wait until it is validated again."""
+        return add(self.store, self._policy, request)
 
     async def validate(self, path: Path) -> Report:
         return await self.agents.send(ValidateFile(path=path))

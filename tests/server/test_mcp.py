@@ -21,7 +21,7 @@ from nwbtui.tasks.board import Board
 from tests.running import convert_here, read_nwb
 
 READERS = "scan get_status list_sessions validate verify search_library search_vocabulary task_list task_get"
-WRITERS = "convert answer cancel fix pack restore send_message read_inbox task_create task_update"
+WRITERS = "convert answer cancel fix add pack restore send_message read_inbox task_create task_update"
 
 
 @pytest.fixture

@@ -168,7 +168,10 @@ def test_paths_and_links_outside_the_root_are_refused(server, elsewhere):
     for path in (elsewhere, "../private/day1", folder / "link", mixed, next(mixed.rglob("structure.oebin"))):
         refused(initialize(server, path), 403, "outside_root", "outside")
     refused(initialize(server, own, metadata={"reader.include": str(elsewhere)}), 403, "outside_root")
-    for action in ("validate", "verify", "review"):
+    (file := folder / "day.nwb").touch()
+    for body in ({"sources": [str(folder / "link")]}, {"recipe": str(elsewhere)}):
+        refused(server.http.post("/files/add", json={"path": str(file), **body}), 403, "outside_root")
+    for action in ("validate", "verify", "review", "add"):
         refused(
             server.http.post(f"/files/{action}", json={"path": str(folder / "link")}), 403, "outside_root"
         )

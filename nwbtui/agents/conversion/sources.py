@@ -8,6 +8,7 @@ from nwbtui.core.outputs import stamp_of
 from nwbtui.core.public_json import Question
 from nwbtui.core.session import Session
 from nwbtui.core.source_plan import EXPERIMENT, Applied, PlannedSource, SourcePlan, question_of
+from nwbtui.core.work import Output
 from nwbtui.evidence.gather import show_source_questions
 from nwbtui.evidence.receipt import with_sources
 from nwbtui.recordings.companions import FIRST
@@ -17,21 +18,32 @@ from nwbtui.store.store import Store
 def add_planned(store: Store, session_id: str, meter: Meter) -> None:
     """A recipe's source follows its files. An included one that has changed is a question, as it is for `add`."""
     from nwbtui.nwb.add.plan import apply_plan
+    from nwbtui.nwb.clocks import align_file
 
     session = store.get(session_id)
     for output in session.outputs:
-        if output.sources.digest == session.plan.digest:
+        if output.sources.digest == session.plan.digest and not _has_untold_sources(session, output):
             continue
-        plan, unplaced = _plan_of(session, output.label)
+        plan, unplaced = plan_of(session, output.label)
+        path = Path(output.path)
+        warnings = align_file(path) if session.plan.digest and not session.ending else []
         applied = apply_plan(
-            path := Path(output.path),
+            path,
             plan,
             replace=[each.name for each in plan.sources if not each.included],
             working=lambda done, total: meter.advance(0),
             before_commit=store.leases.check,
         )
+        applied.warnings += warnings
         applied.digest, applied.questions = session.plan.digest, [*unplaced, *applied.questions]
         record(store, session_id, path, applied)
+
+
+def _has_untold_sources(session: Session, output: Output) -> bool:
+    """A file that was written again, or changed from another store, may hold what `nwbtui add` put there."""
+    from nwbtui.nwb.add.sources import held_sources
+
+    return not session.ending and output.sources == Applied() and bool(held_sources(Path(output.path)))
 
 
 def record(store: Store, session_id: str, path: Path, applied: Applied) -> None:
@@ -53,7 +65,7 @@ def record(store: Store, session_id: str, path: Path, applied: Applied) -> None:
             Turn(store, session).ask()
 
 
-def _plan_of(session: Session, label: str) -> tuple[SourcePlan, list[Question]]:
+def plan_of(session: Session, label: str) -> tuple[SourcePlan, list[Question]]:
     """With several experiments, the sources of one. Those whose experiment is unknown are questions."""
     labels = [output.label for output in session.outputs]
     homes = [(each, _experiment_of(each, labels)) for each in session.plan.sources]

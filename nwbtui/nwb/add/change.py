@@ -15,6 +15,7 @@ from nwbtui.nwb.add.writers import WRITERS, SharedTable, Writer
 from nwbtui.nwb.check.checksums import ArraySums, HeldSource, Manifest, write_manifest
 from nwbtui.nwb.check.meaning import meaning_of
 from nwbtui.nwb.check.verify import array_problems, object_problems
+from nwbtui.nwb.clocks import remove_clock, store_clock
 from nwbtui.nwb.edit.history import record_for
 from nwbtui.nwb.edit.targets import read_target, split, why_not, write_target
 from nwbtui.nwb.open import open_nwb
@@ -72,7 +73,15 @@ def write_change(target: Target, manifest: Manifest, change: Change) -> dict[str
     for place, value in fixes.items():
         if not why_not(file, place, None):
             write_target(file, place, value)
-    return _record(target, manifest, change, (old - in_use) | shared)
+    arrays = _record(target, manifest, change, (old - in_use) | shared)
+    # The table of clocks keeps its own part of the checksums, so it comes after them.
+    for name in change.gone:
+        if alignment := manifest.sources[name].alignment:
+            remove_clock(file, alignment.source)
+    for _, record, clock in change.new.values():
+        if record.alignment:
+            store_clock(file, record.alignment, clock, target.recording)
+    return arrays
 
 
 def check_on_disk(path: Path, arrays: dict[str, ArraySums]) -> None:

@@ -9,6 +9,7 @@ import h5py
 from nwbtui.nwb.add.copy import copy_objects
 from nwbtui.nwb.check.checksums import HeldSource, Manifest, read_manifest, write_manifest
 from nwbtui.nwb.check.verify import object_problems
+from nwbtui.nwb.clocks import clocks_in, store_clock
 from nwbtui.nwb.edit.electrodes import read_electrodes
 from nwbtui.nwb.edit.targets import split
 
@@ -39,6 +40,10 @@ def carry_sources(old: h5py.File, new: h5py.File, fixed: Iterable[str]) -> list[
     after.amended |= carried.amended
     after.sources = before.sources
     write_manifest(new, after)
+    aligned = {each.alignment.source for each in before.sources.values() if each.alignment}
+    for clock in clocks_in(old)[1:]:
+        if clock.alignment.source in aligned:
+            store_clock(new, clock.alignment, clock.map)
     return []
 
 

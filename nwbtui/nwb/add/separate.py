@@ -1,7 +1,6 @@
 """A small file for processed data, with the subject, session, clock and electrodes of a recording's file."""
 
 import uuid
-from pathlib import Path
 
 import h5py
 
@@ -11,7 +10,6 @@ from nwbtui.nwb.check.meaning import meaning_of
 from nwbtui.nwb.edit.fields import put, relink_terms
 from nwbtui.nwb.edit.history import identifier_of
 
-ENDING = "_desc-processed.nwb"
 _SHARED = ("session_description", "session_start_time", "timestamps_reference_time", "file_create_date")
 _REQUIRED = (
     "acquisition",
@@ -21,10 +19,6 @@ _REQUIRED = (
     "stimulus/templates",
     "general",
 )
-
-
-def separate_path(path: Path) -> Path:
-    return path.with_name(path.stem + ENDING)
 
 
 def begin_separate(recording: h5py.File, manifest: Manifest, file: h5py.File) -> None:

@@ -12,10 +12,10 @@ from nwbtui.align.clock_map import ClockMap
 from nwbtui.core.alignment import Alignment
 from nwbtui.core.atomic_files import beside, move, remove, sync_file, sync_folder
 from nwbtui.core.errors import NwbtuiError, unwritable
-from nwbtui.core.outputs import stamp_of
+from nwbtui.core.outputs import separate_path, stamp_of
 from nwbtui.core.public_json import Question, ReceiptEntry
 from nwbtui.nwb.add.change import Change, check_on_disk, write_change
-from nwbtui.nwb.add.separate import begin_separate, separate_path
+from nwbtui.nwb.add.separate import begin_separate
 from nwbtui.nwb.add.target import Target
 from nwbtui.nwb.add.writers import WRITERS
 from nwbtui.nwb.check.checksums import HeldSource, Manifest, read_manifest
@@ -83,6 +83,12 @@ def open_for_adding(path: Path) -> h5py.File:
     return file
 
 
+def require_writable(path: Path) -> None:
+    if cause := read_only(path):
+        remedies = ["Make it writable.", "Or write the sources to a file of their own with --separate."]
+        raise NwbtuiError("read_only", cause, remedies)
+
+
 def add_sources(
     path: Path,
     additions: Sequence[Addition],
@@ -134,11 +140,11 @@ def add_sources(
 
 def _held(path: Path, recording: h5py.File, separate: bool) -> dict[str, HeldSource]:
     if not separate:
-        return _manifest(recording).sources
+        return manifest_of(recording).sources
     if not os.path.lexists(other := separate_path(path)):
         return {}
     with open_for_adding(other) as file:
-        manifest, own = _manifest(file), _manifest(recording)
+        manifest, own = manifest_of(file), manifest_of(recording)
     if not manifest.separate_from or (manifest.source, manifest.label) != (own.source, own.label):
         raise NwbtuiError(
             "output_exists",
@@ -148,7 +154,7 @@ def _held(path: Path, recording: h5py.File, separate: bool) -> dict[str, HeldSou
     return manifest.sources
 
 
-def _manifest(file: h5py.File) -> Manifest:
+def manifest_of(file: h5py.File) -> Manifest:
     manifest = read_manifest(file)
     assert manifest is not None
     return manifest
@@ -210,7 +216,7 @@ def _write_separate(
         for leftover in (partial, beside(partial, "journal")):
             remove(leftover)
         with drafting(partial) as file:
-            begin_separate(recording, _manifest(recording), file)
+            begin_separate(recording, manifest_of(recording), file)
         _write(partial, None, recording, change, before_commit, path)
         sync_file(partial)
         move(partial, path)
@@ -229,14 +235,12 @@ def _write(
     before_commit: Callable[[], None],
     final_path: Path | None = None,
 ) -> None:
-    if cause := read_only(path):
-        remedies = ["Make it writable.", "Or write the sources to a file of their own with --separate."]
-        raise NwbtuiError("read_only", cause, remedies)
+    require_writable(path)
     target = None
     try:
         with editing(path, stamp, grows=True) as file:
             target = Target(final_path or path, file, recording or file)
-            arrays = write_change(target, _manifest(file), change)
+            arrays = write_change(target, manifest_of(file), change)
             before_commit()
     finally:
         if target:

@@ -30,8 +30,8 @@ from nwbtui.nwb.edit.journal import drafting
 from nwbtui.nwb.edit.targets import read_target, why_not, write_target
 from nwbtui.nwb.open import open_nwb
 
-# These follow from the session's metadata, or from the version of NWB.
-_DERIVED = ("general/external_resources/", "specifications/")
+# These follow from the session's metadata, its streams and sources, or from the version of NWB.
+_DERIVED = ("general/external_resources/", "specifications/", "analysis/clocks/")
 _LOCATION = "recording_location"
 
 

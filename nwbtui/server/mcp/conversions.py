@@ -8,7 +8,7 @@ from typing import Annotated
 from mcp.server.mcpserver import MCPServer
 from pydantic import Field
 
-from nwbtui.core.public_json import FIELDS, Report, Stage, Verification
+from nwbtui.core.public_json import FIELDS, Report, Result, Stage, Verification
 from nwbtui.core.review import Revision
 from nwbtui.server.mcp.replies import READS, Offset, Reply, changes, tool
 from nwbtui.server.service import Service
@@ -55,6 +55,10 @@ class SessionList(Reply):
 
 
 class Validated(Report, Reply):
+    pass
+
+
+class Added(Result, Reply):
     pass
 
 
@@ -202,6 +206,28 @@ def _add_files(server: MCPServer, service: Service) -> None:
         with nullcontext() if undo else from_assistant():
             review = await service.fix(path, values, safe=safe, undo=undo)
         return Fixed.from_shape(review.report, history=review.history[::-1], notes=review.notes)
+
+    @tool(server, "Add to an NWB file", changes(destructive=True, idempotent=True))
+    async def add(
+        path: NwbPath,
+        sources: Annotated[
+            list[str] | None,
+            Field(description="Sortings, tables, task logs, videos, poses or photometry. Else the recipe's."),
+        ] = None,
+        values: Values = None,
+        replace: Annotated[
+            bool, Field(description="Swap a source for its new version. Only if the user asks for that.")
+        ] = False,
+        separate: Annotated[bool, Field(description="Write a small file of processed data instead.")] = False,
+        recipe: Annotated[str | None, Field(description="If not the nearest nwbtui-recipe.yaml.")] = None,
+    ) -> Added:
+        """Put sources into a finished file, with no need of the raw data, and validate it again. A source with
+        a question is left out: call again with the answer in values, under the question's field."""
+        with from_assistant():
+            result = await service.add(
+                path, sources or (), values, replace=replace, separate=separate, recipe=recipe
+            )
+        return Added.from_shape(result)
 
     @tool(server, "Verify an NWB file's data", READS)
     async def verify(
