@@ -42,6 +42,7 @@ class EvaluationAgent:
                 return session
             for output, report in zip(session.outputs, reports, strict=True):
                 output.status, output.summary = report.overall_status, report.summary
+                output.clocks = report.alignments
             session.complete(session.revision)
             for report in reports:
                 save_report(report, session)

@@ -5,6 +5,8 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
+from nwbtui.core.alignment import Alignment
+
 CORE_FIELDS = (
     "subject_id",
     "species",
@@ -191,6 +193,7 @@ class Report(Shape):
     metadata_completeness_score: float
     best_practices_score: float
     summary: str
+    alignments: list[Alignment] = []
 
 
 class Verification(Shape):
@@ -245,6 +248,7 @@ class Result(Shape):
     offers: list[Offer] = []
     recipe_path: str | None = None
     awaited: list[str] = []
+    alignments: list[Alignment] = []
     timezone: str | None = None
     error: Failure | None = Field(default=None, exclude_if=lambda failure: failure is None)
 

@@ -312,6 +312,7 @@ class Session(Work, Findings, Answers, Options):
             may_delete_reason=self.may_delete.reason,
             pack_state=self.may_delete.state,
             offers=self.offers,
+            alignments=[each for output in self.outputs for each in output.alignments],
             recipe_path=self.plan.recipe_path,
             awaited=self.plan.awaited,
             timezone=self.timezone_used,

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from nwbtui.core.alignment import Alignment
 from nwbtui.core.outputs import mount_of, report_path_of, stamp_of
 from nwbtui.core.public_json import Failure, OverallStatus, Receipt, Shape, Stage
 from nwbtui.core.source_plan import Applied
@@ -23,12 +24,26 @@ class Output(Shape):
     sources: Applied = Applied()
     status: OverallStatus | None = None
     summary: str = ""
+    # Those that the file itself records.
+    clocks: list[Alignment] = []
     # Set only in a checked session, for a file that is gone or has changed.
     lapsed: bool = Field(default=False, exclude=True)
 
     @property
     def report_path(self) -> Path:
         return report_path_of(Path(self.path))
+
+    @property
+    def alignments(self) -> list[Alignment]:
+        """Of its streams and its sources, with those that were left out as their sync is not proved."""
+        main = next((each for each in self.clocks), Alignment(source="", aligned=True))
+        told = {
+            "main_clock": main.main_clock,
+            "main_span_seconds": main.main_span_seconds,
+            "nwb_file": self.path,
+        }
+        latest = {each.source: each for each in (*self.clocks, *self.sources.alignments)}
+        return [each.model_copy(update=told) for each in latest.values()]
 
     def has_changed(self) -> bool:
         return stamp_of(Path(self.path)) != self.stamp

@@ -1,5 +1,6 @@
 """Streams on one clock: generated sessions against their true times, and a real one against its own GUI."""
 
+import json
 import shutil
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -23,7 +24,7 @@ from nwbtui.recordings.model import AS_FIRST_RELEASE
 from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.scan import find_one
 from tests.rigs.session import LINES, WANDERS, write_session
-from tests.running import read_nwb
+from tests.running import convert_here, read_nwb
 
 PROMISED = 1e-4
 
@@ -209,9 +210,23 @@ def test_with_no_sync_wave_nothing_moves_and_the_file_says_so(tmp_path):
 
 
 def test_a_sync_input_with_other_pulses_is_refused(tmp_path):
-    contents, rows = aligned(write_session(tmp_path, 12, channels=1, syncNiChan=LINES["lick"]).run)
-    assert (rows["imec1"].aligned, rows["nidq"].aligned) == (True, False)
-    assert contents.scales["acquisition/Analog_nidq"]["rate"] == 25_000
+    session = write_session(tmp_path / "rig", 12, channels=1, syncNiChan=LINES["lick"])
+    result = convert_here(session.run, tmp_path / "out")
+    probe, card = result.alignments
+    assert (probe.source, probe.aligned, probe.pulses_matched, probe.main_clock) == (
+        "imec1",
+        True,
+        12,
+        "imec0",
+    )
+    assert (card.source, card.aligned, result.exit_status) == ("nidq", False, 0)
+    assert "line 2 do not match" in card.reason
+    assert [each for each in result.warnings if card.reason in each]
+    report = json.loads(Path(result.validation_report_path).read_text())
+    assert [each["aligned"] for each in report["alignments"]] == [True, False]
+    assert not [issue for issue in report["issues"] if "clocks" in issue["location"]]
+    with read_nwb(result.nwb_file_path) as nwb:
+        assert nwb.acquisition["Analog_nidq"].rate == 25_000
 
 
 @contextmanager

@@ -24,6 +24,8 @@ from nwbtui.evidence.receipt import receipt_for
 from nwbtui.nwb.check.checksums import Manifest, read_manifest
 from nwbtui.nwb.check.source_copy import places_of
 from nwbtui.nwb.check.verify import verify
+from nwbtui.nwb.clocks import clocks_in
+from nwbtui.nwb.clocks.acquisition import stream_warnings
 from nwbtui.nwb.edit.fields import write_values
 from nwbtui.nwb.edit.journal import editing, in_use
 from nwbtui.nwb.neuroconv_formats import expand
@@ -103,6 +105,8 @@ class _Write:
                 if session.preview:
                     shorten(experiment, PREVIEW_SECONDS)
         drafts = [draft for experiment in experiments if (draft := self._draft(experiment))]
+        for warning in (each for draft in drafts for each in draft.warnings):
+            self.ledger.warn(warning)
         if drafts:
             self.space.require(sum(draft.needed_bytes for draft in drafts))
         self.meter.enter("writing", sum(draft.source_bytes for draft in drafts))
@@ -135,6 +139,9 @@ class _Write:
         if same and not mended:
             discard_partial(target)
             self._take_up(target, there, known)
+            with open_arrays(target) as file:
+                for warning in stream_warnings(experiment.streams, clocks_in(file)):
+                    self.ledger.warn(warning)
             return None
         if not (mended or (session.watched and known)) or session.zarr:
             raise already_exists(target)

@@ -16,7 +16,9 @@ from nwbtui.core.public_json import Issue, Report, Severity
 from nwbtui.core.text import printable
 from nwbtui.nwb.check.checksums import read_manifest
 from nwbtui.nwb.check.lab_rules import rule_issues
+from nwbtui.nwb.check.objects import UNREADABLE
 from nwbtui.nwb.check.report import make_report
+from nwbtui.nwb.clocks import alignments_in
 from nwbtui.nwb.edit.fields import read_values
 from nwbtui.nwb.edit.history import with_waivers
 from nwbtui.nwb.edit.targets import description_of, read_target
@@ -37,6 +39,11 @@ def validate(path: Path, rules: Path | None = None) -> Report:
     with open_nwb(path / TWIN if zarr else path) as file:
         filled = read_values(file)
         manifest = read_manifest(file)
+        try:
+            alignments = alignments_in(file, str(path)) if manifest else []
+        except UNREADABLE:
+            # That is for `verify` to report.
+            alignments = []
         issues = rule_issues(file, filled, rules)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -52,6 +59,7 @@ def validate(path: Path, rules: Path | None = None) -> Report:
             Issue(severity="critical", message=loss, location="/", check_name="check_source_complete")
         )
     report = make_report(path, with_waivers(path, issues), filled)
+    report.alignments = alignments
     if manifest and manifest.preview_seconds:
         report.summary = f"{PREVIEW_NOTICE} {report.summary}"
     return report

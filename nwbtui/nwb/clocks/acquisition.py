@@ -91,7 +91,8 @@ def _match(clock: StreamClock, main: StreamClock) -> ClockMap | Refusal:
 def stream_warnings(clocks: Sequence[StreamClock], stored: Sequence[StoredClock]) -> Iterator[str]:
     """A rig with no sync wave at all needs none: the table says so."""
     pulsed = {clock.name for clock in clocks if len(clock.pulses)}
-    for each in (clock.alignment for clock in stored[1:]):
+    names = {clock.name for clock in clocks}
+    for each in (clock.alignment for clock in stored[1:] if clock.alignment.source in names):
         if not each.aligned and pulsed:
             yield f"{each.source} is not aligned, so its times may drift from those of other streams. {each.reason}"
         elif (each.worst_error_ms or 0) > WARN_FROM_MS:

@@ -36,7 +36,21 @@ def streams_in(file: Any) -> list[HeldStream]:
     if streams := read_streams(file):
         return streams.streams
     manifest = read_manifest(file)
-    return rebuild(file, list(manifest.of_recording().arrays)).streams.streams if manifest else []
+    if not manifest:
+        return []
+    return rebuild(file, list(manifest.of_recording().arrays)).streams.streams or _photometers(file)
+
+
+def _photometers(file: Any) -> list[HeldStream]:
+    """A photometry system that is the main recording has one table of edges, which bears its name."""
+    names = (
+        name
+        for name in file.get("events", ())
+        if name.startswith("Edges_") and "line" in file["events"][name]
+    )
+    return [
+        HeldStream(name=name.removeprefix("Edges_"), rate=1e6, edges=[f"events/{name}"]) for name in names
+    ]
 
 
 def align_file(path: Path) -> list[str]:
