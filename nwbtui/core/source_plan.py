@@ -12,6 +12,8 @@ from nwbtui.core.recipe import Line, Setting, Sync
 EXPERIMENT = "experiment"
 # An answer that any question about a source or a line takes.
 LEAVE_OUT = "leave-out"
+# The key that takes that answer, whatever was asked.
+USE = "use"
 
 
 def question_of(name: str, key: str, prompt: str, choices: list[str]) -> Question:

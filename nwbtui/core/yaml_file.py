@@ -1,5 +1,6 @@
 """YAML that people write, read as text nodes with their lines. 007 stays 007, and no object is ever built."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -88,7 +89,9 @@ class PlainYaml:
             mark = error.problem_mark or error.context_mark
             line = mark.line + 1 if mark else 1
             tabs = ["Indent with spaces, never tabs."] * ("\n\t" in text)
-            raise self._on_line(line, f"It is not YAML: {error.problem}.", *tabs) from None
+            is_pattern = re.search(r"(?::|-) +(?:\*|\{\w+\})", "".join(text.split("\n")[line - 1 : line]))
+            quotes = ["Put quotes around a value that begins with * or {."] * bool(is_pattern)
+            raise self._on_line(line, f"It is not YAML: {error.problem}.", *tabs, *quotes) from None
         except yaml.reader.ReaderError as error:
             line = text.count("\n", 0, text.find(chr(error.character))) + 1
             raise self._on_line(line, "It holds a control character.") from None

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
 from nwbtui.core.errors import NwbtuiError, unreadable
 from nwbtui.core.public_json import Offer, Question
@@ -12,6 +13,7 @@ from nwbtui.recordings.catalogue.match import Match, forced, known_entry, match_
 from nwbtui.recordings.listing import Listing, files_below, walk
 from nwbtui.recordings.model import Experiment, Options, Survey
 from nwbtui.recordings.receipt import Ledger
+from nwbtui.recordings.sources.formats import format_of
 
 # With more folders than this beside it, a recording is one of many, and only a name ties a companion to it.
 MOST_NEIGHBOURS = 30
@@ -26,7 +28,7 @@ class Companions:
     def __init__(self, path: Path, options: Options, main_recordings: MainRecordings | None) -> None:
         """With no `main_recordings`, the recording is itself a companion, and nothing is offered for it."""
         self.path, self.options = path, options
-        near = _near(path, main_recordings) if main_recordings else ()
+        near = _near(path, main_recordings, _companions_in) if main_recordings else ()
         self.offered = {match.path: match for match in near}
         lines = [line for line in options.get("include", "").split("\n") if line.strip()]
         self.included = {match.path: match for match in map(self._recognised, lines)}
@@ -129,10 +131,38 @@ def _all_of(match: Match, recording: Path) -> Iterator[Path]:
         yield from files_below(match.path)
 
 
-def _near(path: Path, main_recordings: MainRecordings) -> Iterator[Match]:
+@dataclass(frozen=True)
+class _Readable:
+    path: Path
+    title: str
+
+
+_Candidate = TypeVar("_Candidate", Match, _Readable)
+
+
+def sources_near(path: Path, main_recordings: MainRecordings) -> list[Offer]:
+    """What a reader of sources recognises in or beside the recording at `path`."""
+    return [
+        Offer(path=str(each.path), title=each.title) for each in _near(path, main_recordings, _sources_in)
+    ]
+
+
+def _sources_in(listing: Listing) -> Iterator[_Readable]:
+    """A folder that is a source stands for the tables in it."""
+    if reader := format_of(listing.path):
+        yield _Readable(listing.path, reader.title)
+        return
+    for path in (listing.path / name for name in listing.files):
+        if reader := format_of(path):
+            yield _Readable(path, reader.title)
+
+
+def _near(
+    path: Path, main_recordings: MainRecordings, candidates_in: Callable[[Listing], Iterator[_Candidate]]
+) -> Iterator[_Candidate]:
     if path.is_dir():
         for inner in walk(path):
-            yield from _companions_in(inner)
+            yield from candidates_in(inner)
     around = _listing(path.parent)
     if path.parent == path or around is None:
         return
@@ -150,7 +180,7 @@ def _near(path: Path, main_recordings: MainRecordings) -> Iterator[Match]:
     for listing in listings:
         if listing is not around and any(rival.is_relative_to(listing.path) for rival in rivals):
             continue
-        for match in _companions_in(listing):
+        for match in candidates_in(listing):
             top = match.path.name if listing is around else listing.path.name
             alone = few and not rivals and (listing is around or match.path == listing.path)
             if match.path != path and (alone or (named_after(top) and not top.casefold().startswith(longer))):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nwbtui.core.errors import NwbtuiError, unreadable
-from nwbtui.core.public_json import Dataset
+from nwbtui.core.public_json import Dataset, Offer
 from nwbtui.recordings.catalogue.entry import COMPANION_KINDS, Entry
 from nwbtui.recordings.catalogue.match import (
     Match,
@@ -17,7 +17,7 @@ from nwbtui.recordings.catalogue.match import (
     match_at,
     matches_in,
 )
-from nwbtui.recordings.companions import Companions
+from nwbtui.recordings.companions import Companions, sources_near
 from nwbtui.recordings.formats import FORMATS
 from nwbtui.recordings.listing import Listing, files_below, is_searched, size_of, walk
 from nwbtui.recordings.model import Experiment, Format, Options, Survey
@@ -50,6 +50,9 @@ class Found:
         experiments = self.format.load(self.path, companions.own_options, ledger)
         companions.add_to_experiments(experiments, ledger)
         return experiments
+
+    def sources_near(self) -> list[Offer]:
+        return [] if self.is_companion else sources_near(self.path, _main_recordings)
 
     def _companions(self, options: Options) -> Companions:
         return Companions(self.path, options, None if self.is_companion else _main_recordings)

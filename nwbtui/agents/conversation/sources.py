@@ -14,6 +14,8 @@ from nwbtui.core.source_plan import SourcePlan
 from nwbtui.evidence.receipt import given_folder
 from nwbtui.evidence.recipe import Study, plan_for
 from nwbtui.recordings.listing import files_below, fingerprint
+from nwbtui.recordings.model import Survey
+from nwbtui.recordings.scan import Found
 from nwbtui.recordings.sources.formats import format_named, format_of
 
 ONLY_HDF5 = (
@@ -40,6 +42,7 @@ class Sources:
             folder = recording if recording.is_dir() else None
         self.evidence = study.evidence(folder) if study else Evidence()
         self._apart = output_dir if folder and folder in output_dir.parents else None
+        self._has_ending = bool(request.ending)
         if request.ending:
             self.options, self.plan = {}, SourcePlan(recipe_path=study and str(study.path))
             self.evidence.warnings += [ONLY_HDF5] * bool(
@@ -68,8 +71,12 @@ class Sources:
             plan.dropped = sorted(set(before) - {each.path for each in plan.sources})
         self._files = [file for each in plan.sources for file in files_below(Path(each.path))]
 
-    def offers(self, others: list[Offer]) -> list[Offer]:
-        offers = {offer.path: offer for offer in others}
+    def offers(self, found: Found, survey: Survey) -> list[Offer]:
+        """The survey's, any other source near the recording, and those that are planned."""
+        own = set(map(str, survey.files or ()))
+        near = [] if self._has_ending else [each for each in found.sources_near() if each.path not in own]
+        offers = {offer.path: offer for offer in (*survey.offers, *near)}
+        offers |= {offer.path: offer for offer in survey.offers}
         for each in self.plan.sources:
             reader = format_named(each.format) if each.format else format_of(Path(each.path))
             title = offers[each.path].title if each.path in offers else reader.title if reader else "Source"

@@ -48,7 +48,7 @@ class Look:
         self.found, self.reader_options, self.sources = found, reader_options, sources
         own_options = options_less(reader_options, sources.options)
         self.survey = survey = found.survey(own_options)
-        survey.offers = sources.offers(survey.offers)
+        survey.offers = sources.offers(found, survey)
         taken = {offer.path for offer in survey.offers} | {
             str(file) for part in survey.parts for file in part.files
         }

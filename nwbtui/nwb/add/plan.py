@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace as changed
 from pathlib import Path
 
@@ -11,16 +11,30 @@ from nwbtui.core.options import READER
 from nwbtui.core.outputs import stamp_of
 from nwbtui.core.public_json import Question, ReceiptEntry
 from nwbtui.core.recipe import Sync
-from nwbtui.core.source_plan import EXPERIMENT, LEAVE_OUT, Applied, PlannedSource, SourcePlan, question_of
-from nwbtui.nwb.add.sources import Added, Addition, add_sources, held_sources
-from nwbtui.nwb.add.sync import OUTSIDE, SYNC, TRAIN, synced
-from nwbtui.nwb.check.checksums import HeldSource
+from nwbtui.core.source_plan import (
+    EXPERIMENT,
+    LEAVE_OUT,
+    USE,
+    Applied,
+    PlannedSource,
+    SourcePlan,
+    question_of,
+)
+from nwbtui.nwb.add.lines import FORMAT as LINE
+from nwbtui.nwb.add.lines import Lines, source_name
+from nwbtui.nwb.add.sources import Added, Addition, add_sources, held_sources, open_for_adding
+from nwbtui.nwb.add.sync import OUTSIDE, SYNC, TRAIN, synced, train_of, with_its_video
+from nwbtui.nwb.add.video import held_videos
+from nwbtui.nwb.check.checksums import HeldSource, checksum
+from nwbtui.nwb.clocks.table import main_of
 from nwbtui.recordings.listing import files_below
 from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.sources.formats import SOURCE_FORMATS, format_named, format_of
 from nwbtui.recordings.sources.model import Source
+from nwbtui.recordings.sources.tables.times import listed
+from nwbtui.recordings.sources.video import VIDEO
 
-USE, FORMAT, REPLACE = "use", "format", "replace"
+FORMAT, REPLACE, TIMES = "format", "replace", "times"
 _NOT_FOR_READERS = (USE, FORMAT, REPLACE, EXPERIMENT, SYNC, TRAIN, OUTSIDE)
 WAITING = "not in the NWB file until a question about it is answered"
 
@@ -48,7 +62,12 @@ def apply_plan(
     ]
     for each in wanted:
         each.read(Ledger(working))
-        each.addition = synced(each.addition.source, each.planned.sync, each.words, {}, None)
+    with open_for_adding(path) as file:
+        lines = Lines(file, plan.lines)
+        _align([each for each in wanted if each.is_wanted], lines, held)
+        named = _named_lines(plan, lines, held)
+    current = {*map(source_name, plan.lines)} if plan.recipe_path and only is None else held.keys()
+    gone = [name for name, each in held.items() if each.format == LINE and name not in current]
     allowed = [
         each.name
         for each in wanted
@@ -58,14 +77,45 @@ def apply_plan(
     ]
     done = add_sources(
         path,
-        [each.finished(plan) for each in wanted if each.is_wanted],
+        [*named.values(), *(each.finished() for each in wanted if each.is_wanted)],
         folder=Path(plan.folder) if plan.folder else None,
-        replace=replace is True or allowed,
-        remove=[names[each] for each in plan.dropped if each in names],
+        replace=replace is True or [*allowed, *map(source_name, named)],
+        remove=[*gone, *(names[each] for each in plan.dropped if each in names)],
         separate=separate,
         before_commit=before_commit,
     )
-    return _applied(plan, wanted, done)
+    applied = _applied(plan, wanted, done)
+    applied.questions[:0] = [
+        question_of(name, USE, question.prompt, question.choices)
+        for name, each in named.items()
+        for question in each.source.questions
+    ]
+    return applied
+
+
+def _named_lines(plan: SourcePlan, lines: Lines, held: Mapping[str, HeldSource]) -> dict[str, Addition]:
+    """Those that the file lacks, or has as an earlier recipe gave them."""
+    settings = {name: line.model_dump_json(exclude_none=True) for name, line in plan.lines.items()}
+    return {
+        name: Addition(lines.source(name), settings=text, from_recipe=True)
+        for name, text in settings.items()
+        if _word(plan.answers.get(f"{name}.{USE}", "")) != LEAVE_OUT
+        and not ((old := held.get(source_name(name))) and old.settings == text)
+    }
+
+
+def _align(wanted: "list[_Wanted]", lines: Lines, held: Mapping[str, HeldSource]) -> None:
+    """Videos come first, as poses follow them."""
+    recorded = main_of(lines.file).alignment.span_seconds
+    by_file = {Path(each.path).name: each.alignment for each in held.values()}
+    videos = {each.name: Addition(each, by_file.get(each.name)) for each in held_videos(lines.file)}
+    for each in sorted(wanted, key=lambda each: each.addition.source.format != VIDEO.name):
+        source, sync = each.addition.source, each.planned.sync
+        followed = with_its_video(source, list(videos.values()), sync is not None or SYNC in each.words)
+        each.addition = followed or synced(source, sync, each.words, lines.onsets, recorded)
+        if source.format == VIDEO.name and not each.addition.source.questions:
+            videos.pop(each.path.name, None)
+            videos[each.planned.path] = each.addition
 
 
 class _Wanted:
@@ -99,10 +149,12 @@ class _Wanted:
             for key, value in planned.options.items()
             if key not in _NOT_FOR_READERS and self.words.get(key) != LEAVE_OUT
         }
-        if isinstance(planned.sync, Sync):
-            options[SYNC] = planned.sync.model_dump(exclude_none=True)
         try:
             source = reader.read(self.path, options, ledger)
+            if TIMES in reader.keys and (column := _unread_column(source, planned)):
+                options[TIMES] = [*listed(options.get(TIMES, [])), column]
+                self.ledger = ledger = Ledger(ledger.working)
+                source = reader.read(self.path, options, ledger)
         except NwbtuiError as error:
             if error.failure.code in ("cancelled", "lease_lost"):
                 raise
@@ -112,17 +164,16 @@ class _Wanted:
             warnings = list(dict.fromkeys([*source.warnings, *ledger.warnings]))
             self.addition = Addition(changed(source, name=self.name, warnings=warnings))
 
-    def finished(self, plan: SourcePlan) -> Addition:
-        """With its part of the receipt, and all beside its files that its times depend on."""
-        sync, addition = self.planned.sync, self.addition
-        line = plan.lines.get(sync.line or "") if isinstance(sync, Sync) else None
-        wiring = line and line.model_dump(include={"stream", "line", "channel", "threshold"})
-        how = addition.alignment and addition.alignment.model_dump(include={"method", "offset_seconds"})
+    def finished(self) -> Addition:
+        """With its part of the receipt, and settings that change whenever its times on the main clock do."""
+        addition = self.addition
+        how = addition.alignment and [addition.alignment.method, addition.alignment.offset_seconds]
+        times = how and [checksum(each) for each in addition.source.trains.values()]
         entries = [entry.model_copy(update={"source": self.name}) for entry in self.ledger.entries()]
         for entry in entries if self.ledger.losses else ():
             if entry.fate == "converted":
                 entry.left_behind, entry.reason = True, "some of its data is missing or damaged"
-        addition.settings, addition.entries = json.dumps([wiring, how], sort_keys=True), entries
+        addition.settings, addition.entries = json.dumps([how, times]), entries
         addition.losses, addition.from_recipe = self.ledger.losses, not self.planned.included
         return addition
 
@@ -172,6 +223,12 @@ def _applied(plan: SourcePlan, wanted: list[_Wanted], done: Added) -> Applied:
     applied.warnings = list(dict.fromkeys(warning for some in warnings.values() for warning in some))
     applied.alignments = [each for each in alignments.values() if each]
     return applied
+
+
+def _unread_column(source: Source, planned: PlannedSource) -> str | None:
+    """A table's reader has to be told that the column of `sync` holds times."""
+    column = planned.sync.column if isinstance(planned.sync, Sync) else None
+    return column if not (source.questions or train_of(source, column)) else None
 
 
 def _has_same_files(held: HeldSource, source: Source) -> bool:

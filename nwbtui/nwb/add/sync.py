@@ -1,7 +1,7 @@
 """Puts a source on the main clock as its `sync` says, or asks."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Literal
 
@@ -13,7 +13,9 @@ from nwbtui.core.public_json import Question
 from nwbtui.core.recipe import Sync
 from nwbtui.core.source_plan import LEAVE_OUT
 from nwbtui.core.text import count
+from nwbtui.nwb.add.frames import follow_video, frames_on_line, has_frames
 from nwbtui.nwb.add.sources import Addition
+from nwbtui.recordings.model import plain_name
 from nwbtui.recordings.sources.model import EventTable, IntervalTable, Source
 
 # The keys of the answers that are asked for here, and their words.
@@ -28,10 +30,10 @@ def synced(
     source: Source,
     sync: Sync | Literal["same"] | None,
     answers: Mapping[str, str],
-    pulses: Mapping[str, np.ndarray],
+    onsets: Callable[[str], np.ndarray],
     recorded: Span | None,
 ) -> Addition:
-    """`pulses` are the onsets on each named line, and `recorded` is the recording's first and last time.
+    """`onsets` gives those of a named line, and `recorded` is the recording's first and last time.
 
     An answer stands in for a `sync` that is absent or cannot be proved, and never for one that is proved.
     """
@@ -39,7 +41,7 @@ def synced(
         return Addition(source)
     answer, reason = answers.get(SYNC, ""), "Nothing says how its clock relates to the recording's."
     if isinstance(sync, Sync) and sync.line:
-        proved = _by_line(source, sync, sync.line, answers, pulses)
+        proved = _by_line(source, sync, sync.line, answers, onsets(sync.line))
         if isinstance(proved, Addition):
             return proved
         reason, sync = proved, None
@@ -64,6 +66,23 @@ def synced(
     return addition
 
 
+def with_its_video(source: Source, videos: list[Addition], has_sync: bool) -> Addition | None:
+    """Poses with the times of their video's frames. Their own `sync` is better than an unaligned video."""
+    usable = [each for each in videos if each.alignment and (each.alignment.aligned or not has_sync)]
+    if not (has_frames(source) and (followed := follow_video(source, [each.source for each in usable]))):
+        return None
+    video = next(each for each in usable if follow_video(source, [each.source]))
+    assert video.alignment
+    told = {
+        "source": source.name,
+        "method": f"the frames of {video.source.name}",
+        "span_seconds": span_of(followed),
+    }
+    if not video.alignment.aligned:
+        followed.warnings.append(f"{source.name} has the times of {video.source.name}, which is not aligned.")
+    return Addition(followed, video.alignment.model_copy(update=told))
+
+
 def span_of(source: Source) -> Span | None:
     times = np.concatenate([np.empty(0), *source.trains.values()])
     times = times[np.isfinite(times)]
@@ -71,16 +90,22 @@ def span_of(source: Source) -> Span | None:
 
 
 def _by_line(
-    source: Source, sync: Sync, line: str, answers: Mapping[str, str], pulses: Mapping[str, np.ndarray]
+    source: Source, sync: Sync, line: str, answers: Mapping[str, str], pulses: np.ndarray
 ) -> Addition | str:
     """Text is why it cannot be proved."""
-    if line not in pulses:
+    if not len(pulses):
         return f"The line {line} has no pulses in this recording."
+    if has_frames(source):
+        timed = frames_on_line(source, pulses, line, answers)
+        if isinstance(timed, Question):
+            return _refused(source, timed, f"Its frames do not pair up with the pulses on the line {line}.")
+        clock = replace(timed.map, method=f"frames against the line {line} ({timed.method})")
+        return Addition(timed.source, clock.alignment(source.name, span_of(timed.source)), clock)
     if source.questions:
         return Addition(source)
     if not source.trains:
         return f"It has no times to match with the line {line}."
-    train = _train_of(source, sync.train) or _train_of(source, answers.get(TRAIN))
+    train = train_of(source, sync.train) or train_of(source, answers.get(TRAIN))
     if not train and not sync.train and len(source.trains) == 1:
         train = next(iter(source.trains))
     if not train:
@@ -89,14 +114,14 @@ def _by_line(
         question = Question(field=TRAIN, prompt=prompt, choices=[*[*source.trains][:MOST_CHOICES], LEAVE_OUT])
         return Addition(replace(source, questions=[question]))
     own = source.trains[train]
-    if isinstance(clock := match(own, pulses[line]), Refusal):
-        counts = f"{count(len(own), 'time')} of {train} against {count(len(pulses[line]), 'pulse')} on {line}"
-        return f"Its {counts} prove no match. {clock.reason}"
-    return _moved(source, replace(clock, method=f"{train} against the line {line} ({clock.method})"))
+    if isinstance(found := match(own, pulses), Refusal):
+        counts = f"{count(len(own), 'time')} of {train} against {count(len(pulses), 'pulse')} on {line}"
+        return f"Its {counts} prove no match. {found.reason}"
+    return _moved(source, replace(found, method=f"{train} against the line {line} ({found.method})"))
 
 
-def _train_of(source: Source, name: str | None) -> str | None:
-    alike = [each for each in source.trains if name and each.casefold() == name.casefold()]
+def train_of(source: Source, name: str | None) -> str | None:
+    alike = [each for each in source.trains if name and plain_name(each) == plain_name(name)]
     return name if name in alike else alike[0] if len(alike) == 1 else None
 
 
@@ -127,6 +152,10 @@ def _unproved(source: Source, reason: str) -> Addition:
         "its own times, or give the seconds to add to them?",
         choices=[LEAVE_OUT, UNALIGNED],
     )
+    return _refused(source, question, reason)
+
+
+def _refused(source: Source, question: Question, reason: str) -> Addition:
     alignment = Alignment(source=source.name, aligned=False, reason=reason, span_seconds=span_of(source))
     return Addition(replace(source, questions=[question]), alignment)
 

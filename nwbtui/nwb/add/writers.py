@@ -6,6 +6,8 @@ from typing import Any
 
 import h5py
 
+from nwbtui.nwb.add.channel import Channel, write_channel
+from nwbtui.nwb.add.light import LightPulses, write_light
 from nwbtui.nwb.add.poses import load_extension, write_poses
 from nwbtui.nwb.add.tables import write_events, write_intervals, write_trace
 from nwbtui.nwb.add.target import Target
@@ -53,6 +55,8 @@ WRITERS: dict[type, Writer | SharedTable] = {
     EventTable: Writer(write_events),
     IntervalTable: Writer(write_intervals),
     Trace: Writer(write_trace),
+    Channel: Writer(write_channel),
+    LightPulses: Writer(write_light),
     Text: Writer(write_text),
     Sorting: SharedTable("units", write_units, fit_sorting),
     Video: Writer(write_video),

@@ -102,7 +102,7 @@ def store_clock(
     file: h5py.File, alignment: Alignment, clock_map: ClockMap | None = None, recording: Any = None
 ) -> None:
     """Adds the row of `alignment.source`, or replaces it. `recording` has the samples, if `file` does not."""
-    clocks = clocks_in(file) or [_main_of(file if recording is None else recording)]
+    clocks = clocks_in(file) or [main_of(file if recording is None else recording)]
     names = [each.alignment.source for each in clocks[1:]]
     at = 1 + (names.index(name) if (name := printable(alignment.source)) in names else len(names))
     clocks[at : at + 1] = [StoredClock(alignment, clock_map)]
@@ -171,8 +171,8 @@ def table_of(clocks: Sequence[StoredClock]) -> Any:
     return DynamicTable(name=NAME, description=DESCRIPTION, id=np.arange(len(clocks)), columns=columns)
 
 
-def _main_of(file: Any) -> StoredClock:
-    """Where the recording has one clock, and so no table."""
+def main_of(file: Any) -> StoredClock:
+    """The first row. Where the recording has one clock, and so no table, the row that it would have."""
     if clocks := clocks_in(file):
         return clocks[0]
     streams = read_streams(file)
