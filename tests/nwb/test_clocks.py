@@ -15,15 +15,16 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.nwb import clocks
 from nwbtui.nwb.check.checksums import Manifest
 from nwbtui.nwb.check.verify import verify
-from nwbtui.nwb.clocks.acquisition import align_streams
-from nwbtui.nwb.clocks.record import streams_of
+from nwbtui.nwb.clocks.acquisition import align_streams, match_streams
+from nwbtui.nwb.clocks.record import Streams, streams_of
 from nwbtui.nwb.edit.journal import editing
 from nwbtui.nwb.write.contents import contents_of
 from nwbtui.nwb.write.hdf5 import Draft
-from nwbtui.recordings.model import AS_FIRST_RELEASE
+from nwbtui.recordings.model import AS_FIRST_RELEASE, StreamClock
+from nwbtui.recordings.pulses import sync_pulses
 from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.scan import find_one
-from tests.rigs.session import LINES, WANDERS, write_session
+from tests.rigs.session import LINES, WANDERS, Crystal, write_session
 from tests.running import convert_here, read_nwb
 
 PROMISED = 1e-4
@@ -196,6 +197,20 @@ def test_gates_and_triggers_share_a_map(tmp_path, sync):
     }
     assert rows["nidq"].method == f"sync wave on {'XA2' if sync == 'analog' else 'line 0'}"
     assert worst_sample(session, contents) < PROMISED
+
+
+def test_four_hours_of_drift_pass_half_a_period():
+    card, wave = Crystal(0.011, 150, wander=0.002, wander_period=3000), np.arange(0.37, 14_400, 1.000012)
+    seen = {"imec0": (wave, 30_000), "nidq": (card.own(wave), 25_000)}
+    own = [
+        StreamClock(
+            name, rate, None, "line 0", sync_pulses([np.ceil(times * rate) / rate], rate), {"g0_t0": 0.0}
+        )
+        for name, (times, rate) in seen.items()
+    ]
+    streams = Streams(streams=[clocks.HeldStream(name=each.name, rate=each.rate) for each in own])
+    seconds = np.linspace(0, 14_397, 50_000)
+    assert np.abs(match_streams(own, streams, {})[1].map(seconds) - card.true(seconds)).max() < PROMISED
 
 
 def test_with_no_sync_wave_nothing_moves_and_the_file_says_so(tmp_path):

@@ -46,10 +46,9 @@ class Rebuilt:
 
     @property
     def complete(self) -> bool:
-        return all(
-            each.stream
-            for each in (*self.experiment.series, *self.experiment.events, *self.experiment.spikes)
-        )
+        read = self.experiment
+        timed: list[Series | Events | Spikes] = [*read.series, *read.events, *read.spikes]
+        return all(each.stream for each in timed)
 
 
 def rebuild(file: Any, written: list[str], with_pulses: bool = False) -> Rebuilt:
@@ -186,7 +185,7 @@ def _openephys(experiment: Experiment) -> None:
         events.stream = events.stream or (main if events.name.startswith("Messages") else "")
 
 
-def _stream_headers(experiment: Experiment) -> dict[str, tuple[object, str, float]]:
+def _stream_headers(experiment: Experiment) -> dict[str, tuple[int, str, float]]:
     """By each stream's folder, its source's id, its name and its rate."""
     found = {}
     for text in (text for name, text in experiment.settings.items() if name.endswith("structure.oebin")):

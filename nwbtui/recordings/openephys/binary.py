@@ -196,7 +196,7 @@ def _add_recordings(
 def _stream_key(table: Table, recording: Recording, streams: Streams, has_lines: bool) -> str:
     """A plug-in numbers its lines as the hardware does, so they count as a stream of their own on that clock."""
     stream, folder = stream_of(table, recording), table.header.folder.parent.name
-    key = stream and streams.note(stream.header.key[0], stream.header.name, stream.header.rate).key
+    key = streams.note(stream.header.key[0], stream.header.name, stream.header.rate).key if stream else None
     if not has_lines or (stream and stream.header.folder.name == folder):
         return key or ""
     named = None if stream else re.fullmatch(r".+-(\d+)\.(.+)", folder)

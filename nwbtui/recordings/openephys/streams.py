@@ -9,7 +9,7 @@ import numpy as np
 from defusedxml.ElementTree import fromstring
 
 from nwbtui.recordings.clock import Clock
-from nwbtui.recordings.model import Experiment, StreamClock, plain_name
+from nwbtui.recordings.model import Events, Experiment, Series, Spikes, StreamClock, plain_name
 from nwbtui.recordings.pulses import sync_pulses
 
 
@@ -76,7 +76,8 @@ class Streams:
                     if table.stream == key and table.has_lines
                 )
                 clock.pulses = sync_pulses(rises, seen.rate)
-        for each in (*experiment.series, *experiment.events, *experiment.spikes):
+        timed: list[Series | Events | Spikes] = [*experiment.series, *experiment.events, *experiment.spikes]
+        for each in timed:
             each.stream = names.get(each.stream, "")
         experiment.streams = list(clocks.values())
         pulsed = {clock.name for clock in clocks.values() if len(clock.pulses) and not clock.timed_by}

@@ -59,8 +59,8 @@ def survey(path: Path, options: Options) -> Survey:
 def load(path: Path, options: Options, ledger: Ledger) -> list[Experiment]:
     runs = open_runs(path, folders.pairs_in(path), ledger)
     streams = [stream for run in runs for stream in run.streams if stream.frames]
-    channels = {stream.pair.bin: _channels(stream, ledger) for stream in streams}
     first_release = AS_FIRST_RELEASE in options
+    channels = _channels_by_file(streams, ledger, first_release)
     sweeps = {each.pair.bin: Sweep(each, channels[each.pair.bin], first_release) for each in streams}
     sweep_all(list(sweeps.values()), ledger)
     experiments = [_experiment(path, run, channels, sweeps, ledger) for run in runs]
@@ -106,6 +106,26 @@ def _claims(streams: list[Stream]) -> list[Claim]:
     ]
 
 
+def _channels_by_file(
+    streams: list[Stream], ledger: Ledger, first_release: bool
+) -> dict[Path, list[Channel]]:
+    """Each on its probe. The triggers of a run share one list, as there may be thousands of them."""
+    found, alike = {}, dict[tuple[object, ...], list[Channel]]()
+    for stream in streams:
+        tags = (
+            (tag, value) for tag, value in stream.meta.tags.items() if not tag.startswith(("file", "first"))
+        )
+        if (key := (stream.pair.run, stream.pair.stream, *tags)) not in alike:
+            plain = _channels(stream, ledger)
+            signals = on_probe(stream, plain, ledger, first_release)
+            alike[key] = [replace(each, signal=signal) for each, signal in zip(plain, signals, strict=True)]
+        found[stream.pair.bin] = alike[key]
+        if not alike[key][0].type:
+            # Each file whose channels are unknown is a loss of its own.
+            del alike[key]
+    return found
+
+
 def _channels(stream: Stream, ledger: Ledger) -> list[Channel]:
     try:
         return channels_of(stream.pair, stream.meta)
@@ -125,6 +145,7 @@ def _experiment(
     names = dict(zip((each.pair.bin for each in recorded), stream_names(recorded), strict=True))
     alone = len({name.removesuffix(".lf") for name in names.values()}) == 1
     several = len({stream.pair.take for stream in run.streams}) > 1
+    pauses: list[tuple[str, float, float]] = []
     waves: dict[str, list[Wave]] = {}
     wiring: dict[tuple[str, str], Electrode] = {}
     ends: dict[tuple[str, bool], float] = {}
@@ -135,7 +156,7 @@ def _experiment(
         if not stream.frames:
             continue
         label, name, sweep = pair.label(several), names[pair.bin], sweeps[pair.bin]
-        signals = _wired(on_probe(stream, channels[pair.bin], ledger), wiring, label)
+        signals = _wired([each.signal for each in channels[pair.bin]], wiring, label)
         samples = FileRows(pair.bin, np.dtype("<i2"), (stream.frames, len(signals)))
         times = Regular(stream.first - zero, stream.rate)
         origin = f"the {'CatGT' if stream.catgt else 'SpikeGLX'} file {shown}"
@@ -153,18 +174,25 @@ def _experiment(
                 "since, so its samples may not be those recorded. They are converted as they are."
             )
         if (key := (pair.stream, stream.catgt)) in ends:
-            _warn_of_pause(stream, stream.first - ends[key], ledger)
+            pauses.append((pair.bin.name, stream.first - ends[key], stream.rate))
         ends[key] = stream.first + stream.frames / stream.rate
+    _warn_of_pauses([(name, pause) for name, pause, rate in pauses if abs(pause) * rate > 0.5], ledger)
     experiment.streams = clocks_of(waves)
     return experiment
 
 
-def _warn_of_pause(stream: Stream, pause: float, ledger: Ledger) -> None:
-    name = stream.pair.bin.name
-    if pause * stream.rate > 0.5:
-        ledger.warn(f"There is a gap of {pause:.6g} s before {name}. It is kept, and nothing is filled in.")
-    elif pause * stream.rate < -0.5:
-        ledger.warn(f"{name} overlaps the file before it by {-pause:.6g} s. Both keep their own times.")
+def _warn_of_pauses(pauses: list[tuple[str, float]], ledger: Ledger) -> None:
+    """From each file's name and the seconds before it. There is one warning for all gaps, and one for overlaps."""
+    if gaps := [(name, pause) for name, pause in pauses if pause > 0]:
+        (name, pause), others = gaps[0], len(gaps) - 1
+        more = f" So it is with {count(others, 'other file')}." if others else ""
+        ledger.warn(
+            f"There is a gap of {pause:.6g} s before {name}. It is kept, and nothing is filled in.{more}"
+        )
+    if overlaps := [(name, pause) for name, pause in pauses if pause < 0]:
+        (name, pause), others = overlaps[0], len(overlaps) - 1
+        more = f" So it is with {count(others, 'other file')}." if others else ""
+        ledger.warn(f"{name} overlaps the file before it by {-pause:.6g} s. Both keep their own times.{more}")
 
 
 def _wired(signals: list[Signal], wiring: dict[tuple[str, str], Electrode], label: str) -> list[Signal]:
