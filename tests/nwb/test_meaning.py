@@ -257,14 +257,14 @@ def test_only_the_source_given_is_read(tmp_path, version):
 
     trials = copy("trials").with_name("trials.csv")
     trials.write_text(trials.read_text().replace("0.6", "0.7"))
-    assert "trials/stop_time differs" in verify(path, trials.with_name("rec")).problems[0]
+    assert "as trials.csv: the source has changed" in verify(path, trials.with_name("rec")).problems[0]
     trials.unlink()
     (problem,) = verify(path, trials.with_name("rec")).problems
-    assert f"Put a copy at {trials}" in problem
+    assert f"Put a copy at {trials.parent}" in problem and problem.endswith("trials.csv.")
 
     beside = shutil.copytree(recording, recording.with_name("rec2"))
     np.save(beside / "sorted/spike_times.npy", rig.SPIKE_SAMPLES + 1)
-    assert "units/spike_times differs" in verify(path, beside).problems[0]
+    assert "spike_times.npy is not what was added" in verify(path, beside).problems[0]
     shutil.rmtree(beside / "sorted")
     assert "which this source lacks" in verify(path, beside).problems[0]
     shutil.rmtree(beside)

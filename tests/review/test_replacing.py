@@ -19,7 +19,7 @@ from nwbtui.nwb.write.hdf5 import Draft
 from nwbtui.sessions.review import Reviews
 from nwbtui.sessions.sessions import Sessions
 from nwbtui.store.store import Store
-from tests.rigs.catalogue import trials
+from tests.rigs.catalogue import SAMPLES, trials
 from tests.running import SUBJECT, convert_here, read_nwb
 
 
@@ -91,16 +91,18 @@ def test_a_rewrite_that_fails_leaves_the_old_file_its_history(reviews, demo, out
 
 
 def test_an_overwrite_names_what_it_cannot_carry(reviews, demo, out, tmp_path):
-    table = str(trials(tmp_path / "task"))
-    path = Path(convert_here(demo, out, SUBJECT | {"reader.include": table}).nwb_file_path)
-    label = fix(reviews, path, **{"/intervals/trials@description": "Go trials."}).history[0].edits[0].label
+    sound = str(SAMPLES["audio"](tmp_path / "task"))
+    path = Path(convert_here(demo, out, SUBJECT | {"reader.include": sound}).nwb_file_path)
+    with NWBHDF5IO(path) as io:
+        (name,) = (name for name, each in io.read().acquisition.items() if "Acoustic" in type(each).__name__)
+    label = fix(reviews, path, **{f"/acquisition/{name}@description": "Calls."}).history[0].edits[0].label
     locate(reviews, path)
     with NWBHDF5IO(path, "a") as io:
         nwb = io.read()
         nwb.add_analysis(TimeSeries(name="Speed", data=[1.0, 2.0], unit="m/s", rate=1.0))
         nwb.add_electrode_column("noisy", "Marked by hand", data=[True, False, False, False])
         io.write(nwb)
-    result = convert_here(demo, out, {"reader.exclude": table, "recording_location": "CA3"}, overwrite=True)
+    result = convert_here(demo, out, {"reader.exclude": sound, "recording_location": "CA3"}, overwrite=True)
     (warning,) = (each for each in result.warnings if "lacks what the old one had" in each)
     for lost in (f"a fix to the {label}", "/analysis/Speed", "electrodes/noisy", "locations by group or row"):
         assert lost in warning

@@ -19,7 +19,7 @@ from nwbtui.core.errors import NwbtuiError, unreadable
 from nwbtui.recordings.receipt import Ledger
 from nwbtui.store.store import Store
 from tests.formats.test_every_format import every_format, sample
-from tests.rigs.catalogue import SAMPLES, trials
+from tests.rigs.catalogue import SAMPLES
 from tests.running import SUBJECT, convert_here, read_nwb
 
 
@@ -105,42 +105,44 @@ def test_a_file_that_was_written_during_a_lock_is_not_kept(demo, out, monkeypatc
         assert [series.data.shape[1] for series in nwb.acquisition.values()] == [4]
 
 
-def has_trials(result):
+def has_sound(result):
     assert result.error is None
     with read_nwb(result.nwb_file_path) as nwb:
-        return nwb.trials is not None
+        return any(type(each).__name__ == "AcousticWaveformSeries" for each in nwb.objects.values())
 
 
 @pytest.mark.parametrize("fails", ["when opened", "in the worker", "as the file exists"])
 def test_nothing_is_remembered_of_an_include_that_failed(demo, out, tmp_path, monkeypatch, fails):
-    table = trials(tmp_path / "far" / "task")
+    sound = SAMPLES["audio"](tmp_path / "far" / "task")
     if fails == "as the file exists":
         convert_here(demo, out)
     elif fails == "when opened":
-        table.write_bytes(b"\0\1\2")
+        sound.write_bytes(b"\0\1\2")
 
     def fail(*arguments):
-        raise unreadable(table, OSError(errno.EIO, ""))
+        raise unreadable(sound, OSError(errno.EIO, ""))
 
     with monkeypatch.context() as patch:
         if fails == "in the worker":
             patch.setattr(write, "expand", fail)
-        assert failure_of(demo, out, {"reader.include": str(table), "reader.trials.csv.format": "trials"})
-    table.unlink()
+        assert failure_of(demo, out, {"reader.include": str(sound), f"reader.{sound.name}.format": "audio"})
+    sound.unlink()
     result = convert_here(demo, out)
-    assert not has_trials(result) and result.exit_status == 0
+    assert not has_sound(result) and result.exit_status == 0
     assert Store().get(result.session_id).reader_options == {}
 
 
 def test_an_include_is_kept_for_the_overwrite_and_can_be_excluded_once_gone(demo, out, tmp_path):
-    table = trials(tmp_path / "far" / "task")
+    sound = SAMPLES["audio"](tmp_path / "far" / "task")
     convert_here(demo, out)
-    assert failure_of(demo, out, {"reader.include": str(table)}).code == "output_exists"
-    assert has_trials(convert_here(demo, out, overwrite=True))
-    table.unlink()
+    assert failure_of(demo, out, {"reader.include": str(sound)}).code == "output_exists"
+    assert has_sound(convert_here(demo, out, overwrite=True))
+    sound.unlink()
     assert failure_of(demo, out).code == "unreadable"
     with pytest.raises(NwbtuiError, match="not included"):
-        nwbtui.convert(demo, out, exclude=[table.with_name("typo.csv")], include=[trials(tmp_path / "other")])
-    ran = CliRunner().invoke(convert, [str(demo), "-o", str(out), "--exclude", str(table), "--overwrite"])
+        nwbtui.convert(
+            demo, out, exclude=[sound.with_name("typo.wav")], include=[SAMPLES["audio"](tmp_path / "other")]
+        )
+    ran = CliRunner().invoke(convert, [str(demo), "-o", str(out), "--exclude", str(sound), "--overwrite"])
     assert ran.exception is None
-    assert not has_trials(convert_here(demo, out))
+    assert not has_sound(convert_here(demo, out))

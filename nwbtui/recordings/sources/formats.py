@@ -6,8 +6,14 @@ from nwbtui.recordings.photometry.neurophotometrics import NEUROPHOTOMETRICS
 from nwbtui.recordings.photometry.pyphotometry import PYPHOTOMETRY
 from nwbtui.recordings.sources.deeplabcut import DEEPLABCUT
 from nwbtui.recordings.sources.kilosort import KILOSORT, PHY
+from nwbtui.recordings.sources.logs.bpod import BPOD
+from nwbtui.recordings.sources.logs.encoder import ENCODER
+from nwbtui.recordings.sources.logs.medpc import MEDPC
+from nwbtui.recordings.sources.logs.pybpod import PYBPOD
+from nwbtui.recordings.sources.logs.pycontrol import PYCONTROL
 from nwbtui.recordings.sources.model import SourceFormat
 from nwbtui.recordings.sources.sleap import SLEAP
+from nwbtui.recordings.sources.tables.reader import EVENTS, TRIALS
 from nwbtui.recordings.sources.video import VIDEO
 
 SOURCE_FORMATS: tuple[SourceFormat, ...] = (
@@ -18,6 +24,13 @@ SOURCE_FORMATS: tuple[SourceFormat, ...] = (
     SLEAP,
     PYPHOTOMETRY.as_source,
     NEUROPHOTOMETRICS.as_source,
+    BPOD,
+    PYBPOD,
+    ENCODER,
+    PYCONTROL,
+    MEDPC,
+    TRIALS,
+    EVENTS,
 )
 
 

@@ -102,8 +102,8 @@ def test_trials_outside_the_recording_are_a_question(convert, tmp_path, starts):
     result = convert(*with_trials(tmp_path, starts))
     (question,) = result.questions
     assert (question.field, question.choices) == ("reader.trials.csv.outside", ["keep", "leave-out"])
-    assert f"from {starts[0]} to {starts[-1] + 2:,} s" in question.prompt and "lasts 15 s" in question.prompt
-    assert not result.nwb_file_path
+    assert f"from {starts[0]} to {starts[-1] + 2:,} s" in question.prompt and "at 15 s" in question.prompt
+    assert entry_of(result, "trials.csv").left_behind
 
 
 @pytest.mark.parametrize(

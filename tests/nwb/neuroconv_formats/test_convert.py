@@ -452,5 +452,5 @@ def test_companions_join_a_first_class_recording(convert, tmp_path):
         assert_spikes(nwb.units)
         assert_trials(nwb.trials)
         assert any(each.neurodata_type == "ElectricalSeries" for each in nwb.acquisition.values())
-    assert sum("on the recording's clock" in warning for warning in result.warnings) == 1
+    assert sum("trials.csv is not aligned" in warning for warning in result.warnings) == 1
     assert not kept(result) & {"spike_times.npy", "trials.csv"}

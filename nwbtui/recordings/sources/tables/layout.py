@@ -26,6 +26,7 @@ WORKBOOKS = (".xlsx", ".xlsm")
 LARGEST = 50_000_000
 LIMITS = Limits(rows=1_000_000, columns=2000, unpacked_bytes=100_000_000)
 _HEADS_WITHIN = 100
+_AROUND_UNITS = "()[]-="
 
 
 @dataclass
@@ -132,7 +133,9 @@ def _filled(row: Row) -> int:
 
 
 def _is_units(row: Row) -> bool:
-    return not any(map(is_figure, row.cells)) and any(unit_named(cell.strip("()[]")) for cell in row.cells)
+    """Or the dashes that stand for none, or that rule off the heads."""
+    said = [word for cell in row.cells if (word := cell.strip(_AROUND_UNITS))]
+    return not any(map(is_figure, row.cells)) and (not said or any(map(unit_named, said)))
 
 
 def _heads_at(rows: list[Row]) -> int | None:
@@ -175,11 +178,8 @@ def _table(rows: list[Row], delimiter: str, strict: bool) -> Table | None:
     if top is not None:
         body = [row for row in body if row.cells != names]
     if body and top is not None and _is_units(body[0]):
-        units = chain(body.pop(0).cells, [""] * width)
-        names = [
-            f"{name} ({unit.strip('()[]')})" if unit else name
-            for name, unit in zip(names, units, strict=False)
-        ]
+        units = chain((cell.strip(_AROUND_UNITS) for cell in body.pop(0).cells), [""] * width)
+        names = [f"{name} ({unit})" if unit else name for name, unit in zip(names, units, strict=False)]
     kept = []
     for row in body:
         first = row.cells[0]
