@@ -199,7 +199,7 @@ class Session(Work, Findings, Answers, Options):
     @property
     def recording_options(self) -> dict[str, str]:
         """The options with which the recording itself is read."""
-        return options_less(self.reader_options, self.source_options)
+        return self.plan.own_options | options_less(self.reader_options, self.source_options)
 
     @property
     def source_questions(self) -> list[Question]:

@@ -40,6 +40,7 @@ class SourcePlan(Shape):
 
     `awaited` are the patterns that match nothing yet, and `dropped` the paths that --exclude took back.
     `answers` are those for lines. `stamp` changes when a file does that a source might be read from.
+    `own_options` are the settings of an entry that matched the recording itself, such as a task log alone.
     """
 
     recipe_path: str | None = None
@@ -50,6 +51,7 @@ class SourcePlan(Shape):
     awaited: list[str] = []
     dropped: list[str] = []
     pack: bool = False
+    own_options: dict[str, str] = {}
     stamp: str = ""
 
     @property

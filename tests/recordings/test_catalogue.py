@@ -2,11 +2,11 @@ import importlib.metadata
 import inspect
 import os
 import struct
-import zipfile
 from pathlib import Path
 
 import h5py
 import numpy as np
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -51,10 +51,11 @@ def test_the_table_covers_every_interface_with_arguments_that_it_takes():
     from neuroconv.datainterfaces import interface_list
 
     classes = {each.__name__: each for each in interface_list}
-    assert sorted([*(entry.interface for entry in ENTRIES), *COVERED]) == sorted(classes)
+    theirs = [entry for entry in ENTRIES if entry.interface != entry.name]
+    assert sorted([*(entry.interface for entry in theirs), *COVERED]) == sorted(classes)
     assert len({entry.name for entry in ENTRIES}) == len(ENTRIES)
     extras = importlib.metadata.metadata("neuroconv").get_all("Provides-Extra")
-    for entry in ENTRIES:
+    for entry in theirs:
         assert entry.argument in inspect.signature(classes[entry.interface].__init__).parameters, entry.name
         assert entry.extra is None or entry.extra in extras, entry.name
 
@@ -177,9 +178,11 @@ def test_a_namesake_that_is_not_read_is_named(tmp_path):
 
 
 def test_a_workbook_of_trials_is_not_a_subject_sheet(tmp_path):
-    for name, more in (("trials", ""), ("subjects", "<t>species</t>")):
-        with zipfile.ZipFile(tmp_path / f"{name}.xlsx", "w") as book:
-            book.writestr("xl/sharedStrings.xml", f"<t>start_time</t><t>stop_time</t>{more}")
+    for name, more in (("trials", "side"), ("subjects", "species")):
+        book = openpyxl.Workbook()
+        book.active.append(["start_time", "stop_time", more])
+        book.active.append([1, 2, "a"])
+        book.save(tmp_path / f"{name}.xlsx")
     assert listed(tmp_path) == {"trials.xlsx": "trials-excel"}
 
 

@@ -9,6 +9,7 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.options import Conversion
 from nwbtui.core.session import SavedReport, Session, options_less
 from nwbtui.recordings.sources.formats import format_named, format_of
+from nwbtui.recordings.sources.logs.medpc import NEUROCONV_ANSWER
 
 INCLUDE, EXCLUDE = "include", "exclude"
 # The old file is in the way, and the remedy is to ask again with --overwrite.
@@ -58,10 +59,13 @@ def keeps_samples(session: Session, given: Mapping[str, str]) -> bool:
     """Whether the recording is read as before, with these options too."""
     options = {key: text for key, text in (session.reader_options | dict(given)).items() if text}
     others = source_options(options, session, False, bool(session.plan.recipe_path))
-    return not session.ending and options_less(options, others) == session.recording_options
+    own = session.plan.own_options | options_less(options, others)
+    return not session.ending and own == session.recording_options
 
 
 def _is_source(line: str, options: Mapping[str, str]) -> bool:
+    if f"{Path(line).name}.{NEUROCONV_ANSWER}" in options:
+        return False
     name = options.get(f"{Path(line).name}.format")
     return bool(format_named(name) if name else format_of(Path(_resolved(line))))
 

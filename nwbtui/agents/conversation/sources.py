@@ -1,6 +1,7 @@
 """The conversation agent's look at what is to join a recording: the recipe's sources, and included paths."""
 
 import errno
+import json
 from pathlib import Path
 
 from nwbtui.agents.conversation.includes import included, source_options
@@ -65,6 +66,12 @@ class Sources:
             if str(path) not in there and not path.exists():
                 raise unreadable(path, FileNotFoundError(errno.ENOENT, ""))
         self.plan = plan = plan_for(study, folder, paths, self.options, self._apart)
+        plan.own_options = {
+            key: value if isinstance(value, str) else json.dumps(value)
+            for each in plan.sources
+            if Path(each.path) == recording
+            for key, value in each.options.items()
+        }
         plan.sources = [each for each in plan.sources if not recording.is_relative_to(each.path)]
         if known:
             before = [*known.plan.dropped, *(each.path for each in known.plan.sources if each.included)]

@@ -46,7 +46,7 @@ class Look:
         self, found: Found, reader_options: dict[str, str], known: Session | None, sources: Sources
     ) -> None:
         self.found, self.reader_options, self.sources = found, reader_options, sources
-        own_options = options_less(reader_options, sources.options)
+        own_options = sources.plan.own_options | options_less(reader_options, sources.options)
         self.survey = survey = found.survey(own_options)
         survey.offers = sources.offers(found, survey)
         taken = {offer.path for offer in survey.offers} | {

@@ -13,7 +13,7 @@ from neuroconv.datainterfaces import interface_list
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.public_json import Question
-from nwbtui.nwb.neuroconv_formats import axon, axona, neuroscope, scanimage, tdt, tiff, trials
+from nwbtui.nwb.neuroconv_formats import axon, axona, neuroscope, scanimage, tdt, tiff
 from nwbtui.nwb.neuroconv_formats.quirks import MENDS
 from nwbtui.nwb.neuroconv_formats.read_guard import missing_reader, place_of
 from nwbtui.nwb.neuroconv_formats.signals import whole_recording
@@ -183,8 +183,6 @@ def _open(interface: Any, part: Part, values: dict[str, Any]) -> list[tuple[str,
     given = {key: value for key, value in values.items() if key != "microscope"}
     if "verbose" in parameters:
         given["verbose"] = False
-    if part.interface == trials.CSV_INTERFACE:
-        given["read_kwargs"] = trials.read_options(place_of(part), given.get("read_kwargs", {}))
     lfp_rate = given.pop("sampling_frequency") if neuroscope.is_lfp(part.interface, place_of(part)) else None
     if "xml_file_path" in parameters and (xml := place_of(part).with_suffix(".xml")).is_file():
         # NeuroConv would look for one that is named after the folder.

@@ -35,11 +35,14 @@ def expand_parts(experiment: Experiment, ledger: Ledger) -> None:
             continue
         reader = Reader(part)
         with reading(part):
-            account_for(part, _add_part(reader, nwbfile, experiment, ledger), experiment, ledger)
+            if own := trials.reader_of(part):
+                experiment.sources.update(trials.add(own, part, nwbfile, ledger).files)
+            else:
+                account_for(part, _add_part(reader, nwbfile, experiment, ledger), experiment, ledger)
         for each in nwbfile.all_children():
             readers.setdefault(each.object_id, reader)
         experiment.sources.update(part.files)
-        if (entry := entry_named(part.interface)) and not tested_with(entry.name):
+        if not own and (entry := entry_named(part.interface)) and not tested_with(entry.name):
             ledger.warn(
                 f"No test of nwbtui converts {entry.title}. The file is checked against what NeuroConv read, "
                 "so compare its values, units and times with the original."
@@ -113,18 +116,7 @@ def _prepare(
         ledger.lost(loss)
     if reader.part.interface == scanimage.INTERFACE:
         scanimage.drop_angles(metadata)
-    if "TimeIntervals" in metadata:
-        if trials.is_kept(reader.part):
-            ledger.warn(
-                f"The trials of {reader.place.name} are kept as they are, even if outside the recording."
-            )
-        trials.prepare(interface.dataframe, reader.place.name, ledger)
-        name = "trials" if nwbfile.trials is None else unique(stem, nwbfile.intervals)
-        metadata["TimeIntervals"]["trials"] = {
-            "table_name": name,
-            "table_description": f"The rows of {stem}.",
-        }
-    elif hasattr(interface, "imaging_extractor"):
+    if hasattr(interface, "imaging_extractor"):
         for series in metadata["Ophys"].get("MicroscopySeries", {}).values():
             if series["name"] in nwbfile.acquisition or (share and series["name"] == "MicroscopySeries"):
                 series["name"] = unique(legal_name(f"{series['name']}_{share or stem}"), nwbfile.acquisition)

@@ -13,7 +13,9 @@ from nwbtui.nwb.neuroconv_formats.quirks import STARTS
 from nwbtui.nwb.neuroconv_formats.read_guard import place_of, reading
 from nwbtui.nwb.neuroconv_formats.signals import cut_short, whole_recording
 from nwbtui.recordings.model import Part
+from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.sources.kilosort import sample_rate
+from nwbtui.recordings.sources.logs.model import TaskLog
 
 # A reader with no date gives an epoch: 1900, 1904, 1970, or EDF's 1985.
 FIRST_REAL_YEAR = 1986
@@ -31,6 +33,13 @@ def examine(parts: list[dict[str, Any]], seconds: float | None = None) -> Examin
 
 
 def _examine(part: Part, found: Examination) -> None:
+    if reader := trials.reader_of(part):
+        source = trials.read(reader, part, Ledger(), found.duration_seconds)
+        found.questions += source.questions
+        if isinstance(source, TaskLog) and not part.companion:
+            found.start = start_of(source.began, part)
+            found.claims += _claims({"Subject": {"subject_id": source.subject}, "NWBFile": {}}, part)
+        return
     if part.interface in phy.INTERFACES:
         if (rate := sample_rate(place_of(part), part.answers)) is None:
             found.questions.append(phy.question_of_rate(part))
@@ -54,9 +63,6 @@ def _examine(part: Part, found: Examination) -> None:
         if part.interface == axon.INTERFACE:
             found.questions += filter(None, [axon.command_question(interface, part)])
         if part.companion:
-            if part.interface in trials.INTERFACES and found.duration_seconds:
-                question = trials.outside_question(interface.dataframe, part, found.duration_seconds)
-                found.questions += filter(None, [question])
             continue
         _measure(part, interface, found)
         metadata = interface.get_metadata()

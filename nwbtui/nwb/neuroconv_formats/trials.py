@@ -1,91 +1,65 @@
-"""A trials table, with each cell as it was written."""
+"""A table or a task log that is written with the samples: one that is converted alone, to Zarr or as a preview.
 
-import re
-import warnings
-from pathlib import Path
-from typing import Any
+Its reader and its writers are those of `nwb.add`.
+"""
+
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
+from pynwb import NWBFile
 
-from nwbtui.core.errors import malformed
+from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.options import READER
 from nwbtui.core.public_json import Question
+from nwbtui.core.source_plan import LEAVE_OUT
+from nwbtui.nwb.add.sync import KEEP, OUTSIDE, synced
+from nwbtui.nwb.add.target import Target
+from nwbtui.nwb.add.writers import WRITERS, Writer
 from nwbtui.nwb.neuroconv_formats.read_guard import place_of
-from nwbtui.nwb.write.contents import unique
+from nwbtui.nwb.write.contents import legal_name, unique
+from nwbtui.recordings.catalogue.table import entry_named
 from nwbtui.recordings.model import Part
 from nwbtui.recordings.receipt import Ledger
-
-CSV_INTERFACE = "CsvTimeIntervalsInterface"
-INTERFACES = (CSV_INTERFACE, "ExcelTimeIntervalsInterface")
-OUTSIDE, KEEP, LEAVE_OUT = "outside", "keep", "leave-out"
-TIMES = ["start_time", "stop_time"]
-# Names that a table of intervals keeps for itself.
-RESERVED = {"id", "name", "description", "columns", "colnames", "tags", "timeseries"}
+from nwbtui.recordings.sources.formats import format_named
+from nwbtui.recordings.sources.logs.medpc import NEUROCONV_ANSWER
+from nwbtui.recordings.sources.model import Source, SourceFormat
 
 
-def read_options(path: Path, given: dict[str, Any]) -> dict[str, Any]:
-    """Left to itself, pandas rounds the last digit, takes the words "None" and "NA" for blanks, makes 7 of
-    the label 007, and moves every value one column to the left if the rows end in a separator.
-    """
-    options = {
-        "float_precision": "round_trip",
-        "keep_default_na": False,
-        "na_values": ["", "nan", "NaN"],
-        "index_col": False,
-    } | given
-    with warnings.catch_warnings():
-        warnings.simplefilter("error", pd.errors.ParserWarning)
-        try:
-            cells = pd.read_csv(path, **options | {"dtype": object})
-        except pd.errors.ParserWarning:
-            raise malformed(path, "its rows have more values than it has column heads") from None
-    return {"dtype": {key: str for key in cells if key not in TIMES and _is_label(cells[key])}} | options
-
-
-def _is_label(cells: Any) -> bool:
-    """Digits that a number would lose: leading zeros, or those of a long integer that blanks make a float."""
-    text = cells.dropna().astype(str).str.strip()
-    long = cells.isna().any() and text.str.fullmatch(r"-?\d{16,}").any()
-    return bool(long or text.str.fullmatch(r"0\d+").any())
-
-
-def prepare(table: Any, name: str, ledger: Ledger) -> None:
-    """NeuroConv would guess missing ends, and copies row by row, which makes floats of integers."""
-    heads: list[str] = []
-    for head in table.columns:
-        heads.append(unique(re.sub("[/:]", "_", str(head)), {*RESERVED, *heads}))
-    table.columns = heads
-    if "stop_time" not in table:
-        table["stop_time"] = np.nan
-        ledger.warn(f"{name} has no stop_time column, so the ends of its trials are left blank.")
-    for key in table.select_dtypes(exclude=["number", "bool"]):
-        table[key] = table[key].fillna("").astype(str).astype(object)
-    table[TIMES] = table[TIMES].astype(float)
-    for key in table.select_dtypes(include="integer"):
-        table[key] = table[key].astype(object)
-
-
-def outside_question(table: Any, part: Part, seconds: float) -> Question | None:
-    """A task may outlast its recording by a few trials. Most of them outside it means another clock or unit."""
-    if "start_time" not in table or is_kept(part) or is_left_out(part):
-        return None
-    starts = pd.to_numeric(table["start_time"], errors="coerce")
-    stops = pd.to_numeric(table.get("stop_time", starts), errors="coerce").fillna(starts)
-    outside, timed = int(((starts > seconds) | (stops < 0)).sum()), int(starts.count())
-    if 2 * outside <= timed:
-        return None
-    name = place_of(part).name
-    return Question(
-        field=f"reader.{name}.{OUTSIDE}",
-        prompt=f"The trials of {name} run from {starts.min():,.6g} to {stops.max():,.6g} s, but the recording "
-        f"lasts {seconds:,.6g} s, so {outside:,} of {timed:,} lie outside it. They may be on another clock, in "
-        "another unit or from another session. Keep their times as they are, or leave the table out?",
-        choices=[KEEP, LEAVE_OUT],
+def reader_of(part: Part) -> SourceFormat | None:
+    entry = entry_named(part.interface)
+    return (
+        format_named(entry.reader)
+        if entry and entry.reader and NEUROCONV_ANSWER not in part.answers
+        else None
     )
 
 
-def is_kept(part: Part) -> bool:
-    return _answer(part) == KEEP
+def read(reader: SourceFormat, part: Part, ledger: Ledger, seconds: float | None = None) -> Source:
+    """With the fields of its questions in full. `seconds` is the length of the recording that it joins."""
+    source = reader.read(place_of(part), part.answers, ledger)
+    if seconds and part.companion and not source.questions and _answer(part) not in (KEEP, LEAVE_OUT):
+        source.questions = synced(source, "same", {}, lambda line: np.empty(0), (0, seconds)).source.questions
+    prefix = f"{READER}{source.name}." if part.companion else READER
+    asked = [
+        Question(field=f"{prefix}{q.field}", prompt=q.prompt, choices=q.choices) for q in source.questions
+    ]
+    return replace(source, questions=asked)
+
+
+def add(reader: SourceFormat, part: Part, nwbfile: NWBFile, ledger: Ledger) -> Source:
+    source = read(reader, part, ledger)
+    if source.questions:
+        remedies = [f"Answer with --set {each.field}=VALUE." for each in source.questions]
+        raise NwbtuiError("reader_needs_answer", source.questions[0].prompt, remedies)
+    target = _InMemory(nwbfile)
+    for content in source.contents:
+        if isinstance(writer := WRITERS[type(content)], Writer):
+            writer.write(content, target)
+    for warning in source.warnings:
+        ledger.warn(warning)
+    if _answer(part) == KEEP:
+        ledger.warn(f"The trials of {source.name} are kept as they are, even if outside the recording.")
+    return source
 
 
 def is_left_out(part: Part) -> bool:
@@ -93,5 +67,16 @@ def is_left_out(part: Part) -> bool:
 
 
 def _answer(part: Part) -> str:
-    asked = part.companion and part.interface in INTERFACES
+    asked = part.companion and reader_of(part)
     return "-".join(part.answers.get(OUTSIDE, "").lower().replace("_", " ").split()) if asked else ""
+
+
+class _InMemory(Target):
+    def __init__(self, nwbfile: NWBFile) -> None:
+        self._nwbfile, self.warnings = nwbfile, []
+
+    def name(self, wanted: str, parent: str) -> str:
+        return unique(
+            legal_name(wanted),
+            {each.name for each in self.nwbfile.all_children() if each.parent is self.nwbfile},
+        )

@@ -88,6 +88,8 @@ class Entry:
     it reads (namesakes of a file, or any in a folder), or a function that lists them. `marks` are folders
     whose presence makes their parent a candidate.
     `module` is a reader that the extra leaves out on some systems. `refusal` is why it is never run.
+    `reader` names the format in `recordings.sources` that reads it in the interface's place. Where NeuroConv has
+    no interface for it, `interface` repeats the name.
     """
 
     name: str
@@ -103,6 +105,7 @@ class Entry:
     marks: tuple[str, ...] = ()
     module: str | None = None
     refusal: str | None = None
+    reader: str | None = None
 
     @property
     def is_folder(self) -> bool:

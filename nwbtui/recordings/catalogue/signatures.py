@@ -274,33 +274,15 @@ def _separator(path: Path, folder: Folder) -> str:
     return max(",\t;", key=lambda each: folder.head(path).split(b"\n")[0].count(each.encode()))
 
 
-def trials(path: Path, folder: Folder) -> object:
-    """Times are seconds. A sheet of sessions has dates or clock times under the same heads."""
-    rows = _rows(path, folder)
-    first = dict(zip(next(rows, []), next(rows, []), strict=False))
-    return "stop_time" in first and re.fullmatch(r" *-?[\d.]+([eE][-+]?\d+)? *", first.get("start_time", ""))
+def source(name: str) -> Signature:
+    """The file is one that this reader of sources would be given."""
 
+    def fits(path: Path, folder: Folder) -> bool:
+        from nwbtui.recordings.sources.formats import format_of
 
-def trials_arguments(path: Path, folder: Folder) -> dict[str, Any]:
-    separator = _separator(path, folder)
-    return {} if separator == "," else {"read_kwargs": {"sep": separator}}
+        return bool(folder.head(path) and (reader := format_of(path)) and reader.name == name)
 
-
-def trials_workbook(path: Path, folder: Folder) -> bool:
-    """Its heads are among the first strings, and no head speaks of a subject or a date."""
-    import zipfile
-    import zlib
-
-    text = b""
-    try:
-        with zipfile.ZipFile(path) as book:
-            for name in {"xl/sharedStrings.xml", "xl/worksheets/sheet1.xml"} & set(book.namelist()):
-                with book.open(name) as member:
-                    text += member.read(2 * HEAD_BYTES)
-    except (zipfile.BadZipFile, zlib.error, EOFError):
-        return False
-    about_subjects = re.search(rb">(species|sex|date_of_birth|date)<", text, re.IGNORECASE)
-    return b">start_time<" in text and b">stop_time<" in text and not about_subjects
+    return fits
 
 
 def columns(*heads: str) -> Signature:

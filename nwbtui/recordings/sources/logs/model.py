@@ -74,9 +74,9 @@ class TaskLog(Source):
             for name, times in trial.events.items():
                 events[name] += [(trial.start + time, row) for time in sorted(times) if np.isfinite(time)]
         columns = _value_columns([trial.values for trial in trials], self.path.name)
-        for state, times in entries.items():
+        for state, first in entries.items():
             entered = f"When the state {state} was first entered, in seconds, or NaN if it was not."
-            columns[f"{state}_entry_time"] = Column(entered, times, is_time=True)
+            columns[f"{state}_entry_time"] = Column(entered, first, is_time=True)
         self.contents.append(IntervalTable("trials", about, starts, stops, columns))
         self.add_states([visit for visit, _ in stays], trial=_trial_column(row for _, row in stays))
         for name, found in events.items():
