@@ -3,13 +3,16 @@
 import json
 import sys
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 import click
 
 from nwbtui.core.ages import with_words
+from nwbtui.core.alignment import Alignment
 from nwbtui.core.public_json import Dataset, Failure, Question, Report, Result, Value
 from nwbtui.core.text import count, duration_text, printable, rate_text, size_text
+from nwbtui.core.timeline import alignment_text, by_file
 
 MOST_LISTED = 10
 
@@ -89,6 +92,15 @@ def show_report(report: Report) -> None:
         say("", f"{severity}: {check}{times}", f"  {messages[0]}")
 
 
+def show_clocks(alignments: list[Alignment]) -> None:
+    files = by_file(alignments)
+    for path, clocks in files.items():
+        where = f" in {Path(path).name}" if path and len(files) > 1 else ""
+        main = next((f", against {each.main_clock}" for each in clocks if each.main_clock), "")
+        ordered = sorted(clocks, key=lambda each: each.aligned)
+        show_list(f"Clocks{where}{main}", [f"{each.source}: {alignment_text(each)}" for each in ordered])
+
+
 def show_result(result: Result) -> None:
     if result.error:
         show_failure(result.error)
@@ -102,6 +114,7 @@ def show_result(result: Result) -> None:
     if result.validation_report_path:
         say(f"Report: {result.validation_report_path}")
     say(result.summary, *([result.receipt.statement] if result.receipt else []))
+    show_clocks(result.alignments)
     show_list("Warnings", result.warnings)
     entries = result.receipt.files if result.receipt else []
     show_list("Not converted", [f"{each.path}: {each.reason}" for each in entries if each.rank == 0])

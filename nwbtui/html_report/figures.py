@@ -6,8 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from nwbtui.core.alignment import Alignment
 from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.timeline import Timeline, timeline_of
 from nwbtui.nwb.view import Noise, Signal, noise, positions, signals_of, window
+from nwbtui.nwb.view.alignments import alignments_of
 
 MOST_SIGNALS = 4
 MOST_TRACES = 8
@@ -16,6 +19,7 @@ COLUMNS = 600
 SECONDS, FEWEST_SAMPLES = 1.0, 3000
 LEFT, LANE = 76, 36
 NOISE_WIDTH, PROBE_WIDTH, TOP, HEIGHT = 340, 150, 12, 170
+TIMELINE_WIDTH = 390
 _PREFIXES = ((1.0, "V"), (1e-3, "mV"), (1e-6, "µV"))
 
 Tick = tuple[float, str]
@@ -60,11 +64,20 @@ class Figure:
     flagged: list[Noise]
 
 
+@dataclass(frozen=True)
+class Clocks:
+    timeline: Timeline
+    width: int
+    ticks: list[Tick]
+    residuals: list[tuple[Alignment, Scatter]]
+
+
 @dataclass
 class Figures:
     signals: list[Signal] = field(default_factory=list)
     drawn: list[Figure] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    clocks: Clocks | None = None
 
 
 def figures_of(path: Path) -> Figures:
@@ -79,7 +92,27 @@ def figures_of(path: Path) -> Figures:
             figures.drawn.append(_figure(signal))
         except NwbtuiError as error:
             figures.problems.append(f"{signal.name} could not be drawn. {error}")
+    try:
+        figures.clocks = _clocks(alignments_of(path))
+    except NwbtuiError as error:
+        figures.problems.append(f"The clocks could not be drawn. {error}")
     return figures
+
+
+def _clocks(alignments: list[Alignment]) -> Clocks | None:
+    if not alignments:
+        return None
+    timeline = timeline_of(alignments)
+    ticks = _ticks(timeline.first, timeline.last, 0, TIMELINE_WIDTH / (timeline.last - timeline.first))
+    residuals = [(each, _residuals(each, timeline)) for each in alignments if each.residuals]
+    return Clocks(timeline, TIMELINE_WIDTH, ticks, residuals)
+
+
+def _residuals(alignment: Alignment, timeline: Timeline) -> Scatter:
+    points = [(time, error, f"{time:g} s: {error:g} ms", False) for time, error in alignment.residuals]
+    most = 1.15 * max(0.001, *(abs(error) for _, error in alignment.residuals))
+    limits = (min(timeline.first, points[0][0]), max(timeline.last, points[-1][0])), (-most, most)
+    return _scatter(points, NOISE_WIDTH, limits, ("Time on the main clock, s", "Error, ms"))
 
 
 def _figure(signal: Signal) -> Figure:

@@ -13,6 +13,7 @@ from nwbtui.core.atomic_files import write_whole
 from nwbtui.core.errors import NwbtuiError, unwritable
 from nwbtui.core.public_json import SEVERITIES, Issue, Severity
 from nwbtui.core.text import count, duration_text, printable, rate_text, size_text
+from nwbtui.core.timeline import alignment_text
 from nwbtui.html_report.facts import facts_of
 from nwbtui.html_report.figures import figures_of
 from nwbtui.nwb.open import open_nwb
@@ -69,7 +70,12 @@ def _render(path: Path) -> str:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        counted=count, size=size_text, duration=duration_text, rate=rate_text, below=_below
+        counted=count,
+        size=size_text,
+        duration=duration_text,
+        rate=rate_text,
+        below=_below,
+        in_words=alignment_text,
     )
     facts = facts_of(path)
     return environment.get_template("report.html").render(

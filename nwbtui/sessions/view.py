@@ -5,6 +5,7 @@ from pathlib import Path
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.nwb.view import Noise, Signal, Site, Window, noise, positions, signals_in, signals_of, window
+from nwbtui.nwb.view.alignments import alignments_of
 from nwbtui.nwb.view.signals import Checkpoint
 from nwbtui.nwb.view.tree import Detail, Item, children_of, detail_of
 from nwbtui.recordings.receipt import Ledger
@@ -18,6 +19,7 @@ __all__ = [
     "Signal",
     "Site",
     "Window",
+    "alignments_of",
     "children_of",
     "counterpart",
     "detail_of",

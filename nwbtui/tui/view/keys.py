@@ -2,7 +2,9 @@
 
 from textual.binding import Binding, BindingType
 
-TABS = ("traces", "noise", "probe", "contents")
+TABS = ("traces", "noise", "probe", "contents", "clocks")
+# These show the NWB file as a whole, and not one signal.
+WHOLE_FILE = ("contents", "clocks")
 
 
 def _key(name: str, keys: str, action: str, label: str, show: bool = False) -> Binding:
@@ -57,6 +59,11 @@ CONTENTS: list[BindingType] = [
     *_pair("Fold", "unfold", ("contents_fold", "left,h", "Fold"), ("contents_unfold", "right,l", "Unfold")),
     _key("contents_up", "k", "cursor_up", "Up"),
     _key("contents_down", "j", "cursor_down", "Down"),
+]
+CLOCKS: list[BindingType] = [
+    *_pair(
+        "Source", "source", ("clocks_up", "up,k", "Previous source"), ("clocks_down", "down,j", "Next source")
+    )
 ]
 DETAIL: list[BindingType] = [
     *_pair("Scroll details", "detail", ("detail_up", "K", "Details up"), ("detail_down", "J", "Details down"))

@@ -14,6 +14,7 @@ from nwbtui.sessions.view import Checkpoint, Signal, counterpart, signals_of, so
 from nwbtui.tui.safe_text import QUIET, failure_text, one_line, plain
 from nwbtui.tui.view import keys
 from nwbtui.tui.view.amounts import amount
+from nwbtui.tui.view.clocks import ClocksTab
 from nwbtui.tui.view.contents import ContentsTab
 from nwbtui.tui.view.noise import NoiseTab
 from nwbtui.tui.view.probe import ProbeTab
@@ -38,13 +39,13 @@ class LookScreen(Screen[None]):
         self._active = "traces"
         self.place = Place()
         self.traces, self._noise, self._probe = Traces(self.place), NoiseTab(self.place), ProbeTab(self.place)
-        self._contents = ContentsTab(nwb)
+        self._contents, self.clocks = ContentsTab(nwb), ClocksTab(nwb)
         self._titles = {name: Caption("tab") for name in keys.TABS}
         self._file, self._heading = Caption("file"), Caption("heading")
 
     def compose(self) -> ComposeResult:
         yield Horizontal(*self._titles.values(), self._file, id="look-tabs")
-        yield from (self._heading, self.traces, self._noise, self._probe, self._contents)
+        yield from (self._heading, self.traces, self._noise, self._probe, self._contents, self.clocks)
         yield Footer(show_command_palette=False)
 
     def on_mount(self) -> None:
@@ -59,18 +60,19 @@ class LookScreen(Screen[None]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action == "side":
-            return self._active != "contents" and bool(self._source and self._nwb)
+            return self._active not in keys.WHOLE_FILE and bool(self._source and self._nwb)
         if action == "signal":
-            return self._active != "contents" and len(self._signals.get(self._on_source, ())) > 1
+            return self._active not in keys.WHOLE_FILE and len(self._signals.get(self._on_source, ())) > 1
         return True
 
     def action_open(self, name: str) -> None:
         self._active = name
-        tabs: dict[str, Traces | NoiseTab | ProbeTab | ContentsTab] = {
+        tabs: dict[str, Traces | NoiseTab | ProbeTab | ContentsTab | ClocksTab] = {
             "traces": self.traces,
             "noise": self._noise,
             "probe": self._probe,
             "contents": self._contents,
+            "clocks": self.clocks,
         }
         for each, tab in tabs.items():
             tab.display = each == name
@@ -124,8 +126,8 @@ class LookScreen(Screen[None]):
             tab.say(text)
 
     def _draw_heading(self) -> None:
-        signal = self.place.signal if self._active != "contents" else None
-        on_source = self._on_source and self._active != "contents"
+        signal = self.place.signal if self._active not in keys.WHOLE_FILE else None
+        on_source = self._on_source and self._active not in keys.WHOLE_FILE
         path = self._source if on_source else self._nwb
         side = plain("Source " if on_source else "NWB ", "bold")
         self._file.show(side + plain(one_line(path.name), QUIET) if path else Content())
