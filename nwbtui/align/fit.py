@@ -73,7 +73,7 @@ def _breaks(own: Times, shift: Times) -> tuple[Indices, Indices]:
     level = shift - np.median((shift[lag:] - shift[:-lag]) / (own[lag:] - own[:-lag])) * (own - own[0])
     noise = np.quantile(np.abs(np.diff(level)), 0.9, method="lower")
     jumps = np.abs(np.diff(_running_median(level)))
-    steps = _apart(np.flatnonzero(jumps > SMALLEST_STEP + 5 * noise + WANDER * gaps), len(own), none)
+    steps = _apart(np.flatnonzero(jumps > SMALLEST_STEP + 2.5 * noise + WANDER * gaps), len(own), none)
     # A long gap holds any step whole, though the median may place it a pulse or two away.
     steps = np.array([at - 2 + np.abs(np.diff(level[at - 2 : at + 4])).argmax() for at in steps], np.intp)
     steps = _apart(np.unique(steps), len(own), none)

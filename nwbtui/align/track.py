@@ -160,5 +160,11 @@ def _without_strays(a: Train, b: Train, i: Indices, j: Indices) -> Track | None:
     twice = np.flatnonzero(np.diff(j) == 0)
     kept[twice + (distance[twice + 1] > distance[twice])] = False
     i, j = i[kept], j[kept]
-    once = np.diff(j, prepend=-1) > 0
-    return Track(a, b, i[once], j[once], noise) if once.sum() >= 3 else None
+    kept = np.diff(j, prepend=-1) > 0
+    # A pair or two at an end, beyond pulses on which the trains disagree, may be luck on the far side of a step.
+    for after in np.flatnonzero(np.minimum(np.diff(i), np.diff(j)) >= 3).tolist():
+        if after < 2:
+            kept[: after + 1] = False
+        elif after >= len(i) - 3:
+            kept[after + 1 :] = False
+    return Track(a, b, i[kept], j[kept], noise) if kept.sum() >= 3 else None

@@ -72,6 +72,15 @@ def test_each_of_many_steps_is_found():
     assert found(own) == pytest.approx(main, abs=1e-6)
 
 
+@pytest.mark.parametrize(("step", "jitter"), [(0.5, 3e-4), (0.02, 2e-3)])
+def test_a_step_among_jittery_times_is_put_in_its_place(step, jitter):
+    """With the first, a pulse just past the step finds a partner by luck."""
+    rng = np.random.default_rng(0)
+    main = np.cumsum(rng.uniform(0.2, 0.8, 140)) + 12
+    found = match(main + 100 + step * (main > 50) + rng.normal(0, jitter, 140), main)
+    assert found.steps.tolist() == [main[main < 50][-1]]
+
+
 def test_a_few_events_are_found_among_many_from_either_side():
     many = irregular(5000)
     few = many[np.random.default_rng(1).random(5000) < 0.03] + 1.7e9

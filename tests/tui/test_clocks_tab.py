@@ -36,6 +36,11 @@ def test_the_timeline_puts_each_source_in_its_place(nwb):
     alignments = alignments_of(nwb)
     assert [line.plain for line in timeline_lines(alignments, 65)] == [
         "✓ imec0         ━━━━━━━━━━━━━━━━━━━━━━ main clock",
+        "✓ imec1         ━━━━━━━━━━━━━━━━━━━━━━ 99 pulses, ±0.021 ms",
+        "✓ [b]trials.csv            ━━━━━╋━━━━━ 50 pulses, ±0.001 ms, 1 j…",
+        "! 顔.mp4        ┄┄┄┄┄┄                 not aligned",
+        "! far.csv                              not aligned",
+        "                0 s              100 s",
     ]
     for width in (0, 20, 40, 200):
         assert all(line.cell_length <= max(2, width) for line in timeline_lines(alignments, width))
