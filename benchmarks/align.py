@@ -4,10 +4,11 @@ python -m benchmarks.align [PAIRS]
 
 IBL's column is left out unless its package can be imported. To keep that out of the project's environment:
 
-pip install --no-deps --target /tmp/ibl ibl-neuropixel ONE-api iblutil mtscomp
+pip install --no-deps --target /tmp/ibl ibl-neuropixel ONE-api iblutil mtscomp colorlog pyarrow
 PYTHONPATH=/tmp/ibl python -m benchmarks.align
 """
 
+import signal
 import sys
 import time
 import warnings
@@ -25,6 +26,14 @@ except ImportError as error:
     sync_timestamps = None
 
 
+# Where many pulses are left unpaired, IBL's second pass is very slow. It is stopped after this much CPU.
+PATIENCE = 0.5
+
+
+def give_up(*_) -> None:
+    raise TimeoutError
+
+
 def ours(trains: Pair) -> ClockMap | None:
     found = match(trains.own, trains.main, rough_offset=trains.rough_offset)
     return None if isinstance(found, Refusal) else found
@@ -33,11 +42,15 @@ def ours(trains: Pair) -> ClockMap | None:
 def ibl(trains: Pair):
     """With its defaults. It takes no rough start, so that is added first. An exception counts as a refusal."""
     start = trains.rough_offset or 0.0
+    signal.signal(signal.SIGPROF, give_up)
+    signal.setitimer(signal.ITIMER_PROF, PATIENCE)
     try:
         with warnings.catch_warnings(action="ignore"):
             to_main, _ = sync_timestamps(trains.own + start, trains.main)
     except (IndexError, TypeError, ValueError, np.linalg.LinAlgError):
         return None
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
     return lambda times: to_main(times + start)
 
 
@@ -53,14 +66,18 @@ def compare(matcher, pairs: list[Pair]) -> None:
     seconds, errors = defaultdict(list), defaultdict(list)
     for trains in pairs:
         began = time.process_time()
-        found = matcher(trains)
+        try:
+            found, said = matcher(trains), ""
+        except TimeoutError:
+            found, said = None, "stopped"
         took = time.process_time() - began
         error = trains.error(found) if found else None
+        said = said or outcome(trains, error)
         for name in (trains.kind, "ALL MATCHABLE" if trains.kind in MATCHABLE else "ALL OTHERS"):
-            counts[name][outcome(trains, error)] += 1
+            counts[name][said] += 1
             seconds[name].append(took)
-            errors[name] += [error] if outcome(trains, error) == "right" else []
-    words = ("right", "rough", "wrong", "refused")
+            errors[name] += [error] if said == "right" else []
+    words = ("right", "rough", "wrong", "refused", "stopped")
     print(
         f"\n{matcher.__name__:26}",
         *(f"{word:>7}" for word in words),

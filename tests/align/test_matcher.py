@@ -78,7 +78,8 @@ def test_a_step_among_jittery_times_is_put_in_its_place(step, jitter):
     rng = np.random.default_rng(0)
     main = np.cumsum(rng.uniform(0.2, 0.8, 140)) + 12
     found = match(main + 100 + step * (main > 50) + rng.normal(0, jitter, 140), main)
-    assert found.steps.tolist() == [main[main < 50][-1]]
+    [(before, after)] = found.alignment("task").steps_seconds
+    assert 49 < before < 50 < after < 50.1
 
 
 def test_a_few_events_are_found_among_many_from_either_side():

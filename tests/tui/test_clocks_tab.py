@@ -72,5 +72,7 @@ def test_the_command_says_a_line_for_each_clock(nwb, capsys):
     show_clocks(alignments_of(nwb))
     said = capsys.readouterr().out.splitlines()
     assert said[1:3] == ["Clocks, against imec0:", "  - 顔.mp4: not aligned. Its frames have no pulses."]
-    assert said[4] == "  - imec1: sync wave; 99 pulses, offset +0.0040 s, drift -7.0 ppm, worst error 0.021 ms."
+    assert (
+        said[4] == "  - imec1: sync wave; 99 pulses, offset +0.0040 s, drift -7.0 ppm, worst error 0.021 ms."
+    )
     assert "jumps between 75.0 and 76.5 s" in said[5]
