@@ -34,7 +34,7 @@ def beats_chance(track: Track) -> bool:
 
 def lead(track: Track, rival: Track) -> float:
     """By how many standard deviations it pairs more than the rival, of the pulses that both could pair."""
-    won, lost = (np.sum(x.paired & ~y.paired & y.due) for x, y in ((track, rival), (rival, track)))
+    won, lost = (int(np.sum(x.paired & ~y.paired & y.due)) for x, y in ((track, rival), (rival, track)))
     return float((won - lost) / np.sqrt(max(1, won + lost)))
 
 

@@ -75,7 +75,7 @@ def _other_places(track: Track) -> tuple[Indices, Times]:
     for at in np.unique((np.array([0.05, 0.35, 0.65, 0.95]) * len(track)).astype(int)):
         home, partners = b.times[track.j[at]], b.times
         for size, least, most in ((4, 0.25, len(b) // 6), (16, 0.5, len(b) // 16)):
-            near = window(a, track.i[at], size + 1)
+            near = window(a, int(track.i[at]), size + 1)
             steps = track.carry(a.times[near[near != track.i[at]]])[:, None] - home
             _, late, room = b.nearest(partners + steps)
             hit = np.abs(late) <= track.noise + 2e-5 * np.abs(steps)
