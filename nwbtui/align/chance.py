@@ -29,7 +29,7 @@ def beats_chance(track: Track) -> bool:
     luck = float(max(dense, (alike.mean() - 1) / (len(known) - 1)))
     # Two pairs are spent on the offset and the drift, and any two pulses might have been tried as the first.
     found = surprise(len(track) - 2, len(track) / share - 2, luck)
-    return share >= 0.5 and bool(found > np.log(len(a) * len(b)) + 10)
+    return share >= (0.5 if luck < 0.2 else 0.75) and bool(found > np.log(len(a) * len(b)) + 10)
 
 
 def lead(track: Track, rival: Track) -> float:

@@ -92,11 +92,9 @@ def _the_only_one(tracks: list[Track]) -> Track | Code:
     """Where several fit, one must be far more exact than the rest, or pair clearly more and leave no pattern."""
     finest = min(track.noise for track in tracks)
     tracks = [track for track in tracks if track.noise <= 4 * finest]
-    if len(tracks) == 1:
-        return tracks[0] if beats_chance(tracks[0]) else "ambiguous"
     wrong = [other_barcodes(track) for track in tracks]
     for track, is_wrong in zip(tracks, wrong, strict=True):
-        if is_wrong or track.share < 0.75 or not beats_chance(track):
+        if is_wrong or (len(tracks) > 1 and track.share < 0.75) or not beats_chance(track):
             continue
         others = [(rival, known) for rival, known in zip(tracks, wrong, strict=True) if rival is not track]
         if all(lead(track, rival) >= _lead_needed(track, rival, known) for rival, known in others):

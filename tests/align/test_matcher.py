@@ -106,6 +106,11 @@ def test_the_next_recording_of_a_barcode_counter_is_refused():
     assert match(barcodes(rng, 1800, 1024), barcodes(rng, 1800, 1024 + 64)).code == "no_match"
 
 
+def test_other_barcodes_are_refused_though_they_half_fit_in_one_place_only():
+    trains = pair(10313, "another day's barcodes")
+    assert match(trains.own, trains.main).code == "no_match"
+
+
 def test_odd_trains_get_a_reason():
     main = irregular(50)
     assert match([], main).code == match(main[:3], main).code == match([np.nan] * 9, main).code == "too_few"
