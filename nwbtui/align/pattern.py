@@ -72,7 +72,8 @@ def _other_places(track: Track) -> tuple[Indices, Times]:
     """Pulses of `a`, and how far from its partner each finds half of its neighbours again."""
     a, b = track.a, track.b
     centres, lags = [], []
-    for at in np.unique((np.array([0.05, 0.35, 0.65, 0.95]) * len(track)).astype(int)):
+    places = [0.05, 0.35, 0.65, 0.95] if len(b) < 200_000 else [0.05, 0.95]
+    for at in dict.fromkeys(int(place * len(track)) for place in places):
         home, partners = b.times[track.j[at]], b.times
         for size, least, most in ((4, 0.25, len(b) // 6), (16, 0.5, len(b) // 16)):
             near = window(a, int(track.i[at]), size + 1)
