@@ -114,6 +114,7 @@ def show_result(result: Result) -> None:
     if result.validation_report_path:
         say(f"Report: {result.validation_report_path}")
     say(result.summary, *([result.receipt.statement] if result.receipt else []))
+    show_clocks(result.alignments)
     show_list("Warnings", result.warnings)
     entries = result.receipt.files if result.receipt else []
     show_list("Not converted", [f"{each.path}: {each.reason}" for each in entries if each.rank == 0])

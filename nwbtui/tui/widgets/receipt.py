@@ -13,6 +13,7 @@ from nwbtui.core.text import count
 from nwbtui.tui.safe_text import BAD, GOOD, QUIET, WARNING, hanging, in_app_terms, lines, plain, short_paths
 from nwbtui.tui.state.row import Recording, State
 from nwbtui.tui.widgets.pane import Caption, SessionPane, waiting_text
+from nwbtui.tui.widgets.timeline import timeline_lines
 
 FATES = {"not_converted": "Holds nothing more", "converted": "Converted", "metadata": "Read for metadata"}
 LEFT_BEHIND, DERIVED = "Not converted", "Derived, and not converted"
@@ -82,6 +83,11 @@ def _receipt_lines(session: Session, width: int) -> Iterator[Content]:
             yield from (
                 hanging(plain(f"{symbol} ", tone) + plain(in_app_terms(text)), width) for text in texts
             )
+    for output in session.outputs:
+        if alignments := output.alignments:
+            which = f" in {Path(output.path).name}" if len(session.outputs) > 1 else ""
+            yield plain(f"\nClocks{which}", "bold")
+            yield from timeline_lines(alignments, width)
     for heading in (LEFT_BEHIND, DERIVED, *FATES.values()):
         if entries := [entry for entry in receipt.files if _heading(entry) == heading]:
             yield plain(f"\n{heading} ({len(entries):,})", "bold")
