@@ -92,6 +92,9 @@ async def test_a_file_is_read_fixed_and_verified(converted, serve, demo):
         assert (status["metadata"]["age"]["source"], status["busy"]) == ("model, over MCP", False)
         with read_nwb(path) as nwb:
             assert nwb.subject.age == "P60D"
+        (table := demo.with_name("task.csv")).write_text("start_time,stop_time\n0.1,0.2\n")
+        added = await call(client, "add", path=path, sources=[str(table)])
+        assert [each["source"] for each in added["alignments"]] == ["task.csv"]
         assert (await call(client, "verify", path=path, source=str(demo)))["verified"]
 
 

@@ -231,7 +231,7 @@ def _follow(
             output = session_sync.output_of(session, request.path)
             if outcome.was_changed:
                 session_sync.take_edits(store, session, review)
-            output.verified = outcome.verified
+            output.verified, output.clocks = outcome.verified, review.report.alignments
             session.recipe = request.recipe or session.recipe
             session.source_options, session.reader_options = (
                 {key: text for key, text in (options | answers).items() if text}
@@ -272,6 +272,7 @@ def _own_result(outcome: AddOutcome, session: Session | None) -> Result:
         questions=applied.questions,
         requires_clarification=bool(applied.questions),
         warnings=applied.warnings,
+        alignments=applied.alignments,
         receipt=stated(applied.entries, []) if applied.entries else None,
         not_converted=[
             NotConverted(path=entry.path, reason=entry.reason)
@@ -283,6 +284,8 @@ def _own_result(outcome: AddOutcome, session: Session | None) -> Result:
         result.nwb_files, result.nwb_file_path, result.verified = [review.path], review.path, outcome.verified
         result.overall_status, result.summary = review.report.overall_status, review.report.summary
         result.validation_report_path = str(report_path_of(Path(review.path)))
+        latest = {each.source: each for each in (*applied.alignments, *review.report.alignments)}
+        result.alignments = list(latest.values())
         result.metadata = {
             field: Value(**claim.model_dump()) for field, claim in claims_in(review.values, FIELDS).items()
         }

@@ -7,6 +7,7 @@ import h5py
 from nwbtui.nwb.add.copy import copy_objects, paths_in, repointed
 from nwbtui.nwb.check.checksums import PATH, Manifest, write_manifest
 from nwbtui.nwb.check.meaning import meaning_of
+from nwbtui.nwb.clocks.table import clocks_in, write_clocks
 from nwbtui.nwb.edit.fields import put, relink_terms
 from nwbtui.nwb.edit.history import identifier_of
 
@@ -37,3 +38,5 @@ def begin_separate(recording: h5py.File, manifest: Manifest, file: h5py.File) ->
     own = Manifest(source=manifest.source, label=manifest.label, separate_from=identifier_of(recording))
     own.meaning = meaning_of(file, ())
     write_manifest(file, own)
+    of_sources = {each.alignment.source for each in manifest.sources.values() if each.alignment}
+    write_clocks(file, [each for each in clocks_in(recording) if each.alignment.source not in of_sources])
