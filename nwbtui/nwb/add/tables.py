@@ -123,6 +123,9 @@ def _columns(given: Mapping[str, Column], own: tuple[str, ...], rows: int, event
             name += "_seconds" if column.is_time else "_value"
         elif events and name == "annotation" and column.values.dtype.kind not in "OUS":
             name += "_value"
+        # The Inspector does sums with every column of intervals whose name ends so.
+        elif not events and name.endswith("_time") and column.values.dtype.kind in "OUS":
+            name += "_text"
         name = unique(name, taken)
         taken.add(name)
         values = VectorData(name=name, description=printable(column.description), data=packed(column.values))

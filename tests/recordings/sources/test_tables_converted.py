@@ -61,3 +61,11 @@ def test_a_log_alone_gives_its_own_start(folder, tmp_path, jobs_here):
         assert nwb.session_start_time.isoformat() == "2021-05-06T10:00:00+00:00"
         assert nwb.events["Port1In"]["timestamp"][:].tolist() == [3.25, 4, 7.5]
         assert (len(nwb.trials), len(nwb.intervals["states"])) == (2, 5)
+
+
+def test_a_real_log_with_text_under_a_time_head_passes_the_inspector(real_data, tmp_path, jobs_here):
+    path = real_data.with_name("samples") / "pybpod" / "_iblrig_taskData.raw.jsonable"
+    result = convert_here(path, tmp_path / "out", SUBJECT, timezone="UTC")
+    assert result.exit_status == 0, result.summary
+    with read_nwb(result.nwb_file_path) as nwb:
+        assert nwb.trials["elapsed_time_text"][0] == "0:00:14.484819"
