@@ -7,7 +7,15 @@ from nwbtui.agents.progress import Meter
 from nwbtui.core.outputs import stamp_of
 from nwbtui.core.public_json import Question
 from nwbtui.core.session import Session
-from nwbtui.core.source_plan import EXPERIMENT, Applied, PlannedSource, SourcePlan, question_of
+from nwbtui.core.source_plan import (
+    EXPERIMENT,
+    LEAVE_OUT,
+    USE,
+    Applied,
+    PlannedSource,
+    SourcePlan,
+    question_of,
+)
 from nwbtui.core.work import Output
 from nwbtui.evidence.gather import show_source_questions
 from nwbtui.evidence.receipt import with_sources
@@ -69,11 +77,11 @@ def plan_of(session: Session, label: str) -> tuple[SourcePlan, list[Question]]:
     """With several experiments, the sources of one. Those whose experiment is unknown are questions."""
     labels = [output.label for output in session.outputs]
     homes = [(each, _experiment_of(each, labels)) for each in session.plan.sources]
-    choices = [each or FIRST for each in labels]
+    choices = [*(each or FIRST for each in labels), LEAVE_OUT]
     questions = [
         question_of(each.name, EXPERIMENT, f"Which experiment does {each.name} belong to?", choices)
         for each, home in homes
-        if home is None
+        if home is None and LEAVE_OUT not in (each.options.get(EXPERIMENT), each.options.get(USE))
     ]
     sources = [each for each, home in homes if home == label]
     elsewhere = [each.path for each, home in homes if home not in (label, None)]

@@ -4,8 +4,10 @@ import json
 import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace as changed
+from datetime import datetime
 from pathlib import Path
 
+from nwbtui.core.decode import as_text
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.options import READER
 from nwbtui.core.outputs import stamp_of
@@ -23,7 +25,7 @@ from nwbtui.core.source_plan import (
 from nwbtui.nwb.add.lines import FORMAT as LINE
 from nwbtui.nwb.add.lines import Lines, source_name
 from nwbtui.nwb.add.sources import Added, Addition, add_sources, held_sources, open_for_adding
-from nwbtui.nwb.add.sync import OUTSIDE, SYNC, TRAIN, synced, train_of, with_its_video
+from nwbtui.nwb.add.sync import DAY, OUTSIDE, SYNC, TRAIN, synced, train_of, with_its_video
 from nwbtui.nwb.add.video import held_videos
 from nwbtui.nwb.check.checksums import HeldSource, checksum
 from nwbtui.nwb.clocks.table import main_of
@@ -35,7 +37,7 @@ from nwbtui.recordings.sources.tables.times import listed
 from nwbtui.recordings.sources.video import VIDEO
 
 FORMAT, REPLACE, TIMES = "format", "replace", "times"
-_NOT_FOR_READERS = (USE, FORMAT, REPLACE, EXPERIMENT, SYNC, TRAIN, OUTSIDE)
+_NOT_FOR_READERS = (USE, FORMAT, REPLACE, EXPERIMENT, SYNC, TRAIN, OUTSIDE, DAY)
 WAITING = "not in the NWB file until a question about it is answered"
 
 
@@ -107,12 +109,13 @@ def _named_lines(plan: SourcePlan, lines: Lines, held: Mapping[str, HeldSource])
 def _align(wanted: "list[_Wanted]", lines: Lines, held: Mapping[str, HeldSource]) -> None:
     """Videos come first, as poses follow them."""
     recorded = main_of(lines.file).alignment.span_seconds
+    start = datetime.fromisoformat(as_text(lines.file["session_start_time"][()]))
     by_file = {Path(each.path).name: each.alignment for each in held.values()}
     videos = {each.name: Addition(each, by_file.get(each.name)) for each in held_videos(lines.file)}
     for each in sorted(wanted, key=lambda each: each.addition.source.format != VIDEO.name):
         source, sync = each.addition.source, each.planned.sync
         followed = with_its_video(source, list(videos.values()), sync is not None or SYNC in each.words)
-        each.addition = followed or synced(source, sync, each.words, lines.onsets, recorded)
+        each.addition = followed or synced(source, sync, each.words, lines.onsets, recorded, start)
         if source.format == VIDEO.name and not each.addition.source.questions:
             videos.pop(each.path.name, None)
             videos[each.planned.path] = each.addition

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from datetime import datetime
 from typing import Literal
 
 import numpy as np
@@ -19,10 +20,12 @@ from nwbtui.recordings.model import plain_name
 from nwbtui.recordings.sources.model import EventTable, IntervalTable, Source
 
 # The keys of the answers that are asked for here, and their words.
-SYNC, TRAIN, OUTSIDE = "sync", "train", "outside"
+SYNC, TRAIN, OUTSIDE, DAY = "sync", "train", "outside", "day"
 UNALIGNED, KEEP = "unaligned", "keep"
 SAME = "on the main clock already, as stated"
 MOST_CHOICES = 12
+# Further from the recording than any time zone could put it.
+ANOTHER_DAY_SECONDS = 15 * 3600
 Span = tuple[float, float]
 
 
@@ -32,8 +35,10 @@ def synced(
     answers: Mapping[str, str],
     onsets: Callable[[str], np.ndarray],
     recorded: Span | None,
+    start: datetime,
 ) -> Addition:
-    """`onsets` gives those of a named line, and `recorded` is the recording's first and last time.
+    """`onsets` gives those of a named line, and `recorded` is the recording's first and last time,
+    in seconds from its `start`.
 
     An answer stands in for a `sync` that is absent or cannot be proved, and never for one that is proved.
     """
@@ -61,8 +66,9 @@ def synced(
         addition = _moved(source, ClockMap.from_offset(0, SAME))
     else:
         addition = _moved(source, ClockMap.from_offset(sync.offset or 0, "a stated offset"))
-    if recorded and answers.get(OUTSIDE) != KEEP:
-        addition.source = replace(addition.source, questions=_outside(addition.source, recorded))
+    doubts = [*_other_day(source, start, recorded), *_outside(addition.source, recorded)]
+    questions = [each for each in doubts if answers.get(str(each.field)) != KEEP]
+    addition.source = replace(addition.source, questions=questions[:1])
     return addition
 
 
@@ -160,11 +166,26 @@ def _refused(source: Source, question: Question, reason: str) -> Addition:
     return Addition(replace(source, questions=[question]), alignment)
 
 
-def _outside(source: Source, recorded: Span) -> list[Question]:
+def _other_day(source: Source, start: datetime, recorded: Span | None) -> list[Question]:
+    """Only for a source that no pulses tie to the recording: a computer's date may be wrong."""
+    if not (began := source.began):
+        return []
+    after = ((began if began.tzinfo else began.replace(tzinfo=start.tzinfo)) - start).total_seconds()
+    own, length = span_of(source), recorded[1] if recorded else 0
+    if -ANOTHER_DAY_SECONDS - (own[1] - own[0] if own else 0) < after < length + ANOTHER_DAY_SECONDS:
+        return []
+    prompt = (
+        f"{source.name} began on {began:%Y-%m-%d at %H:%M}, and the recording on {start:%Y-%m-%d at %H:%M}. "
+        "It may be from another session. Keep it, or leave it out?"
+    )
+    return [Question(field=DAY, prompt=prompt, choices=[KEEP, LEAVE_OUT])]
+
+
+def _outside(source: Source, recorded: Span | None) -> list[Question]:
     """A task may outlast its recording by a few trials. Most of them outside it means another clock or unit."""
     spans = [(each.starts, each.stops) for each in source.contents if isinstance(each, IntervalTable)]
     spans += [(each.times, each.times) for each in source.contents if isinstance(each, EventTable)]
-    if not spans:
+    if not (spans and recorded):
         return []
     starts, stops = (np.concatenate(each) for each in zip(*spans, strict=True))
     starts, stops = starts[np.isfinite(starts)], np.fmax(starts, stops)[np.isfinite(starts)]

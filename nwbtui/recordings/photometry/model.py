@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Self
 
@@ -138,6 +139,7 @@ class Photometer:
             {name: times for name, times in found.trains.items() if len(times)},
             dict(options),
             found.questions,
+            began=datetime.fromisoformat(found.start.moment) if found.start.moment else None,
         )
 
 

@@ -5,6 +5,7 @@ A reader gives every time in seconds on the source's own clock. `Source.retimed`
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, Protocol, Self
 
@@ -115,6 +116,7 @@ class Source:
     inputs, frames. A source with `questions` is not written. Each question's field is the key of the option
     that answers it. `needs_sync` is false where the NWB file itself knows the clock, as for a sorting.
     A file has one source in each `role`, such as the units of one probe, so another is a new version of it.
+    `began` is the date and time that its header states, if any.
     """
 
     name: str
@@ -128,6 +130,7 @@ class Source:
     warnings: list[str] = field(default_factory=list)
     needs_sync: bool = True
     role: str = ""
+    began: datetime | None = None
 
     def retimed(self, to_main: ToMain) -> "Source":
         return replace(

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,9 +33,8 @@ class Trial:
 
 @dataclass
 class TaskLog(Source):
-    """`began` and `subject` are as its header states them."""
+    """`subject` is as its header states it."""
 
-    began: datetime | None = None
     subject: str | None = None
 
     def add_event(self, name: str, times: Iterable[float], about: str = "", **columns: Column) -> None:
