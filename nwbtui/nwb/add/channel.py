@@ -13,7 +13,6 @@ from nwbtui.core.text import printable
 from nwbtui.nwb.add.tables import timing
 from nwbtui.nwb.add.target import BLOCK_BYTES, Target
 from nwbtui.nwb.check.checksums import ArraySums, checksum, dtype_name, read_manifest
-from nwbtui.nwb.check.verify import array_problems
 from nwbtui.nwb.clocks import Analog, sample_times
 from nwbtui.nwb.clocks.record import times_in
 from nwbtui.recordings.model import Regular
@@ -99,10 +98,12 @@ def _require_intact(target: Target, paths: Iterable[str]) -> None:
     """A copy gets checksums of its own, which would hide any damage to what it was made from."""
     manifest = read_manifest(target.recording)
     for path in paths:
-        sums = manifest.arrays.get(path) if manifest else None
-        if problems := sums and list(array_problems(target.recording, path, sums)):
+        if not (manifest and (sums := manifest.arrays.get(path))):
+            continue
+        data, step = target.recording[path], sums.block_rows
+        if [checksum(data[low : low + step]) for low in range(0, len(data), step)] != sums.blocks:
             raise NwbtuiError(
                 "output_edited",
-                f"{target.path} is no longer what was written, and has been left as it is. {problems[0]}",
+                f"{path} in {target.path} is no longer what was written. The file has been left as it is.",
                 ["Convert the recording again with --overwrite."],
             )

@@ -22,9 +22,10 @@ from nwbtui.core.source_plan import (
     SourcePlan,
     question_of,
 )
+from nwbtui.nwb.add.addition import Addition
 from nwbtui.nwb.add.lines import FORMAT as LINE
 from nwbtui.nwb.add.lines import Lines, source_name
-from nwbtui.nwb.add.sources import Added, Addition, add_sources, held_sources, open_for_adding
+from nwbtui.nwb.add.sources import Added, add_sources, held_sources, open_for_adding
 from nwbtui.nwb.add.sync import DAY, OUTSIDE, SYNC, TRAIN, synced, train_of, with_its_video
 from nwbtui.nwb.add.video import held_videos
 from nwbtui.nwb.check.checksums import HeldSource, checksum

@@ -8,12 +8,11 @@ from pathlib import Path
 
 import h5py
 
-from nwbtui.align.clock_map import ClockMap
-from nwbtui.core.alignment import Alignment
 from nwbtui.core.atomic_files import beside, move, remove, sync_file, sync_folder
 from nwbtui.core.errors import NwbtuiError, unwritable
 from nwbtui.core.outputs import separate_path, stamp_of
-from nwbtui.core.public_json import Question, ReceiptEntry
+from nwbtui.core.public_json import Question
+from nwbtui.nwb.add.addition import Addition
 from nwbtui.nwb.add.change import Change, check_on_disk, write_change
 from nwbtui.nwb.add.separate import begin_separate
 from nwbtui.nwb.add.target import Target
@@ -25,23 +24,6 @@ from nwbtui.nwb.edit.journal import drafting, editing
 from nwbtui.nwb.open import open_nwb
 from nwbtui.nwb.zarr.folder import is_zarr
 from nwbtui.recordings.sources.model import IntervalTable, Source
-
-
-@dataclass
-class Addition:
-    """A source whose times are on the main clock already. `clock` is the map that put them there.
-
-    `settings` is any text that changes when the way of reading or aligning it does. `entries` and `losses` are
-    its part of the receipt. A source `from_recipe` comes back by itself when the file is written again.
-    """
-
-    source: Source
-    alignment: Alignment | None = None
-    clock: ClockMap | None = None
-    settings: str = ""
-    entries: list[ReceiptEntry] = field(default_factory=list)
-    losses: list[str] = field(default_factory=list)
-    from_recipe: bool = False
 
 
 @dataclass

@@ -14,8 +14,8 @@ from nwbtui.core.public_json import Question
 from nwbtui.core.recipe import Sync
 from nwbtui.core.source_plan import LEAVE_OUT
 from nwbtui.core.text import count
+from nwbtui.nwb.add.addition import Addition
 from nwbtui.nwb.add.frames import follow_video, frames_on_line, has_frames
-from nwbtui.nwb.add.sources import Addition
 from nwbtui.recordings.model import plain_name
 from nwbtui.recordings.sources.model import EventTable, IntervalTable, Source
 
@@ -35,7 +35,7 @@ def synced(
     answers: Mapping[str, str],
     onsets: Callable[[str], np.ndarray],
     recorded: Span | None,
-    start: datetime,
+    start: datetime | None = None,
 ) -> Addition:
     """`onsets` gives those of a named line, and `recorded` is the recording's first and last time,
     in seconds from its `start`.
@@ -166,9 +166,9 @@ def _refused(source: Source, question: Question, reason: str) -> Addition:
     return Addition(replace(source, questions=[question]), alignment)
 
 
-def _other_day(source: Source, start: datetime, recorded: Span | None) -> list[Question]:
+def _other_day(source: Source, start: datetime | None, recorded: Span | None) -> list[Question]:
     """Only for a source that no pulses tie to the recording: a computer's date may be wrong."""
-    if not (began := source.began):
+    if not (start and (began := source.began)):
         return []
     after = ((began if began.tzinfo else began.replace(tzinfo=start.tzinfo)) - start).total_seconds()
     own, length = span_of(source), recorded[1] if recorded else 0
