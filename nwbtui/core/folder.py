@@ -6,6 +6,7 @@ from pathlib import Path
 
 # Where videos are kept beside NWB files. It is output, so no search goes into it.
 VIDEO_FOLDER = "nwb-videos"
+VIDEO_SUFFIXES = (".mp4", ".avi", ".mov", ".mkv", ".wmv", ".flv")
 _LITTER = {".ds_store", "thumbs.db", "desktop.ini", "__macosx"}
 _DERIVED = {
     "kilosort.log", "kilosort2.log", "kilosort2_5.log", "kilosort3.log", "kilosort4.log", "phy.log",

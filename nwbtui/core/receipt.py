@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from nwbtui.core.folder import files_in, is_derived, is_litter
+from nwbtui.core.folder import VIDEO_FOLDER, VIDEO_SUFFIXES, files_in, is_derived, is_litter
 from nwbtui.core.outputs import stamp_of
 from nwbtui.core.public_json import Receipt, ReceiptEntry
 from nwbtui.core.text import count
@@ -49,6 +49,8 @@ def stated(entries: list[ReceiptEntry], losses: list[str], folder: str | None = 
             if folder
             else " This covers only those files, and not the folder that they lie in."
         )
+        if _videos(entries):
+            statement += f" Keep the folder {VIDEO_FOLDER} with it, as the videos are there."
         if any(entry.fate == "metadata" and not entry.from_reader for entry in entries):
             statement += " Keep the notes: their text is not copied."
     return Receipt(
@@ -80,8 +82,11 @@ def linked_to(paths: Iterable[str]) -> Callable[[Path], bool]:
     return lambda path: os.path.islink(path) and is_known(path)  # noqa: PTH114 - never raises
 
 
-def as_it_stands(receipt: Receipt, is_output: Callable[[Path], bool]) -> Receipt:
-    """The receipt, less any word that all is held if a file has come or changed since. Files may have gone."""
+def as_it_stands(receipt: Receipt, is_output: Callable[[Path], bool], output_dir: Path) -> Receipt:
+    """The receipt, less any word that all is held if a file has come or changed since. Files may have gone.
+
+    A video is held only while one of its size is kept in `output_dir`. `verify` reads it too.
+    """
     if not receipt.holds_all_data:
         return receipt
     if receipt.format_version < VERSION:
@@ -98,7 +103,17 @@ def as_it_stands(receipt: Receipt, is_output: Callable[[Path], bool]) -> Receipt
         for entry in receipt.files
         if entry.stamp and stamp_of(Path(entry.path)) not in ("", entry.stamp)
     ]
+    if videos := _videos(receipt.files):
+        sizes = {stamp_of(path).partition(":")[0] for path in files_in(output_dir / VIDEO_FOLDER)}
+        lost = {"fate": "not_converted", "left_behind": True, "reason": f"its copy in {VIDEO_FOLDER} is gone"}
+        news += [each.model_copy(update=lost) for each in videos if each.stamp.partition(":")[0] not in sizes]
     if not any(entry.left_behind for entry in news):
         return receipt
     entries |= {entry.path: entry for entry in news}
     return stated(list(entries.values()), receipt.losses, receipt.folder)
+
+
+def _videos(entries: list[ReceiptEntry]) -> list[ReceiptEntry]:
+    return [
+        each for each in entries if each.fate == "converted" and each.path.lower().endswith(VIDEO_SUFFIXES)
+    ]

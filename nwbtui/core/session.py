@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 
 from nwbtui.core.chat import Tokens
 from nwbtui.core.evidence import Claim, Evidence, Examination
+from nwbtui.core.folder import VIDEO_FOLDER
 from nwbtui.core.options import Options
 from nwbtui.core.outputs import (
     PREVIEW_ENDING,
@@ -16,6 +17,7 @@ from nwbtui.core.outputs import (
     ZARR_ENDING,
     report_path_of,
     rest_path_of,
+    separate_path,
 )
 from nwbtui.core.pack import MayDelete, may_delete, restated
 from nwbtui.core.progress import Progress
@@ -166,7 +168,7 @@ class Session(Work, Findings, Answers, Options):
             for output in self.outputs
         ]
         receipt = None if any(output.lapsed for output in outputs) else self.standing_receipt
-        receipt = receipt and as_it_stands(receipt, self.output_test())
+        receipt = receipt and as_it_stands(receipt, self.output_test(), Path(self.output_dir))
         verdict = may_delete(outputs, Path(self.folder or self.dataset.dataset_path))
         receipt = receipt and restated(receipt, verdict)
         return self.model_copy(update={"outputs": outputs, "receipt": receipt, "may_delete": verdict})
@@ -174,13 +176,17 @@ class Session(Work, Findings, Answers, Options):
     def output_test(self) -> Callable[[Path], bool]:
         """Tells what nwbtui made of this recording, which a receipt leaves out if it lies in the covered folder."""
         folder, stem = Path(self.output_dir), self.name.removesuffix(self.ending)
-        names = set()
+        names = {VIDEO_FOLDER}
         for ending in ("", PREVIEW_ENDING, ZARR_ENDING):
             names.add(f".{stem}{ending}.lock")
             for label in self.evidence.starts:
                 file = Path(f"{stem}{'_' if label else ''}{label}{ending or '.nwb'}")
                 names |= {file.name, report_path_of(file).name, file.with_suffix(".report.html").name}
-                names.add(rest_path_of(file).name)
+                names |= {
+                    rest_path_of(file).name,
+                    separate_path(file).name,
+                    report_path_of(separate_path(file)).name,
+                }
         working = tuple(f".{name}." for name in names)
 
         def is_output(path: Path) -> bool:

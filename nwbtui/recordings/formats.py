@@ -4,6 +4,8 @@ from nwbtui.recordings.intan.reader import INTAN
 from nwbtui.recordings.model import Format
 from nwbtui.recordings.openephys.binary import OPENEPHYS_BINARY
 from nwbtui.recordings.openephys.legacy.reader import OPENEPHYS_LEGACY
+from nwbtui.recordings.photometry.neurophotometrics import NEUROPHOTOMETRICS
+from nwbtui.recordings.photometry.pyphotometry import PYPHOTOMETRY
 from nwbtui.recordings.spikeglx.reader import SPIKEGLX
 
 FORMATS: tuple[Format, ...] = (
@@ -11,4 +13,6 @@ FORMATS: tuple[Format, ...] = (
     OPENEPHYS_LEGACY,
     INTAN,
     SPIKEGLX,
+    PYPHOTOMETRY.as_recording,
+    NEUROPHOTOMETRICS.as_recording,
 )

@@ -2,7 +2,7 @@
 
 import errno
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -100,14 +100,17 @@ def find_recordings(
         yield around
 
 
-def find_one(path: Path, options: Options | None = None) -> Found:
-    """The recording that `path` stands for. The option "format" names its reader, whatever it looks like."""
+def find_one(path: Path, options: Options | None = None, sources: Container[str] = ()) -> Found:
+    """The recording that `path` stands for. The option "format" names its reader, whatever it looks like.
+
+    `sources` are the names of files that have joined it, such as a photometer's, and could be recordings too.
+    """
     unread: list[NwbtuiError] = []
     name = (options or {}).get("format")
     if name and all(reader.name != name for reader in FORMATS):
         return _forced(_existing(path), name)
     found = [each for each in find_recordings(path, unread.append) if not name or each.format.name == name]
-    main = [each for each in found if not each.is_companion] or found
+    main = [each for each in found if not (each.is_companion or each.path.name in sources)] or found
     found = [each for each in main if each.path == _existing(path)] or main
     if len(found) == 1:
         return found[0]

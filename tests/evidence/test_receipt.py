@@ -24,7 +24,7 @@ from nwbtui.sessions.sessions import Sessions
 from tests.formats.test_every_format import RIGS, sample
 from tests.promises.in_process import command, document, working_in
 from tests.promises.saving import NWB, RECORDING, SAVED, restore
-from tests.rigs import catalogue, ephys, intan, optical, spikeglx
+from tests.rigs import camera, catalogue, ephys, intan, optical, photometry, spikeglx
 from tests.running import SUBJECT, convert_here, sets, state_of
 
 START = {"session_start_time": "2021-05-06T10:00:00+00:00"}
@@ -253,9 +253,13 @@ MAKERS = catalogue.SAMPLES | {
     "abf": catalogue.abf_with_two_channels,
     "edf": ephys.edf,
     "deeplabcut": optical.poses,
+    "sleap-analysis": lambda folder: camera.write_sleap(folder / "top.analysis.h5")[0],
+    "pyphotometry": lambda folder: photometry.ppd(folder / "m7.ppd")[0],
+    "neurophotometrics": lambda folder: photometry.table(folder / "signal.csv")[0],
     **{name: lambda folder, name=name: sample(name, folder).path for name in RIGS},
 }
 ANSWERS = catalogue.ANSWERS | {
+    "sleap-analysis": {"reader.sampling_frequency": "30"},
     "abf": {"reader.response_channel_name": "vm", "reader.mode": "current clamp"},
     "tdt": {"reader.stream_name": "Wav1", "reader.gain": "1000000"},
 }

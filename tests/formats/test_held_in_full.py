@@ -8,6 +8,7 @@ from nwbtui.recordings.catalogue.tested import HELD_IN_FULL
 
 MANUAL = Path(__file__).parents[2] / "docs" / "formats" / "held-in-full.md"
 OWN, OTHER = "tests.formats.test_real_own_readers", "tests.formats.test_real_other_readers"
+CAMERAS = "tests.formats.test_real_cameras_and_photometry"
 EARNED_BY = {
     "openephys-binary": (OWN, "test_openephys_binary"),
     "openephys-legacy": (OWN, "test_openephys_legacy"),
@@ -18,6 +19,10 @@ EARNED_BY = {
     "deeplabcut": (OTHER, "test_deeplabcut"),
     "edf": (OTHER, "test_edf"),
     "kilosort": (OTHER, "test_sorting"),
+    "neurophotometrics": (CAMERAS, "test_neurophotometrics"),
+    "pyphotometry": (CAMERAS, "test_pyphotometry"),
+    "sleap-analysis": (CAMERAS, "test_sleap_analysis"),
+    "video": (CAMERAS, "test_video"),
     "phy": (OTHER, "test_sorting"),
     "trials": (OTHER, "test_trials"),
 }

@@ -109,19 +109,9 @@ def test_poses_of_other_coordinates_are_refused(tmp_path):
         read(path)
 
 
-def sleap(path, order=(0, 1, 2, 3)):
-    tracks = np.random.default_rng(0).uniform(size=(2, 2, 3, 5))
-    with h5py.File(path, "w") as file:
-        file.update(tracks=tracks.transpose(order), track_occupancy=np.ones((5, 2), "u1"))
-        file.update(node_names=[b"a", b"b", b"c"], track_names=[b"m1", b"m2"], video_path=r"D:\rig\top.avi")
-        if order != (0, 1, 2, 3):
-            file["tracks"].attrs["dims"] = '["frame", "track", "node", "xy"]'
-    return path, tracks
-
-
 @pytest.mark.parametrize("order", [(0, 1, 2, 3), (3, 0, 2, 1)])
 def test_sleap_gives_each_track_as_an_animal(tmp_path, order):
-    path, tracks = sleap(tmp_path / "labels.000_top.analysis.h5", order)
+    path, tracks = camera.write_sleap(tmp_path / "labels.000_top.analysis.h5", order)
     poses = read(path)
     assert (poses.video, [each.name for each in poses.animals]) == ("top", ["m1", "m2"])
     np.testing.assert_array_equal(poses.animals[1].points[4, 2], tracks[1, :, 2, 4])

@@ -11,24 +11,12 @@ from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.sources.formats import format_named, format_of
 from nwbtui.recordings.sources.model import EventTable, Trace
 from tests.rigs import photometry as rig
+from tests.rigs.photometry import ppd, table
 
 
 def read(path, ledger=None, **options):
     source = format_of(path).read(path, options, ledger or Ledger())
     return source, {each.name: each for each in source.contents if isinstance(each, Trace | EventTable)}
-
-
-def ppd(path, seed=0, cycles=50, **layout):
-    random = np.random.default_rng(seed)
-    analog, digital = random.integers(1, 2**15, (cycles, 2)), random.integers(0, 2, (cycles, 2))
-    return rig.write_ppd(path, analog, digital, **layout), analog, digital
-
-
-def table(path, frames=41, **layout):
-    states = np.array([7, *[1, 2 + 256, 1 + 256, 2] * (frames // 4)])
-    regions = {name: np.random.default_rng(0).uniform(size=frames) for name in ("Region0G", "Region1R")}
-    stamps = layout.pop("stamps", 100 + np.arange(frames) / 40)
-    return rig.write_neurophotometrics(path, states, regions, stamps, **layout), regions
 
 
 @pytest.mark.parametrize(

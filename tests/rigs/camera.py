@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 
+import h5py
 import numpy as np
 
 PARTS = ("snout", "tongue")
@@ -56,6 +57,18 @@ def write_deeplabcut(video, frames, animals=(), values=None):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("".join(",".join(map(str, row)) + "\n" for row in heads + rows))
     return path
+
+
+def write_sleap(path, order=(0, 1, 2, 3)):
+    """Two tracks of three parts in five frames. Gives the file, and its array of tracks."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    tracks = np.random.default_rng(0).uniform(size=(2, 2, 3, 5))
+    with h5py.File(path, "w") as file:
+        file.update(tracks=tracks.transpose(order), track_occupancy=np.ones((5, 2), "u1"))
+        file.update(node_names=[b"a", b"b", b"c"], track_names=[b"m1", b"m2"], video_path=r"D:\rig\top.avi")
+        if order != (0, 1, 2, 3):
+            file["tracks"].attrs["dims"] = '["frame", "track", "node", "xy"]'
+    return path, tracks
 
 
 def write_camera(session, name="face", dropped=()):

@@ -37,5 +37,19 @@ def write_session_ppd(session, lag=-1.3, ppm=90, rate=130, seconds=22):
 def write_neurophotometrics(path, states, regions, stamps, state="LedState", clock="Timestamp", **others):
     columns = {"FrameCounter": np.arange(len(states)), clock: stamps, state: states, **others, **regions}
     rows = zip(*(np.asarray(each).tolist() for each in columns.values()), strict=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("".join(",".join(map(str, row)) + "\n" for row in [columns, *rows]))
     return path
+
+
+def ppd(path, seed=0, cycles=50, **layout):
+    random = np.random.default_rng(seed)
+    analog, digital = random.integers(1, 2**15, (cycles, 2)), random.integers(0, 2, (cycles, 2))
+    return write_ppd(path, analog, digital, **layout), analog, digital
+
+
+def table(path, frames=41, **layout):
+    states = np.array([7, *[1, 2 + 256, 1 + 256, 2] * (frames // 4)])
+    regions = {name: np.random.default_rng(0).uniform(size=frames) for name in ("Region0G", "Region1R")}
+    stamps = layout.pop("stamps", 100 + np.arange(frames) / 40)
+    return write_neurophotometrics(path, states, regions, stamps, **layout), regions

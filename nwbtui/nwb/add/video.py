@@ -25,7 +25,7 @@ def write_video(video: Video, target: Target) -> None:
 
 def add_video(video: Video, nwbfile: NWBFile) -> KeptVideo:
     """Gives the record of the video, which has yet to be kept beside the file."""
-    record = KeptVideo.of(video.path)
+    record, times = KeptVideo.of(video.path), video.frames.times
     series = ImageSeries(
         name=unique(f"Video {legal_name(video.name)}", nwbfile.acquisition),
         description=printable(f"The video {video.path.name}. {video.frames.about}"),
@@ -33,10 +33,10 @@ def add_video(video: Video, nwbfile: NWBFile) -> KeptVideo:
         external_file=[record.link],
         format="external",
         starting_frame=[0],
-        num_samples=np.uint32(len(video.frames.times)),
+        num_samples=np.uint32(len(times)),
         dimension=[video.width, video.height],
         unit="frames",
-        **timing(at_a_rate(video.frames.times)),
+        **timing(times if video.frames.basis == "measured" else at_a_rate(times)),
     )
     nwbfile.add_acquisition(series)
     return record

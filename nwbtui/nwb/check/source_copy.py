@@ -47,7 +47,7 @@ def places_of(options: Mapping[str, str], recording: Path) -> dict[str, str]:
 
 def experiment_in(source: Path, manifest: Manifest, first_release: bool = False) -> Experiment:
     """Whatever was included is looked for in the same place relative to `source`, never where it once was."""
-    found = find_one(source, manifest.options)
+    found = find_one(source, manifest.options, [Path(name).name for name in manifest.sources])
     moved = {old: _place(old, found.path, manifest) for old in _paths_in(manifest.options)}
     options = {
         key: "\n".join(str(moved.get(line, line)) for line in value.split("\n"))
@@ -60,7 +60,7 @@ def experiment_in(source: Path, manifest: Manifest, first_release: bool = False)
         raise IncompleteCopyError(
             f"{source} has no {manifest.label or 'first experiment'}, which this file holds."
         )
-    expand(experiment, Ledger())
+    expand(experiment, Ledger(), manifest.format_version == 1)
     for old, new in moved.items():
         near = new.is_relative_to(found.path) or new.parent == found.path.parent
         # It may belong to the original. The fingerprint has each file's place, and so can tell.

@@ -46,7 +46,6 @@ PROMPTS = {
 OFFERED = {
     "stream_names": "get_available_streams",
     "regions": "get_available_regions",
-    "excitation_wavelength_in_nm": "get_available_excitation_wavelengths",
 }
 # Each of these picks one share of a file, so the interface is opened once for every value.
 SHARES = {

@@ -6,8 +6,9 @@ from typing import Any
 from pynwb import NWBFile
 
 from nwbtui.core.errors import NwbtuiError
+from nwbtui.nwb.add.cameras import add_camera, is_camera
 from nwbtui.nwb.edit.fields import SYSTEM_NAME
-from nwbtui.nwb.neuroconv_formats import audio, axon, neuralynx, phy, poses, scanimage, trials
+from nwbtui.nwb.neuroconv_formats import audio, axon, lightningpose, neuralynx, phy, scanimage, trials
 from nwbtui.nwb.neuroconv_formats.arguments import interface_of, open_shares, settle
 from nwbtui.nwb.neuroconv_formats.arrays import list_arrays
 from nwbtui.nwb.neuroconv_formats.lazy import Reader
@@ -25,17 +26,22 @@ SORTINGS = "ecephys"
 PHOTON_SERIES = {"two-photon": "TwoPhotonSeries", "one-photon": "OnePhotonSeries"}
 
 
-def expand_parts(experiment: Experiment, ledger: Ledger) -> None:
+def expand_parts(experiment: Experiment, ledger: Ledger, first_release: bool = False) -> None:
+    """With `first_release`, NeuroConv reads poses and videos too, so that the files of 0.1.0 can be verified."""
     # `build_structure` gives the file its true start before it is written.
     nwbfile = empty_file(datetime.fromtimestamp(0, UTC))
     readers: dict[str, Reader] = {}
+    added = Added("", {}, (), nwbfile=nwbfile)
     for part in experiment.parts:
         if trials.is_left_out(part):
             ledger.left_behind(place_of(part), "left out, as its trials lie outside the recording")
             continue
         reader = Reader(part)
+        own = trials.reader_of(part)
         with reading(part):
-            if own := trials.reader_of(part):
+            if is_camera(part) and not first_release:
+                added.videos.extend(add_camera(part, nwbfile, experiment, ledger))
+            elif own:
                 experiment.sources.update(trials.add(own, part, nwbfile, ledger).files)
             else:
                 account_for(part, _add_part(reader, nwbfile, experiment, ledger), experiment, ledger)
@@ -53,7 +59,6 @@ def expand_parts(experiment: Experiment, ledger: Ledger) -> None:
                 "session's start. nwbtui has not aligned them."
             )
     _drop_placeholders(nwbfile)
-    added = Added("", {}, (), nwbfile=nwbfile)
     with reading(experiment.parts[-1]):
         list_arrays(added, readers)
     experiment.parts = [added]
@@ -76,7 +81,7 @@ def _add_part(reader: Reader, nwbfile: NWBFile, experiment: Experiment, ledger: 
         interface_of(part)  # which says how to install ndx-sound, if it is missing
         audio.add_sound(reader.place, nwbfile, ledger)
         return []
-    settled = settle(poses.with_frame_rate(part))
+    settled = settle(part)
     if settled.questions:
         remedies = [f"Answer with --set {each.field}=VALUE." for each in settled.questions]
         raise NwbtuiError("reader_needs_answer", settled.questions[0].prompt, remedies)
@@ -92,8 +97,6 @@ def _add_part(reader: Reader, nwbfile: NWBFile, experiment: Experiment, ledger: 
         if part.interface == axon.INTERFACE:
             axon.add_file(interface, reader, nwbfile, experiment, ledger)
             continue
-        if part.interface == poses.DEEPLABCUT:
-            poses.use_frame_times(interface, part, ledger)
         metadata = interface.get_metadata()
         options = _prepare(interface, metadata, share, reader, nwbfile, ledger)
         if "microscope" in settled.values:
@@ -112,7 +115,7 @@ def _prepare(
         name = _units_name(nwbfile, reader)
         place = {} if name == "units" else {"parent_container": "processing", "units_name": name}
         return place | {"units_description": f"The sorted units of {stem}."}
-    if "Pose" in metadata and (loss := poses.cut_row(reader.place)):
+    if "Pose" in metadata and (loss := lightningpose.cut_row(reader.place)):
         ledger.lost(loss)
     if reader.part.interface == scanimage.INTERFACE:
         scanimage.drop_angles(metadata)
@@ -120,7 +123,7 @@ def _prepare(
         for series in metadata["Ophys"].get("MicroscopySeries", {}).values():
             if series["name"] in nwbfile.acquisition or (share and series["name"] == "MicroscopySeries"):
                 series["name"] = unique(legal_name(f"{series['name']}_{share or stem}"), nwbfile.acquisition)
-    elif reader.part.interface == poses.DEEPLABCUT:
+    elif reader.part.interface == "DeepLabCutInterface":
         taken = {each.name for each in nwbfile.all_children()}
         for kind in ("PoseEstimations", "Skeletons"):
             for entry in metadata["Pose"][kind].values():

@@ -11,9 +11,9 @@ from nwbtui.nwb.neuroconv_formats import (
     blackrock,
     caiman,
     edf,
+    lightningpose,
     mcs,
     plexon,
-    poses,
     scanimage,
     suite2p,
     tiff,
@@ -22,7 +22,6 @@ from nwbtui.nwb.neuroconv_formats import (
 MENDS: dict[str, Callable[[Any, Path], None]] = {
     axona.RAW: axona.mend_tetrodes,
     caiman.INTERFACE: caiman.mend,
-    poses.DEEPLABCUT: poses.check_columns,
     mcs.INTERFACE: mcs.mend,
     "PlexonLFPInterface": plexon.mend_recording,
     "PlexonRecordingInterface": plexon.mend_recording,
@@ -38,5 +37,5 @@ STARTS: dict[str, Callable[[Any, Any], datetime | None]] = {
     "AxonIntracellular": axon.true_start,
     "Blackrock": blackrock.true_start,
     "EDF": edf.true_start,
-    "LightningPose": poses.no_start,
+    "LightningPose": lightningpose.no_start,
 }

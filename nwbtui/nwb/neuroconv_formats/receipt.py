@@ -4,10 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from nwbtui.core.text import count
-from nwbtui.nwb.neuroconv_formats import audio, blackrock, edf, phy, poses, suite2p, tiff, widths
+from nwbtui.nwb.neuroconv_formats import audio, blackrock, edf, phy, suite2p, tiff, widths
 from nwbtui.nwb.neuroconv_formats.read_guard import place_of
 from nwbtui.nwb.neuroconv_formats.signals import whole_recording
-from nwbtui.recordings.catalogue.frame_times import SUFFIXES
 from nwbtui.recordings.catalogue.table import entry_named
 from nwbtui.recordings.catalogue.tested import UNPROVEN, held_in_full
 from nwbtui.recordings.model import Experiment, Part
@@ -46,10 +45,6 @@ def account_for(part: Part, interfaces: list[Any], experiment: Experiment, ledge
             # These readers tell the ledger what they took.
             if not earned:
                 ledger.left_behind(path, UNPROVEN)
-        elif part.interface == poses.DEEPLABCUT and path not in named and path.suffix.lower() in SUFFIXES:
-            continue  # so does the reader of frame times
-        elif part.interface == "ExternalVideoInterface":
-            ledger.left_behind(path, "the NWB file links to this video and does not hold it: keep it")
         elif part.interface == suite2p.INTERFACE:
             if whole and path.name in suite2p.TRACES and path.parent.name.startswith("plane"):
                 ledger.converted(path)

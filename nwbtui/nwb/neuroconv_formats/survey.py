@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from nwbtui.core.evidence import Claim, Examination, Start
-from nwbtui.nwb.neuroconv_formats import audio, axon, neuralynx, phy, poses, trials
+from nwbtui.nwb.add.cameras import camera_questions, is_camera
+from nwbtui.nwb.neuroconv_formats import audio, axon, neuralynx, phy, trials
 from nwbtui.nwb.neuroconv_formats.arguments import interface_of, open_shares, settle
 from nwbtui.nwb.neuroconv_formats.lazy import Reader
 from nwbtui.nwb.neuroconv_formats.quirks import STARTS
@@ -55,7 +56,10 @@ def _examine(part: Part, found: Examination) -> None:
         interface_of(part)
         audio.read_sound(place_of(part))
         return
-    settled = settle(poses.with_frame_rate(part))
+    if is_camera(part):
+        found.questions += camera_questions(part)
+        return
+    settled = settle(part)
     found.questions += [each for each in settled.questions if each not in found.questions]
     if settled.questions:
         return

@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
+from nwbtui.core.folder import VIDEO_SUFFIXES
 from nwbtui.recordings.catalogue.entry import Folder
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".npy")
-VIDEO_SUFFIXES = (".mp4", ".avi", ".mov", ".mkv", ".wmv", ".flv")
 _WORDS = r"(frame|camera|cam|video)[\W_]?time(s|[\W_]?stamps?)?|time[\W_]?stamps?|frame[\W_]?counter"
 _GENERAL = re.compile(_WORDS, re.IGNORECASE)
 _AFTER_VIDEO = re.compile(rf"[\W_]*({_WORDS}|times?|ts|frames)", re.IGNORECASE)

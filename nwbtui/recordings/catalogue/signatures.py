@@ -14,14 +14,6 @@ from nwbtui.recordings.listing import files_below, is_litter, size_of
 _HDF5 = b"\x89HDF\r\n\x1a\n"
 _MOST_HEADER_BYTES = 65536
 _WHITEMATTER = re.compile(r"_(\d{1,4})ch_(\d{1,6})sps")
-_KILOSORT_FILES = ("cluster_KSLabel.tsv", "rez.mat", "ops.npy", "kilosort4.log")
-_PHY_ARRAYS = (
-    "spike_times.npy",
-    "spike_clusters.npy",
-    "spike_templates.npy",
-    "amplitudes.npy",
-    "spike_positions.npy",
-)
 
 
 def begins(*magic: bytes) -> Signature:
@@ -116,23 +108,6 @@ neuroscope = beside(".xml", mentions(b"<acquisitionSystem", b"<nChannels"))
 
 def neuroscope_sorting(path: Path, folder: Folder) -> bool:
     return folder.has(path.name.replace(".res", ".clu")) and folder.head(path)[:1].isdigit()
-
-
-def phy(path: Path, folder: Folder) -> bool:
-    return (
-        path.name == "spike_times.npy"
-        and folder.has("params.py")
-        and folder.head(path).startswith(b"\x93NUMPY")
-    )
-
-
-def kilosort(path: Path, folder: Folder) -> bool:
-    return phy(path, folder) and any(map(folder.has, _KILOSORT_FILES))
-
-
-def phy_files(path: Path, folder: Folder) -> list[Path]:
-    tables = [table for table in folder.ending(".tsv", ".csv") if table.name.startswith("cluster_")]
-    return [path / name for name in ("params.py", *_PHY_ARRAYS) if folder.has(name)] + tables
 
 
 def suite2p(path: Path, folder: Folder) -> bool:
@@ -244,7 +219,9 @@ def deeplabcut(path: Path, folder: Folder) -> object:
     if path.suffix.lower() == ".h5":
         return hdf5("df_with_missing")(path, folder) or hdf5("tracks/table")(path, folder)
     head = folder.head(path)
-    return head.startswith(b"scorer,") and b"likelihood" in head and not beside(".h5")(path, folder)
+    # The rows of heads can be longer than what is read of them.
+    poses = b"likelihood" in head or (len(head) == HEAD_BYTES and head.count(b"\n") < 4)
+    return re.match(rb"(\xef\xbb\xbf)?scorer[,;]", head) and poses and not beside(".h5")(path, folder)
 
 
 def deeplabcut_arguments(path: Path, folder: Folder) -> dict[str, Any]:

@@ -1,8 +1,10 @@
 """Every interface in NeuroConv's list. Where several fit one path, the user is asked, in this order."""
 
+from nwbtui.core.folder import VIDEO_SUFFIXES
 from nwbtui.recordings.catalogue import signatures as fits
 from nwbtui.recordings.catalogue import sortings
 from nwbtui.recordings.catalogue.entry import Entry
+from nwbtui.recordings.catalogue.frame_times import frame_time_files
 from nwbtui.recordings.catalogue.signatures import begins, beside, called, columns, hdf5, mentions
 
 _NSX = tuple(f".ns{number}" for number in range(1, 7))
@@ -12,7 +14,6 @@ _neuralynx = mentions(b"Neuralynx")
 _tdt = beside(".tev")
 _axona = beside(".set", mentions(b"trial_date"))
 _doric = hdf5("DataAcquisition")
-_pyphotometry = mentions(b'"subject_ID"', b'"sampling_rate"')
 _medpc = mentions(b"Start Date:", b"MSN:", b"Box:")
 
 # fmt: off
@@ -136,23 +137,21 @@ ENTRIES = (
           (".doric",), _doric),
     Entry("guppy", "GuPPy", "GuppyInterface", "photometry", "guppy",
           argument="folder_path", reads=(".hdf5", ".h5", ".csv", ".json")),
-    Entry("neurophotometrics", "Neurophotometrics", "NPMFiberPhotometryInterface", "photometry", "npm-fp",
-          (".csv",), columns("FrameCounter", "LedState")),
     Entry("photometry-csv", "Photometry table", "CSVFiberPhotometryInterface", "photometry", "csv-fp"),
     Entry("photometry-csvs", "Photometry tables", "MultiFileCSVFiberPhotometryInterface", "photometry", "csv-fp",
           argument="file_paths"),
-    Entry("pyphotometry", "pyPhotometry", "PyPhotometryFiberPhotometryInterface", "photometry", "pyphotometry-fp",
-          (".ppd",), _pyphotometry),
     Entry("tdt-photometry", "Tucker-Davis, photometry", "TDTFiberPhotometryInterface", "photometry", "tdt-fp",
           (".tsq",), _tdt, "folder_path", reads=_TDT),
 
-    Entry("deeplabcut", "DeepLabCut poses", "DeepLabCutInterface", "pose", "deeplabcut",
+    Entry("deeplabcut", "DeepLabCut poses", "DeepLabCutInterface", "pose", None,
           (".h5", ".csv"), fits.deeplabcut, more=fits.deeplabcut_arguments, reads=fits.deeplabcut_files),
     Entry("lightningpose", "Lightning Pose", "LightningPoseDataInterface", "pose", "lightningpose",
           (".csv",), lambda path, folder: fits.deeplabcut(path, folder) and b"_tracker," in folder.head(path)),
     Entry("sleap", "SLEAP poses", "SLEAPInterface", "pose", "sleap", (".slp",), hdf5("frames", "instances")),
-    Entry("video", "Video", "ExternalVideoInterface", "video", "video",
-          (".mp4", ".avi", ".mov", ".mkv", ".wmv", ".flv"), fits.video, "file_paths"),
+    Entry("sleap-analysis", "SLEAP analysis file", "sleap-analysis", "pose", None,
+          (".h5",), hdf5("tracks", "node_names", "track_occupancy")),
+    Entry("video", "Video", "ExternalVideoInterface", "video", None,
+          VIDEO_SUFFIXES, fits.video, "file_paths", reads=frame_time_files),
     Entry("video-frames", "Video, frames copied in", "InternalVideoInterface", "video", "video"),
     Entry("miniscope-video", "Miniscope behaviour camera", "MiniscopeBehaviorInterface", "video", "miniscope",
           argument="folder_path"),
@@ -207,6 +206,8 @@ COVERED = {
     "IntanStimInterface": "intan",
     "BrukerTiffMultiPlaneImagingInterface": "bruker",
     "BrukerTiffSinglePlaneImagingInterface": "bruker",
+    "NPMFiberPhotometryInterface": "neurophotometrics",
+    "PyPhotometryFiberPhotometryInterface": "pyphotometry",
     "AbfInterface": "abf",
     "MedPCInterface": "medpc",
 }

@@ -5,12 +5,12 @@ from typing import Literal
 # Each has a test that compares its NWB file with an independent reading of a real file, and accounts for the bytes.
 HELD_IN_FULL = (
     "openephys-binary", "openephys-legacy", "spikeglx", "intan", "abf", "audio", "deeplabcut", "edf",
-    "kilosort", "phy", "trials",
+    "kilosort", "phy", "trials", "neurophotometrics", "pyphotometry", "sleap-analysis", "video",
 )  # fmt: skip
 # A real stack's frames are compared too, but its tags are not copied.
 _REAL = (*HELD_IN_FULL, "tiff")
 _GENERATED = (
-    "blackrock", "mda", "neuroscope", "suite2p", "video", "whitematter", "axona", "axona-lfp", "caiman", "mcsraw",
+    "blackrock", "mda", "neuroscope", "suite2p", "whitematter", "axona", "axona-lfp", "caiman", "mcsraw",
     "neuralynx", "neuralynx-sorting", "neuroscope-lfp", "plexon", "plexon-sorting", "scanimage", "spikegadgets", "tdt",
 )  # fmt: skip
 UNPROVEN = "converted, but no test on a real file shows that nwbtui takes all that this format holds"

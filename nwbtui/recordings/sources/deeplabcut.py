@@ -3,6 +3,7 @@
 import csv
 import io
 import pickle
+import re
 from collections import defaultdict
 from pathlib import Path
 from typing import Any, NoReturn
@@ -22,6 +23,8 @@ from nwbtui.recordings.sources.poses import Animal, Poses
 
 COORDINATES = ["x", "y", "likelihood"]
 CONFIG = "config.yaml"
+# The first row repeats the model's name for each column, and may be longer than what is read.
+_HEADS = re.compile(r'"?scorer\W([^\r\n]{1000}|.*\s+"?(bodyparts|individuals)\W)')
 MOST_FRAMES = 100_000_000
 # Each column by its heads: scorer, animal if there are several, part and coordinate.
 Columns = list[tuple[tuple[str, ...], np.ndarray]]
@@ -30,7 +33,8 @@ Columns = list[tuple[tuple[str, ...], np.ndarray]]
 def is_deeplabcut(path: Path) -> bool:
     try:
         if path.suffix.lower() == ".csv" and path.is_file():
-            return decode(read_at(path, 0, HEAD_BYTES)).text.lstrip('"').startswith("scorer")
+            # A table of events that were scored by hand may begin with the same word.
+            return bool(_HEADS.match(decode(read_at(path, 0, HEAD_BYTES)).text))
         if path.suffix.lower() == ".h5" and path.is_file():
             import h5py
 

@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 
 from nwbtui.core.errors import NwbtuiError, malformed, unreadable
+from nwbtui.core.folder import VIDEO_SUFFIXES
 from nwbtui.core.text import count
 from nwbtui.recordings.catalogue.entry import read_at
-from nwbtui.recordings.catalogue.frame_times import VIDEO_SUFFIXES
 from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.sources.frame_times import KEYS, Frames, evenly, own_frames
 from nwbtui.recordings.sources.model import Options, Source, SourceFormat, ToMain

@@ -336,13 +336,13 @@ def test_kilosort(convert, tmp_path):
         assert list(nwb.units["KSLabel"][:]) == ["good", "mua", "", ""]
 
 
-def test_a_video_is_linked_and_so_neither_held_nor_verified(convert, tmp_path):
+def test_a_video_is_kept_beside_its_file(convert, tmp_path):
     source = rig.video(tmp_path / "in")
-    path, result = convert(source, verified=False)
+    path, result = convert(source)
     with read_nwb(path) as nwb:
-        (series,) = nwb.acquisition.values()
-        assert (list(series.external_file[:]), series.rate) == (["../in/arena.avi"], 25)
-    assert kept(result) == {source.name}
+        series = nwb.acquisition["Video arena"]
+        assert series.rate == 25 and (Path(path).parent / series.external_file[0]).samefile(source)
+    assert not kept(result)
 
 
 def test_audio(convert, tmp_path):

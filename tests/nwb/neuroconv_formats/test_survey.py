@@ -169,17 +169,6 @@ def test_lightning_pose_is_called_untested_and_its_training_date_is_no_start(tmp
     assert not ledger.receipt([path]).holds_all_data
 
 
-def test_poses_that_would_be_misread_are_refused(tmp_path):
-    for layout, reason in (
-        ({"coordinates": "xyz"}, "columns x, y, z"),
-        ({"animals": "ab"}, "several animals"),
-    ):
-        with pytest.raises(NwbtuiError, match=reason):
-            expanded(
-                "DeepLabCutInterface", optical.poses(tmp_path, **layout), answers={"sampling_frequency": "30"}
-            )
-
-
 def cut(path, length):
     path.write_bytes(path.read_bytes()[:-length])
     return path
@@ -189,7 +178,6 @@ def cut(path, length):
     ("interface", "write"),
     [
         ("AxonaRecordingInterface", ephys.axona),
-        ("DeepLabCutInterface", optical.poses),
         ("MCSRawRecordingInterface", ephys.mcsraw),
         ("SpikeGadgetsRecordingInterface", ephys.spikegadgets),
     ],
@@ -272,7 +260,7 @@ def test_a_missing_reader_gives_the_command(tmp_path, monkeypatch):
         "nwbtui.nwb.neuroconv_formats.arguments.install_command", lambda name: "pip install this"
     )
     with pytest.raises(NwbtuiError, match="Install it with: pip install this"):
-        examine([part("ExternalVideoInterface", rig.video(tmp_path))])
+        examine([part("InternalVideoInterface", rig.video(tmp_path))])
 
 
 def test_params_are_never_run(tmp_path):
