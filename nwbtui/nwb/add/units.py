@@ -38,7 +38,7 @@ def write_units(new: Mapping[str, Source], gone: Collection[str], target: Target
         sorting = _sorting(source)
         runs.append(_rows(sorting, name, place(sorting, name, source.options, target.recording), electrodes))
     if runs:
-        write_table(target.file, _numbered(runs, [group.name for group in groups]), old)
+        target.expected |= write_table(target.file, _numbered(runs, [group.name for group in groups]), old)
         locate_units(target.file)
 
 

@@ -8,10 +8,13 @@ from typing import Any
 
 import h5py
 import numpy as np
+import xxhash
 
 from nwbtui.core.decode import as_text
 from nwbtui.core.errors import NwbtuiError
+from nwbtui.nwb.add.target import BLOCK_BYTES
 from nwbtui.nwb.add.unit_columns import ends_of
+from nwbtui.nwb.check.checksums import ArraySums, dtype_name
 from nwbtui.nwb.edit.fields import ELECTRODES, texts_in
 from nwbtui.nwb.write.encoders import QUICK
 from nwbtui.recordings.sources.model import Column
@@ -55,13 +58,14 @@ def rows_in(table: h5py.Group | None, file: h5py.File) -> list[Rows]:
     return [_rows(table, file, *span) for span in zip(starts, [*starts[1:], total], strict=True)]
 
 
-def write_table(file: h5py.File, runs: Sequence[Rows], old: h5py.Group | None) -> None:
+def write_table(file: h5py.File, runs: Sequence[Rows], old: h5py.Group | None) -> dict[str, ArraySums]:
+    """Gives the checksums that the ragged columns must have when they are read back."""
     table = file.create_group(UNITS)
     _mark(table, "Units", "Sorted units. The sorter's own number for each is its cluster_id.", "core")
     ids = table.create_dataset("id", data=np.concatenate([run.ids for run in runs]).astype(np.int64))
     _mark(ids, "ElementIdentifiers")
     _write_columns(table, runs)
-    _write_ragged(table, runs)
+    sums = _write_ragged(table, runs)
     names = {name for run in runs for name in (*run.columns, *run.ragged)} | ({GROUP} & set(table))
     ordered = [*(name for name in FIRST_COLUMNS if name in names), *sorted(names - set(FIRST_COLUMNS))]
     table.attrs.create("colnames", ordered, dtype=h5py.string_dtype())
@@ -69,6 +73,7 @@ def write_table(file: h5py.File, runs: Sequence[Rows], old: h5py.Group | None) -
         _keep_attributes(old, table)
     if "sampling_rate" in table:
         table["spike_times"].attrs["resolution"] = 1 / np.nanmax(table["sampling_rate"][:])
+    return sums
 
 
 def _is_ours(table: h5py.Group) -> bool:
@@ -147,7 +152,7 @@ def _joined(parts: Sequence[np.ndarray | None], lengths: Sequence[int]) -> np.nd
     return joined
 
 
-def _write_ragged(table: h5py.Group, runs: Sequence[Rows]) -> None:
+def _write_ragged(table: h5py.Group, runs: Sequence[Rows]) -> dict[str, ArraySums]:
     writers = {}
     for name, first in {name: each for run in reversed(runs) for name, each in run.ragged.items()}.items():
         counts = [
@@ -169,6 +174,7 @@ def _write_ragged(table: h5py.Group, runs: Sequence[Rows]) -> None:
     if any(writer.done != len(writer.dataset) for writer in writers.values()):
         message = "A sorting's files changed while they were being read."
         raise NwbtuiError("source_changed", message, ["Close Phy, and try again."])
+    return {f"{UNITS}/{name}": writer.sums() for name, writer in writers.items()}
 
 
 class _Chunks:
@@ -181,13 +187,22 @@ class _Chunks:
         )
         self.dataset = table.create_dataset(name, shape, dtype.newbyteorder("<"), **options)
         self.chunk, self.done = np.zeros((self.rows, *shape[1:]), self.dataset.dtype), 0
+        self.block_rows = max(1, BLOCK_BYTES // self.chunk[0].nbytes)
+        self.digests = [xxhash.xxh3_64() for _ in range(0, shape[0], self.block_rows)]
+
+    def sums(self) -> ArraySums:
+        shape, blocks = list(self.dataset.shape), [each.hexdigest() for each in self.digests]
+        return ArraySums(
+            shape=shape, dtype=dtype_name(self.chunk.dtype), block_rows=self.block_rows, blocks=blocks
+        )
 
     def append(self, values: np.ndarray) -> None:
         total = len(self.dataset)
         while len(values) and self.done < total:
             at = self.done % self.rows
-            taken = min(self.rows - at, len(values))
+            taken = min(self.rows - at, self.block_rows - self.done % self.block_rows, len(values))
             self.chunk[at : at + taken], values = values[:taken], values[taken:]
+            self.digests[self.done // self.block_rows].update(self.chunk[at : at + taken].tobytes())
             if at + taken == self.rows or self.done + taken >= total:
                 corner = (self.done - at, *[0] * (self.chunk.ndim - 1))
                 self.dataset.id.write_direct_chunk(corner, bytes(_ENCODER.encode(self.chunk)))

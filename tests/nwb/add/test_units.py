@@ -17,6 +17,7 @@ from nwbtui.recordings.sources import kilosort as reader
 from nwbtui.recordings.sources import sorting as model
 from nwbtui.sessions.review import Reviews
 from tests.launchers import JobsHere
+from tests.rigs import catalogue, openephys
 from tests.rigs import kilosort as rig
 from tests.rigs.session import write_session
 from tests.running import SUBJECT, convert_here, read_nwb, times_of
@@ -250,3 +251,30 @@ def test_spikes_of_a_join_land_on_their_own_samples(in_parts, tmp_path, dat_path
             nwb.units["spike_times"][:][::-1], raw_times(nwb, "imec1")[::-1], strict=False
         ):
             np.testing.assert_allclose(spikes, times[rows], atol=1e-6, rtol=0)
+
+
+def test_an_open_ephys_sorting_is_known_by_the_folder_that_it_lies_in(tmp_path, jobs_here):
+    streams = [openephys.Stream("Left", adc=2), openephys.Stream("Right", source_id=102, gaps={1000: 600})]
+    recordings = [openephys.Recording(streams), openephys.Recording(streams, after_play=9.0)]
+    rig_folder = openephys.write_session(tmp_path / "rig", experiments={1: recordings}).path
+    path = Path(convert_here(rig_folder, tmp_path / "out").nwb_file_path)
+    (folder,) = rig_folder.glob("*/experiment1/recording2/continuous/*Right")
+    sorting = rig.write_sorting(folder / "kilosort4", {0: [5, 999, 1000, 2999]}, "../continuous.dat")
+    assert add(path, sorting).added
+    with read_nwb(path) as nwb:
+        assert_on_own_samples(
+            nwb, "Right", sorting, times_of(nwb.acquisition["ElectricalSeries_Right_recording2"])
+        )
+
+
+def test_units_that_a_file_was_written_with_stay_beside_a_new_sorting(tmp_path, jobs_here):
+    start = {"session_start_time": "2024-03-05 14:30"}
+    path = Path(convert_here(catalogue.phy(tmp_path), tmp_path / "out", SUBJECT | start).nwb_file_path)
+    assert add(path, rig.write_sorting(tmp_path / "later", {0: [30, 60], 1: [90]})).added
+    assert verify(path).verified
+    with read_nwb(path) as nwb:
+        units = nwb.units
+        assert list(units.id[:]) == [*catalogue.UNIT_IDS, 1_000_000, 1_000_001]
+        assert list(units["quality"][:]) == ["good", "", "noise", "", "good", "mua"]
+        assert np.array_equal(units["spike_amplitudes"][1], catalogue.AMPLITUDES[catalogue.SPIKE_UNITS == 3])
+        assert list(units["spike_times"][4]) == [0.001, 0.002]
