@@ -9,6 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import h5py
 import numpy as np
 
 from benchmarks.measure import measure
@@ -18,7 +19,7 @@ from tests.rigs.session import write_session
 from tests.running import SUBJECT, sets
 
 UNITS, SECONDS, RATE = 600, 3600, 30_000
-# The raw file is extended by this much, as a hole, to show that its size costs nothing.
+# The NWB file gets a dataset of this size, as a hole, to show that its size costs nothing.
 HOLE_BYTES = 10**11
 
 
@@ -29,7 +30,8 @@ def main(spikes: int) -> None:
         session = write_session(folder / "day", seconds=2, streams=("imec0.ap",), channels=384)
         measure([*nwbtui, "convert", str(session.run), "-o", str(folder / "out"), *sets(SUBJECT)])
         (path,) = (folder / "out").glob("*.nwb")
-        os.truncate(path, HOLE_BYTES)
+        with h5py.File(path, "r+") as file:
+            file.create_dataset("analysis/hole", (HOLE_BYTES,), "u1", fill_time="never")[-1] = 1
         random, sorting = np.random.default_rng(0), folder / "imec0" / "kilosort4"
         samples = {unit: random.integers(0, SECONDS * RATE, spikes // UNITS) for unit in range(UNITS)}
         write_sorting(sorting, samples, channels=384)

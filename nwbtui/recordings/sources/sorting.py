@@ -10,8 +10,8 @@ import numpy as np
 from nwbtui.core.errors import malformed, unreadable
 from nwbtui.recordings.sources.model import Column, ToMain
 
-BLOCK_SPIKES = 2_000_000
-MOST_PASSES = 16
+BLOCK_SPIKES = 500_000
+MOST_PASSES = 20
 SAMPLES = "samples"
 
 
@@ -113,6 +113,9 @@ class Sorting:
             return np.concatenate([file.block(start).take(rows, axis=0) for start, rows in picks.items()])
 
         samples, clusters = gathered(self.samples).astype(np.int64), gathered(self.clusters)
+        if last - first < 2**16:
+            # NumPy sorts 16-bit numbers in one pass.
+            clusters = (clusters.astype(np.int64) - first).astype(np.uint16)
         in_time = (samples[1:] >= samples[:-1]).all()
         order = np.argsort(clusters, kind="stable") if in_time else np.lexsort((samples, clusters))
         others = {name: gathered(file).take(order, axis=0) for name, file in self.per_spike.items()}
