@@ -10,7 +10,7 @@ import numpy as np
 from nwbtui.core.errors import malformed, unreadable
 from nwbtui.recordings.sources.model import Column, ToMain
 
-BLOCK_SPIKES = 500_000
+BLOCK_SPIKES = 1_000_000
 MOST_PASSES = 20
 SAMPLES = "samples"
 
