@@ -252,12 +252,15 @@ def _separator(path: Path, folder: Folder) -> str:
 
 
 def source(name: str) -> Signature:
-    """The file is one that this reader of sources would be given."""
+    """The file is this kind of table or task log. A log is a table too, so the logs are tried first."""
 
     def fits(path: Path, folder: Folder) -> bool:
-        from nwbtui.recordings.sources.formats import format_of
+        from nwbtui.recordings.sources.logs import bpod, pybpod, pycontrol
+        from nwbtui.recordings.sources.tables.reader import EVENTS, TRIALS
 
-        return bool(folder.head(path) and (reader := format_of(path)) and reader.name == name)
+        readers = (bpod.BPOD, pybpod.PYBPOD, pycontrol.PYCONTROL, TRIALS, EVENTS)
+        fitting = (reader.name for reader in readers if reader.recognises(path))
+        return bool(folder.head(path)) and next(fitting, None) == name
 
     return fits
 
