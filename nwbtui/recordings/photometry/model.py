@@ -8,10 +8,10 @@ from typing import Self
 
 import numpy as np
 
+from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.evidence import Claim, Start
 from nwbtui.core.public_json import Question
 from nwbtui.recordings import model as recording
-from nwbtui.recordings.catalogue.match import unanswered
 from nwbtui.recordings.listing import Listing
 from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.rows import array_rows
@@ -117,7 +117,7 @@ class Photometer:
     def _load(self, path: Path, options: recording.Options, ledger: Ledger) -> list[recording.Experiment]:
         found = self.read(path, options, ledger)
         for each in found.questions:
-            raise unanswered(each.model_copy(update={"field": f"reader.{each.field}"}))
+            raise NwbtuiError("unanswered", each.prompt, [f"Answer with --set reader.{each.field}=VALUE."])
         return [
             recording.Experiment(
                 sources=set(found.files),
