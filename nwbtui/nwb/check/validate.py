@@ -1,5 +1,6 @@
 """NWB Inspector, with DANDI's configuration."""
 
+import contextlib
 import gc
 import warnings
 from pathlib import Path
@@ -29,6 +30,7 @@ _SEVERITIES: dict[str, Severity] = {"BEST_PRACTICE_VIOLATION": "warning", "BEST_
 
 # These index in a way that Zarr refuses, so they run on the twin, which has the same tables.
 _HDF5_CHECKS = ["check_units_table_duration"]
+_SPIKES_AT_ONCE = 2**20
 _PLACEHOLDERS = ("", "no description", "no desc", "none", "placeholder")
 
 
@@ -47,7 +49,7 @@ def validate(path: Path, rules: Path | None = None) -> Report:
         issues = rule_issues(file, filled, rules)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            messages = _inspect_zarr(path) if zarr else _inspect(path)
+            messages = _inspect_zarr(path) if zarr else _inspect(path, ignore=_already_passed(file))
         _place(file, messages)
     issues += map(_issue, messages)
     if any(issue.check_name == "check_file_readable" for issue in issues):
@@ -63,6 +65,20 @@ def validate(path: Path, rules: Path | None = None) -> Report:
     if manifest and manifest.preview_seconds:
         report.summary = f"{PREVIEW_NOTICE} {report.summary}"
     return report
+
+
+def _already_passed(file: h5py.File) -> list[str] | None:
+    """The Inspector holds every spike time in memory to look for a negative one. Here they go by in blocks."""
+    times = file.get("units/spike_times")
+    if not (isinstance(times, h5py.Dataset) and times.dtype.kind == "f" and times.size > _SPIKES_AT_ONCE):
+        return None
+    if file.visit(lambda path: (path.endswith("/spike_times") and path != "units/spike_times") or None):
+        return None
+    with contextlib.suppress(*UNREADABLE):
+        starts = range(0, len(times), _SPIKES_AT_ONCE)
+        if not any((times[start : start + _SPIKES_AT_ONCE] < 0).any() for start in starts):
+            return ["check_negative_spike_times"]
+    return None
 
 
 def _inspect(path: Path, **options: Any) -> list[Any]:

@@ -10,6 +10,7 @@ import pytest
 from nwbtui.core.processes import using_launcher
 from nwbtui.core.review import Change
 from nwbtui.nwb.add.sources import Addition, add_sources
+from nwbtui.nwb.check import validate
 from nwbtui.nwb.check.checksums import read_manifest
 from nwbtui.nwb.check.verify import verify
 from nwbtui.recordings.receipt import Ledger
@@ -278,3 +279,9 @@ def test_units_that_a_file_was_written_with_stay_beside_a_new_sorting(tmp_path, 
         assert list(units["quality"][:]) == ["good", "", "noise", "", "good", "mua"]
         assert np.array_equal(units["spike_amplitudes"][1], catalogue.AMPLITUDES[catalogue.SPIKE_UNITS == 3])
         assert list(units["spike_times"][4]) == [0.001, 0.002]
+
+
+def test_a_negative_time_among_many_spikes_is_still_reported(path, tmp_path, monkeypatch):
+    monkeypatch.setattr(validate, "_SPIKES_AT_ONCE", 2)
+    add(path, rig.write_sorting(tmp_path / "imec0" / "ks", {0: [1, 2, 3], 1: [-4, 9]}))
+    assert "check_negative_spike_times" in {each.check_name for each in validate.validate(path).issues}
