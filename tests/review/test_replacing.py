@@ -90,6 +90,16 @@ def test_a_rewrite_that_fails_leaves_the_old_file_its_history(reviews, demo, out
     assert reviews.open(path).history == before.history
 
 
+def test_a_fix_that_goes_with_its_source_is_named(reviews, demo, out, tmp_path, jobs_here):
+    table = str(trials(tmp_path / "task"))
+    path = Path(convert_here(demo, out, SUBJECT | {"reader.include": table}).nwb_file_path)
+    label = fix(reviews, path, **{"/intervals/trials@description": "Go trials."}).history[0].edits[0].label
+    result = convert_here(demo, out, {"reader.exclude": table})
+    assert [each for each in result.warnings if f"no longer has a fix to the {label}" in each]
+    with read_nwb(path) as nwb:
+        assert nwb.trials is None
+
+
 def test_an_overwrite_names_what_it_cannot_carry(reviews, demo, out, tmp_path):
     sound = str(SAMPLES["audio"](tmp_path / "task"))
     path = Path(convert_here(demo, out, SUBJECT | {"reader.include": sound}).nwb_file_path)

@@ -25,6 +25,7 @@ from nwbtui.core.source_plan import (
 from nwbtui.nwb.add.addition import Addition
 from nwbtui.nwb.add.lines import FORMAT as LINE
 from nwbtui.nwb.add.lines import Lines, source_name
+from nwbtui.nwb.add.lost_fixes import lost_fixes, standing_fixes
 from nwbtui.nwb.add.sources import Added, add_sources, held_sources, open_for_adding
 from nwbtui.nwb.add.sync import DAY, OUTSIDE, SYNC, TRAIN, synced, train_of, with_its_video
 from nwbtui.nwb.add.video import held_videos
@@ -78,6 +79,7 @@ def apply_plan(
         or each.words.get(REPLACE) == REPLACE
         or (each.name in held and _has_same_files(held[each.name], each.addition.source))
     ]
+    fixes = standing_fixes(path)
     done = add_sources(
         path,
         [*named.values(), *(each.finished() for each in wanted if each.is_wanted)],
@@ -88,6 +90,7 @@ def apply_plan(
         before_commit=before_commit,
     )
     applied = _applied(plan, wanted, done)
+    applied.warnings += lost_fixes(path, fixes)
     applied.questions[:0] = [
         question_of(name, USE, question.prompt, question.choices)
         for name, each in named.items()
