@@ -101,6 +101,10 @@ class Study:
             evidence.warnings += [warning] if warning else []
         return evidence
 
+    def belongs_to_another(self, path: Path, folder: Path | None) -> bool:
+        """Whether it is a source of a recording in the session's folder."""
+        return bool(folder and self.is_source(path) and self._mains(folder))
+
     def _sources_in(self, folder: Path) -> int:
         """Those right there: any folder above would match a pattern that begins with **."""
         return sum(bool(matching(folder, each.files.removeprefix("**/"))) for each in self.recipe.sources)

@@ -96,6 +96,12 @@ def test_an_answer_in_the_chat_adds_the_source_to_the_same_file(study, tmp_path)
     assert [(each.source, each.offset_seconds) for each in result.alignments] == [("fibre.ppd", -1.25)]
 
 
+def test_a_source_that_is_converted_alone_takes_nothing_else_of_its_session(study, tmp_path):
+    request = Conversion(path=study.folder / "fibre.ppd", output_dir=tmp_path / "nwb")
+    session = asyncio.run(Sessions().open(request))
+    assert (session.plan.lines, session.folder, session.metadata["lab"].value) == ({}, None, "Example Lab")
+
+
 def test_a_server_reads_no_recipe_and_no_source_outside_its_roots(study, tmp_path):
     def opened(root, **options):
         sessions = Sessions.within(Roots([root], tmp_path / "nwb"), 1, 1)

@@ -73,6 +73,10 @@ class Sources:
             for key, value in each.options.items()
         }
         plan.sources = [each for each in plan.sources if not recording.is_relative_to(each.path)]
+        if study and study.belongs_to_another(recording, folder):
+            # It is being converted alone, and the rest of the session stays with its recording.
+            plan.folder, plan.lines, plan.awaited, plan.pack = None, {}, [], False
+            plan.sources = [each for each in plan.sources if each.included]
         if known:
             before = [*known.plan.dropped, *(each.path for each in known.plan.sources if each.included)]
             plan.dropped = sorted(set(before) - {each.path for each in plan.sources})

@@ -153,9 +153,8 @@ def _answered(answer: str) -> Sync | Literal["same"] | None:
 def _unproved(source: Source, reason: str) -> Addition:
     question = Question(
         field=SYNC,
-        prompt=f"{source.name} cannot be put on the recording's clock, and is left out for now. {reason} It may "
-        f"be from another session, or the recipe may name the wrong line. Leave it out, keep it {UNALIGNED} with "
-        "its own times, or give the seconds to add to them?",
+        prompt=f"{source.name} cannot be put on the recording's clock, and is left out for now. {reason} "
+        f"Correct the recipe, leave it out, keep it {UNALIGNED} with its own times, or give the seconds to add.",
         choices=[LEAVE_OUT, UNALIGNED],
     )
     return _refused(source, question, reason)
