@@ -16,7 +16,7 @@ from nwbtui.metadata.values.ages import age_fits
 from nwbtui.store.library import Facts
 from nwbtui.store.store import Store
 
-DEMO_SUBJECT = "demo-01"
+DEMO_SUBJECTS = ("demo-01", "demo-02", "demo-03")
 BIRTH = "date_of_birth"
 _IDENTITY = ("species", "sex", BIRTH)
 _TRAITS = ("strain", "genotype", "subject_description")
@@ -243,7 +243,7 @@ def _is_first_hand(value: Value) -> bool:
 
 
 def _is_demo(session: Session) -> bool:
-    return any(c.field == "subject_id" and c.value == DEMO_SUBJECT for c in session.evidence.claims)
+    return any(c.field == "subject_id" and c.value in DEMO_SUBJECTS for c in session.evidence.claims)
 
 
 def _system(session: Session) -> str:
