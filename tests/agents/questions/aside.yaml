@@ -1,0 +1,21 @@
+# The third that was kept aside. See tuned.yaml.
+- {scene: whole, ask: 'may I delete the original?', says: [^No\b, pack]}
+- {scene: ageless, ask: is this ready for dandi, says: [^No\b, age]}
+- {scene: whole, ask: 'are the probes in sync?', says: [^Yes\b, imec1, 0.034 ms]}
+- {scene: whole, ask: 'how good is the alignment?', says: [0.5 ms]}
+- {scene: whole, ask: is the video synced to the ephys, says: [^Yes\b, face.mp4]}
+- {scene: whole, ask: 'which clock is the main one?', says: [imec0]}
+- {scene: waiting, ask: 'do the trial times line up with the recording?', says: [^Yes\b, np_task.csv]}
+- {scene: whole, ask: 'how big is the NWB file?', says: [7.\d MB]}
+- {scene: new, ask: how many channels are there, says: [4 channels]}
+- {scene: ageless, ask: 'what does this warning mean?', says: [brain area|atlas|Allen|location]}
+- {scene: ageless, ask: 'what''s the time zone warning about?', says: [machine's zone]}
+- {scene: ageless, ask: explain the critical issue, says: [age, DANDI]}
+- {scene: whole, ask: 'which line is the reward on?', says: [line 3]}
+- {scene: packed, ask: 'how old was the mouse?', says: [56 days]}
+- {scene: ageless, ask: was she 8 weeks old, says: [age is empty]}
+- {scene: new, ask: 'how do I convert lots of sessions at once?', says: [batch|queue]}
+- {scene: packed, ask: 'how do I make a report for my PI?', says: [report]}
+- {scene: new, ask: 'how do I change the theme?', says: [Ctrl\+T]}
+- {scene: ageless, ask: 'what happens if my ssh connection drops?', says: [carr(y|ies) on]}
+- {scene: new, ask: 'what''s the weather like tomorrow?', says: [do not know]}

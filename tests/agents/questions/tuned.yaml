@@ -1,0 +1,43 @@
+# Ordinary questions with their right answers, model-labelled. `scene` is one of scenes.py. A right reply matches
+# every pattern of `says`, and none of `never`. The 60 were written before the code that answers them, and
+# random.Random(16).sample(range(60), 20) drew the third that was kept aside.
+- {scene: packed, ask: 'Can I delete the raw data now?', says: [^Yes\b, rest.zip]}
+- {scene: waiting, ask: is it safe to wipe the rig disk, says: [^No\b, pack]}
+- {scene: whole, ask: 'why can''t I delete it?', says: [pack, derived]}
+- {scene: new, ask: 'ok to remove the source files?', says: [^No\b]}
+- {scene: ageless, ask: 'do I still need to keep the originals?', says: [Keep the original, pack]}
+- {scene: whole, ask: 'what was left out of the nwb file?', says: [4 derived files]}
+- {scene: waiting, ask: 'did everything get converted?', says: [holds all of the data]}
+- {scene: whole, ask: 'is it ready for DANDI?', says: [^Yes\b, passes]}
+- {scene: ageless, ask: 'why did validation fail?', says: [age is missing]}
+- {scene: packed, ask: 'will DANDI accept this file?', says: [^Yes\b]}
+- {scene: ageless, ask: 'what do I have to fix before uploading?', says: [age]}
+- {scene: packed, ask: 'any problems with the file?', says: [0 critical issues]}
+- {scene: whole, ask: 'how much did imec1 drift?', says: [-60.1 ppm]}
+- {scene: whole, ask: 'how long is the recording?', says: [20 s]}
+- {scene: packed, ask: 'how much space did I save?', says: [1.4 MB, 5\d\d kB]}
+- {scene: ageless, ask: 'what''s the sampling rate?', says: [30 kHz]}
+- {scene: new, ask: 'how long and how large is it?', says: [2 s, 1.4 MB]}
+- {scene: ageless, ask: 'what does check_subject_age mean?', says: [ISO 8601]}
+- {scene: whole, ask: 'are there any warnings?', says: [0 warnings|no warnings]}
+- {scene: whole, ask: 'which sessions lack sorting?', says: [day2], never: [day1]}
+- {scene: whole, ask: 'how many sessions are in the study?', says: [2 sessions]}
+- {scene: waiting, ask: which sessions haven't been spike sorted yet, says: [day2], never: [day1]}
+- {scene: whole, ask: 'which sessions can I delete?', says: ['(?i)none|no session']}
+- {scene: whole, ask: 'are any sessions missing video?', says: ['(?i)none|no session']}
+- {scene: waiting, ask: 'does this session have a sorting?', says: [^No\b, kilosort4]}
+- {scene: packed, ask: 'where is the nwb file?', says: [packed.nwb]}
+- {scene: packed, ask: 'is it finished?', says: [^Yes\b]}
+- {scene: packed, ask: 'was the file verified?', says: [^Yes\b]}
+- {scene: whole, ask: 'what brain area was imec1 in?', says: [CA1]}
+- {scene: ageless, ask: is it a male, says: [female]}
+- {scene: new, ask: is the subject m12, says: [subject id is empty]}
+- {scene: packed, ask: 'when was this recorded?', says: ['2024-03-05']}
+- {scene: ageless, ask: 'why do you need the age?', says: [DANDI]}
+- {scene: packed, ask: 'how do I add a sorting later?', says: [nwbtui add]}
+- {scene: packed, ask: 'how do I get the raw data back?', says: [restore]}
+- {scene: new, ask: 'how can I look at the traces?', says: [Ctrl\+O]}
+- {scene: packed, ask: 'how do I upload to DANDI?', says: [upload|dandiset]}
+- {scene: ageless, ask: 'can it convert new recordings automatically overnight?', says: [watch]}
+- {scene: whole, ask: 'what is a recipe?', says: [recipe, study]}
+- {scene: whole, ask: 'did the mouse learn the task?', says: [do not know]}

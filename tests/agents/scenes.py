@@ -1,0 +1,39 @@
+"""Sessions in the states that people ask about, all in one store."""
+
+import asyncio
+
+from nwbtui.agents.requests import Open
+from nwbtui.recordings.demo import write_demo
+from nwbtui.sessions.sessions import Sessions
+from tests.promises.in_process import document
+from tests.rigs.study import write_whole
+from tests.running import convert_here
+
+
+def write_scenes(root):
+    """The id of each scene's session. Call it while `working_in(root)`.
+
+    whole    two probes, trials, video, poses and sortings, converted and not packed
+    waiting  the same study's next day, converted, with no sorting yet
+    packed   the demo, complete and packed
+    ageless  the demo, converted while the question of its age is open, in a time zone that was guessed
+    new      the demo with no notes, not yet written, while the subject's id is asked for
+    """
+    study, out = root / "study", root / "nwb"
+    whole = write_whole(study, "NP01/day1").sort()
+    waiting = write_whole(study, "NP01/day2", streams=("imec0.ap", "nidq"), seconds=16.0, seed=1)
+    demos = {
+        name: write_demo(root / "rig" / name, channels=4, seconds=2) for name in ("packed", "ageless", "new")
+    }
+    (demos["new"] / "notes.md").unlink()
+    (demos["ageless"] / "notes.md").write_text("Subject ID: m12\nSpecies: mouse\nSex: female\n")
+    next(demos["ageless"].rglob("sync_messages.txt")).unlink()
+    results = {
+        "whole": convert_here(whole.session.folder, out, {}, timezone="UTC"),
+        "waiting": convert_here(waiting.session.folder, out, {}, timezone="UTC"),
+        "packed": convert_here(demos["packed"], out, {"age": "8 weeks"}),
+        "ageless": convert_here(demos["ageless"], out, {}),
+    }
+    document("pack", results["packed"].nwb_file_path)
+    new = asyncio.run(Sessions().agents.send(Open(path=demos["new"], output_dir=out)))
+    return {name: result.session_id for name, result in results.items()} | {"new": new.id}
