@@ -4,6 +4,7 @@ import re
 import shlex
 import subprocess
 import sys
+from collections.abc import Sequence
 
 # Control characters but tab and newline, direction overrides, and the bytes of names that are not UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -46,6 +47,20 @@ def rate_text(hertz: float) -> str:
 def clip_words(text: str, most: int) -> str:
     words = text.split(" ")
     return text if len(words) <= most else " ".join(words[:most]) + "…"
+
+
+def some_of(names: Sequence[str], most: int = 3) -> str:
+    """A list that is short enough for a sentence. "And 1 more" would be as long as the name."""
+    if len(names) > most + 1:
+        return f"{', '.join(names[:most])} and {len(names) - most:,} more"
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def first_of(sentences: Sequence[str], most: int = 3) -> list[str]:
+    """For the chat, which leaves a long list of warnings to the Receipt."""
+    if len(sentences) <= most + 1:
+        return list(sentences)
+    return [*sentences[:most], f"The Receipt lists {len(sentences) - most:,} more."]
 
 
 def command_line(*words: object) -> str:

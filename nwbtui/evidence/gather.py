@@ -21,7 +21,7 @@ from nwbtui.store.store import Store
 _STANDING = ("settings", "recipe")
 
 
-def weigh(store: Store, session: Session, typed: Iterable[Parsed] = ()) -> None:
+def weigh(store: Store, session: Session, typed: Iterable[Parsed] = ()) -> Resolution:
     """Take the user's claims in, and work the metadata and the questions out again."""
     before = (session.metadata, session.start_times)
     for claim, warning in typed:
@@ -45,6 +45,7 @@ def weigh(store: Store, session: Session, typed: Iterable[Parsed] = ()) -> None:
     # The library would go on giving a setting, or a recipe's value, after it was changed or removed.
     told = {field: value for field, value in session.metadata.items() if value.origin not in _STANDING}
     remember(store, session.model_copy(update={"metadata": told}))
+    return resolution
 
 
 def show_source_questions(session: Session) -> None:

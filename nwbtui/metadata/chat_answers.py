@@ -25,9 +25,19 @@ _CHATTER = re.compile(
     r"|nice|right|wrong|correct|hi|hello|hey|bye|thanks?|thx|please|sorry|oops|hm+|u[hm]+|huh|lol|test|maybe"
     r"|none|nothing|whatever|what|why|how|who|where|when|which|can|could|should|do|does|i|let|tell|same|try)\b(?![-_])"
 )
-_OPENING = re.compile(
-    r"(?:what|why|how|who|where|when|which|can|could|should|does|explain|tell|summari[sz]e) "
+_ASIDES = (
+    r"(?:(?:ok|okay|so|and|but|also|well|oh|no|yes|wait|sorry|hey|hi|hm+|please|thanks|actually|now)\b\W*)*"
 )
+_SUBJECTS = (
+    r"(?:i|it|he|she|we|you|they|this|that|these|those|the|there|my|our|any\w*|all|every\w+|nwbtui|dandi)"
+)
+# "May 3" is a date and "Will Smith" a name, so those verbs ask only before a subject.
+_OPENING = re.compile(
+    rf"{_ASIDES}(?:(?:what|why|how|who|where|when|which)(?:'?s)?|whose|is|are|was|were|does|did|has|can(?! not)|could"
+    rf"|should|would|(?:do|may|will|have|had|am|shall|might|must|\w+n'?t) {_SUBJECTS}|explain|tell|summari[sz]e|show"
+    r"|list|any|anything|ready|(?:safe|ok|okay) to|check (?:if|whether)|i(?:'m| am| was)? wonder(?:ing)?)(?: |$)"
+)
+_ASKING_CLAUSE = re.compile(r"[^:=]*[,;.] (?:or )?(?:is|was|isn'?t|wasn'?t) (?:it|he|she|this|that|the)\b")
 _NEGATION = re.compile(r"\b(?:not|never|neither|nor)\b|n't\b")
 _FILLER = re.compile(
     r"an?|the|it|it's|its|he|he's|she|she's|this|that|that's|is|was|and|also|of|at|old|aged?|sex|species|about"
@@ -62,7 +72,10 @@ class Understood(Shape):
 
 
 def is_question(text: str) -> bool:
-    return text.rstrip().endswith("?") or bool(_OPENING.match(text.lower()))
+    """With or without its question mark. Nothing is ever taken from a line that asks something."""
+    words = " ".join(text.lower().replace("\u2019", "'").split())[:_LONGEST_ANSWER]
+    marked = re.search(r"[?\uff1f](?:[!.)\"']*$| )", text)
+    return bool(marked or _OPENING.match(words) or _ASKING_CLAUSE.match(words))
 
 
 def understand(text: str, question: Question | None) -> Understood:
@@ -78,9 +91,9 @@ def understand(text: str, question: Question | None) -> Understood:
         heard.take(asked, text)
     elif _SKIP.fullmatch(words):
         return Understood(skip=True)
-    else:
+    elif not is_question(text):
         lead, pairs = _labelled(text)
-        if lead and not is_question(lead) and not lead.startswith("/"):
+        if lead and not lead.startswith("/"):
             heard.plain(lead)
         for field, value in pairs:
             heard.labelled(field, value)

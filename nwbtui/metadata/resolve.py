@@ -12,7 +12,7 @@ from nwbtui.metadata.values.ages import age_fits
 from nwbtui.metadata.values.dates import day_text
 from nwbtui.metadata.values.places import atlas_places
 from nwbtui.metadata.values.species import C_ELEGANS
-from nwbtui.metadata.verdict import Doubt, Verdict, cited, sentence, weigh
+from nwbtui.metadata.verdict import Doubt, Verdict, cited, left_empty, sentence, weigh
 
 BIRTH = "date_of_birth"
 _NEEDED = ("subject_id", "species", "sex", "age")
@@ -26,9 +26,12 @@ _PROMPTS = {
 
 
 class Resolution(Shape):
+    """`emptied` says why each field that is left empty with a warning is so."""
+
     metadata: dict[str, Value] = {}
     questions: list[Question] = []
     warnings: list[str] = []
+    emptied: dict[str, str] = {}
     start_times: dict[str, str] = {}
     timezone: str | None = None
     timezone_guessed: bool = False
@@ -57,6 +60,7 @@ def resolve(
     ]
     warnings += _settle_age(verdicts, given, first.settled.date() if first.settled else None)
     warnings += _settle_sex(verdicts)
+    emptied = {field: verdict.emptied for field, verdict in verdicts.items() if verdict.emptied}
 
     values = {field: verdict.value for field, verdict in verdicts.items() if verdict.value}
     if (place := values.get("recording_location")) and "species" in values:
@@ -70,6 +74,7 @@ def resolve(
         metadata={f: values.get(f, Value()) for f in FIELDS if f in CORE_FIELDS or f in values},
         questions=sorted(questions, key=lambda question: question.field in skipped),
         warnings=list(dict.fromkeys(warnings)),
+        emptied=emptied,
         start_times={label: t.value.text for label, t in settled.items() if label in evidence.starts},
         timezone=next((timing.basis for timing in settled.values()), None),
         timezone_guessed=next((timing.guessed for timing in settled.values()), False),
@@ -85,8 +90,8 @@ def _settle_age(verdicts: dict[str, Verdict], given: Mapping[str, Claim], day: d
         verdicts[BIRTH], birth = Verdict(doubt=Doubt(reason)), None
     if doubt := verdicts[BIRTH].doubt:
         if said_age:
-            verdicts[BIRTH] = Verdict()
-            return [f"The birth date is left empty. {doubt.reason}"]
+            verdicts[BIRTH] = Verdict(emptied=doubt.reason)
+            return [left_empty(BIRTH, doubt.reason)]
         possible = tuple(choice for choice in doubt.choices if not day or choice <= day.isoformat())
         verdicts[BIRTH] = Verdict(doubt=Doubt(doubt.reason, possible))
     if said_birth and birth and not said_age:
@@ -110,8 +115,8 @@ def _settle_age(verdicts: dict[str, Verdict], given: Mapping[str, Claim], day: d
         return []
     reason = sentence(f"{cited(age)}, but {cited(birth)}, which makes {days} days at the recording")
     if said_age and not said_birth:
-        verdicts[BIRTH] = Verdict()
-        return [f"The birth date is left empty. {reason}"]
+        verdicts[BIRTH] = Verdict(emptied=reason)
+        return [left_empty(BIRTH, reason)]
     if said_age:
         return [reason]
     verdicts["age"], verdicts[BIRTH] = Verdict(doubt=Doubt(reason, (age.text, f"P{days}D"))), Verdict()

@@ -122,7 +122,8 @@ def _placed(told: Value, zone: tzinfo | None, rig: tzinfo | None, stated: bool =
                 timing.guessed = True
                 timing.warnings.append(
                     f"The start time has no time zone, so it is read in this machine's zone, {local}."
-                    " If the rig was elsewhere, give its zone with --timezone, or once for all in the app's Settings."
+                    ' If the rig was elsewhere, give its zone: "/timezone Europe/Berlin" in the chat, --timezone on'
+                    " a command, or once for all in the settings."
                 )
             if not moment.tzinfo and (doubt := _daylight_doubt(told, moment, local)):
                 timing.doubt = doubt

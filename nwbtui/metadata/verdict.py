@@ -28,6 +28,12 @@ class Verdict(NamedTuple):
     value: Value | None = None
     doubt: Doubt | None = None
     warnings: tuple[str, ...] = ()
+    # Why it is left empty, where that is no question.
+    emptied: str = ""
+
+
+def left_empty(field: str, reason: str) -> str:
+    return f"The {label_of(field)} is left empty. {reason}"
 
 
 def plain(claim: Value) -> Value:
@@ -62,7 +68,8 @@ def weigh(field: str, claims: list[Claim], given: Claim | None) -> Verdict:
         leading += [c for c in stated if c.value and c.origin == "library" and c not in leading]
     verdict = _judge(field, leading[:1] if best[0] == 0 else leading)
     if verdict.doubt and best[0] < 2 and field not in IDENTITY:
-        return Verdict(warnings=(*warnings, f"The {label_of(field)} is left empty. {verdict.doubt.reason}"))
+        reason = verdict.doubt.reason
+        return Verdict(warnings=(*warnings, left_empty(field, reason)), emptied=reason)
     return verdict._replace(warnings=warnings)
 
 

@@ -11,7 +11,6 @@ from textual.content import Content
 
 from nwbtui.core.public_json import Failure
 from nwbtui.core.text import printable
-from nwbtui.tui import keys
 
 GOOD, BUSY, WARNING, BAD, QUIET = "$success", "$primary", "$warning", "$error", "$secondary"
 
@@ -55,12 +54,6 @@ def broken_at_slashes(text: Content, width: int) -> Content:
 def short_paths(text: object) -> str:
     """With ~ for the home folder, as a narrow screen has little room for paths."""
     return _home_pattern(os.path.expanduser("~")).sub("~", str(text))  # noqa: PTH111  (Path.home can raise)
-
-
-def in_app_terms(text: str) -> str:
-    """An agent's words, with the key that only the app knows."""
-    text = text.replace("with --timezone", 'in the chat, as in "/timezone Europe/Berlin"')
-    return short_paths(text).replace("the app's Settings", f"Settings ({keys.key_of('settings')})")
 
 
 @lru_cache(maxsize=1)

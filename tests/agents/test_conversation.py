@@ -1,7 +1,7 @@
 import pytest
 
 from nwbtui.agents.conversation.commands import COMMANDS, completions
-from nwbtui.agents.requests import Open
+from nwbtui.agents.requests import Open, Say
 from nwbtui.core.evidence import Claim
 from nwbtui.sessions.sessions import Sessions
 from tests.agents.talking import Talk
@@ -39,6 +39,26 @@ async def test_chatter_sets_nothing(talk):
     session, reply = await talk("what do you mean by that?")
     assert session.given == {}
     assert reply
+
+
+async def test_a_command_that_is_asked_about_is_not_obeyed(talk):
+    before, _ = await talk("female")
+    for line in ("undo?", "same as yesterday?", "time zone: Tokyo?", "overwrite?", "stop?", "skip?", "m12?"):
+        heard = await Sessions().agents.send(Say(session_id=talk.id, text=line))
+        assert (heard.intent, Sessions().store.get(talk.id)) == ("none", before)
+
+
+async def test_that_all_is_known_is_said_once(talk):
+    replies = [
+        (await talk(line))[1] for line in ("m12, female, 8 weeks", "area: CA1", "/timezone Asia/Tokyo")
+    ]
+    assert ["I have all that DANDI needs" in reply for reply in replies] == [True, False, False]
+
+
+async def test_that_a_field_is_emptied_is_said_once(demo, out):
+    (demo / "notes.md").write_text("Born: 2020-01-03\n")
+    _, reply = await (await Talk.about(demo, out))("8 weeks")
+    assert reply.count("empty") == 1 and "days at the recording" in reply
 
 
 async def test_only_a_missing_start_holds_the_writing_up(demo, out):

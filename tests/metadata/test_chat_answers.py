@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nwbtui.core.public_json import FIELDS, Question
-from nwbtui.metadata.chat_answers import understand
+from nwbtui.metadata.chat_answers import is_question, understand
 
 
 def answer(text, field):
@@ -61,6 +61,35 @@ def test_answers(text, field, values):
 def test_chatter_sets_nothing(text):
     understood = answer(text, "subject_id")
     assert not understood.claims and "m12 or 4471" in understood.problem
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "is it male",
+        "ok so was she 8 weeks",
+        "isn't it a rat",
+        "what about area: CA1",
+        "area: CA1?",
+        "thanks, is it male",
+        "a rat? or a mouse",
+        "I wonder if it is male",
+        "whats the age",
+        "may I call it m12",
+        "ready for dandi",
+    ],
+)
+def test_a_question_sets_nothing_whatever_was_asked(text):
+    assert is_question(text)
+    assert [field for field in (None, *FIELDS) if answer(text, field).claims] == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["May 3 2024", "Will Smith", "can't remember", "do not know", "Isabel", "m12, was 8 weeks", "a?b.csv"],
+)
+def test_an_answer_is_not_taken_for_a_question(text):
+    assert not is_question(text)
 
 
 @pytest.mark.parametrize("text", ["skip", "don't know", "Later.", "unknown"])

@@ -5,6 +5,7 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from nwbtui.core.public_json import FIELDS
+from nwbtui.metadata.chat_answers import is_question
 
 
 class Command(NamedTuple):
@@ -55,6 +56,8 @@ COMMANDS = (
 )
 _BY_NAME = {command.name: command for command in COMMANDS}
 _LEAST_LETTERS = 3
+# "Overwrite?" and "same as yesterday?" ask, and must do nothing.
+_FOR_QUESTIONS = ("help", "status", "why")
 
 
 def read_command(text: str) -> tuple[Command, str] | None:
@@ -63,7 +66,7 @@ def read_command(text: str) -> tuple[Command, str] | None:
         command = _BY_NAME.get(slashed[1].casefold())
         return (command, slashed[2] or "") if command else None
     words = text.replace("\u2019", "'").rstrip(".!? ") or text
-    for command in COMMANDS:
+    for command in map(_BY_NAME.__getitem__, _FOR_QUESTIONS) if is_question(text) else COMMANDS:
         if command.spoken and (found := re.fullmatch(command.spoken, words, re.IGNORECASE)):
             return command, found[found.lastindex] if found.lastindex else ""
     return None

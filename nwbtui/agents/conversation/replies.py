@@ -7,7 +7,7 @@ from pathlib import Path
 from nwbtui.core.ages import in_words
 from nwbtui.core.public_json import CORE_FIELDS, FIELDS, Value
 from nwbtui.core.session import Session
-from nwbtui.core.text import clip_words, count
+from nwbtui.core.text import clip_words, count, first_of
 from nwbtui.metadata.chat_answers import understand
 from nwbtui.metadata.fields import label_of, read_label
 
@@ -57,23 +57,13 @@ def introduction(outline: str, session: Session) -> str:
         lines.append(f"From {', '.join(used)}: {', '.join(facts)}.")
     elif not notes:
         lines.append("There are no notes beside it.")
-    warnings = map(in_chat_terms, session.metadata_warnings)
+    warnings = first_of([*session.dataset.problems, *session.metadata_warnings])
     known = {
         field: value for field, value in session.metadata.items() if value.origin in ("library", "recognised")
     }
     if facts := [shown(field, known[field]) for field in IDENTITY if field in known and field not in noted]:
         lines.append(f"From the library: {', '.join(facts)}.")
-    return "\n".join([*lines, *session.dataset.problems, *warnings, offers(session)]).strip()
-
-
-def in_chat_terms(warning: str) -> str:
-    return warning.replace("with --timezone", 'here, as in "/timezone Europe/Berlin"')
-
-
-def unrepeated(warning: str, told: str) -> str:
-    """Only the reason, where the changes that were `told` say already that the field is empty."""
-    field, emptied, reason = warning.partition(" is left empty. ")
-    return reason if emptied and f"{field} is now empty" in told else warning
+    return "\n".join([*lines, *warnings, offers(session)]).strip()
 
 
 def offers(session: Session) -> str:

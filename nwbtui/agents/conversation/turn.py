@@ -23,6 +23,7 @@ from nwbtui.metadata.fields import START
 from nwbtui.metadata.values.ages import age_fits
 from nwbtui.metadata.values.dates import is_day_alone
 from nwbtui.metadata.values.parse import Parsed, parse_value
+from nwbtui.metadata.verdict import left_empty
 from nwbtui.store.store import Store
 
 MOST_UNDO_STEPS = 20
@@ -61,19 +62,22 @@ class Turn:
     def take(self, typed: list[Parsed], remarks: Iterable[str] = (), lead: str = "Understood") -> None:
         """Take values as the user's word, say what they changed, and ask the next question."""
         session = self._session
-        before, warned = session.metadata, session.metadata_warnings
+        before, warned, had_questions = session.metadata, session.metadata_warnings, bool(session.questions)
         self._remember()
-        weigh(self._store, session, [_with_earlier_places(session, each) for each in typed])
+        resolution = weigh(self._store, session, [_with_earlier_places(session, each) for each in typed])
         fields = [each.claim.field for each in typed]
         if outdated := _contradicted(session, fields):
             del session.given[outdated]
-            weigh(self._store, session)
-        warnings = [replies.in_chat_terms(each) for each in session.metadata_warnings if each not in warned]
-        told = replies.changes(before, session, fields, lead)
-        said = [told, *remarks, *(replies.unrepeated(each, told) for each in warnings)]
+            resolution = weigh(self._store, session)
+        # The changes say already that a field is now empty, so its warning need give only the reason.
+        lost = {field for field, value in before.items() if value.value}
+        reasons = {left_empty(field, why): why for field, why in resolution.emptied.items() if field in lost}
+        said = [replies.changes(before, session, fields, lead), *remarks]
+        said += [reasons.get(each, each) for each in session.metadata_warnings if each not in warned]
         said += [each.warning or "" for each in typed]
         self._post(" ".join(dict.fromkeys(filter(None, said))))
-        self.ask()
+        if had_questions or session.questions:
+            self.ask()
 
     def ask(self) -> None:
         question = self._session.next_question
@@ -87,6 +91,8 @@ class Turn:
         for_reader = question if question and _is_for_reader(question) else None
         if for_reader and (choice := _reader_choice(for_reader, text)):
             return self._tell_reader(for_reader, choice)
+        if is_question(text):
+            return self._to_model(_NO_ANSWER)
         if question and (question.field or "").startswith(START):
             text = self._with_its_day(text)
         understood = understand(text, None if for_reader else question)
@@ -94,8 +100,6 @@ class Turn:
             self.take([Parsed(claim) for claim in understood.claims], understood.warnings)
         elif understood.skip:
             self._do_skip("")
-        elif is_question(text):
-            return self._to_model(_NO_ANSWER)
         elif for_reader:
             # The reader asks again if the text will not do.
             return self._tell_reader(for_reader, text)
@@ -208,7 +212,7 @@ class Turn:
             zone for zone in zones if zone.casefold().endswith(f"/{wanted}")
         ]
         zone = time_zone(named[0] if len(named) == 1 else name).key
-        before, warned = session.metadata, session.metadata_warnings
+        before, warned, had_questions = session.metadata, session.metadata_warnings, bool(session.questions)
         self._remember()
         session.timezone = zone
         weigh(self._store, session)
@@ -216,7 +220,8 @@ class Turn:
         self._post(
             " ".join([f"The time zone is {zone}.", replies.changes(before, session), *warnings]).strip()
         )
-        self.ask()
+        if had_questions or session.questions:
+            self.ask()
 
     def _do_include(self, which: str) -> Heard | None:
         session = self._session

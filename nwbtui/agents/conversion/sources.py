@@ -16,6 +16,7 @@ from nwbtui.core.source_plan import (
     SourcePlan,
     question_of,
 )
+from nwbtui.core.text import first_of, some_of
 from nwbtui.core.work import Output
 from nwbtui.evidence.gather import show_source_questions
 from nwbtui.evidence.receipt import with_sources
@@ -63,8 +64,8 @@ def record(store: Store, session_id: str, path: Path, applied: Applied) -> None:
                 output.sources, output.stamp = applied, stamp_of(path)
         session.receipt = with_sources(session)
         show_source_questions(session)
-        news = [f"Added to {path.name}: {', '.join(applied.added)}."] if applied.added else []
-        news += [warning for warning in applied.warnings if warning not in told]
+        news = [f"Added to {path.name}: {some_of(applied.added)}."] if applied.added else []
+        news += first_of([warning for warning in applied.warnings if warning not in told])
         if session.receipt and before and session.receipt.statement != before.statement:
             news.append(session.receipt.statement)
         if news:

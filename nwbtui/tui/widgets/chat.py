@@ -22,7 +22,6 @@ from nwbtui.tui.safe_text import (
     WARNING,
     broken_at_slashes,
     failure_text,
-    in_app_terms,
     lines,
     plain,
     short_paths,
@@ -176,7 +175,7 @@ def _messages(session: Session, chat: list[ChatMessage]) -> list[Said]:
     return [
         Said(
             "failure" if each in explaining[-1:] else each.speaker,
-            plain(each.text if each.speaker == "user" else in_app_terms(each.text)),
+            plain(each.text if each.speaker == "user" else short_paths(each.text)),
         )
         for each in chat
         if each.text and each not in asking[-1:]

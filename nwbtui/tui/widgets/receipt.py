@@ -10,7 +10,7 @@ from textual.content import Content
 from nwbtui.core.public_json import ReceiptEntry
 from nwbtui.core.session import Session
 from nwbtui.core.text import count
-from nwbtui.tui.safe_text import BAD, GOOD, QUIET, WARNING, hanging, in_app_terms, lines, plain, short_paths
+from nwbtui.tui.safe_text import BAD, GOOD, QUIET, WARNING, hanging, lines, plain, short_paths
 from nwbtui.tui.state.row import Recording, State
 from nwbtui.tui.widgets.pane import Caption, SessionPane, waiting_text
 from nwbtui.tui.widgets.timeline import timeline_lines
@@ -81,7 +81,7 @@ def _receipt_lines(session: Session, width: int) -> Iterator[Content]:
         if texts:
             yield plain(f"\n{heading}", "bold")
             yield from (
-                hanging(plain(f"{symbol} ", tone) + plain(in_app_terms(text)), width) for text in texts
+                hanging(plain(f"{symbol} ", tone) + plain(short_paths(text)), width) for text in texts
             )
     for output in session.outputs:
         if alignments := output.alignments:
