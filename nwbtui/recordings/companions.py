@@ -170,7 +170,8 @@ def _near(
     named_after = re.compile(rf"{re.escape(name)}(DLC.*|[\W_].*)?", re.IGNORECASE).fullmatch
     folders = [path.parent / each for each in around.folders if each != path.name and each[0] != "."]
     few = len(folders) <= MOST_NEIGHBOURS
-    listings = [around, *filter(None, (_listing(each) for each in folders if few or named_after(each.name)))]
+    near = [each for each in folders if few or named_after(each.name)]
+    listings = [around, *filter(None, map(_listing, near))]
     rivals = {rival for listing in listings for rival in _mains(listing, main_recordings)} - {
         path,
         path.parent,

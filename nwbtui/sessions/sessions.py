@@ -178,8 +178,10 @@ class Sessions:
         `values` are only about sources, the worker goes on and no file is replaced.
         """
         session = await asyncio.to_thread(self.store.get, session_id)
-        if values and await asyncio.to_thread(keeps_samples, session, typed_options(values)):
-            return False
+        if values:
+            same_samples = await asyncio.to_thread(keeps_samples, session, typed_options(values))
+            if same_samples:
+                return False
         if session.running:
             session = await self.cancel(session_id)
         if not session.outputs or await asyncio.to_thread(_has_own_fixes, session):

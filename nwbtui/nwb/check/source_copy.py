@@ -79,7 +79,7 @@ def as_in_file(file: Any, source: Path, manifest: Manifest) -> tuple[Experiment,
     """
     streams = read_streams(file)
     experiment = experiment_in(source, manifest, not streams or streams.first_release)
-    contents, problems = contents_of(experiment), []
+    contents, problems = contents_of(experiment), list[str]()
     if streams:
         try:
             move_times(contents, streams, stored := clocks_in(file))
