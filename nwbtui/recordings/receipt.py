@@ -26,6 +26,8 @@ class Ledger:
     def __init__(self, working: Callable[[int, int], None] = lambda done_bytes, total_bytes: None) -> None:
         """A reader calls `working` during a long pass over its source. It raises if the work is cancelled."""
         self.working = working
+        # Set by a caller that gives every sample to the chunk writer. A reader may then give `ForecastRows`.
+        self.writes_all = False
         self.warnings: list[str] = []
         self.losses: list[str] = []
         self.signs = Signs()

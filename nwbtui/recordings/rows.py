@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -53,6 +53,27 @@ class FileRows:
         row_bytes = self.stored.itemsize * math.prod(self.shape[1:])
         rows = np.empty((stop - start, *self.shape[1:]), self.stored)
         return read_into(self.path, self.offset + start * row_bytes, rows).astype(self.dtype, copy=False)
+
+
+class ForecastError(Exception):
+    """The samples are not as their reader forecast. The recording must be loaded again, with no forecast."""
+
+
+class RowProof(Protocol):
+    """Both raise ForecastError."""
+
+    def reach(self, row: int) -> bool:
+        """Call this until it is False, and it is ready for that row."""
+
+    def take(self, rows: np.ndarray) -> None:
+        """The next rows."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ForecastRows(FileRows):
+    """Rows of which the reader has said more than it has read. No file is kept until `proof` has had them all."""
+
+    proof: RowProof
 
 
 @dataclass(frozen=True)

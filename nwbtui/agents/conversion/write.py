@@ -40,7 +40,7 @@ from nwbtui.recordings.listing import files_below, fingerprint, size_of
 from nwbtui.recordings.locks import try_opening, unhindered
 from nwbtui.recordings.model import Experiment
 from nwbtui.recordings.receipt import Ledger
-from nwbtui.recordings.rows import source_changed
+from nwbtui.recordings.rows import ForecastError, source_changed
 from nwbtui.recordings.scan import find_one
 from nwbtui.store.store import Store
 
@@ -49,7 +49,11 @@ def write_session(store: Store, session_id: str, meter: Meter) -> Session:
     session = store.get(session_id)
     if not session.written:
         with _alone(store, session, meter):
-            _Write(store, session, meter).run()
+            try:
+                _Write(store, session, meter).run(one_pass=True)
+            except ForecastError as error:
+                store.post(session_id, "conversion", f"{error} It is read through first, and then written.")
+                _Write(store, store.get(session_id), meter).run(one_pass=False)
     else:
         for output in session.outputs:
             if output.stamp != stamp_of(path := Path(output.path)):
@@ -89,8 +93,11 @@ class _Write:
         # Warnings that could not wait for the end.
         self.told: list[str] = []
 
-    def run(self) -> None:
+    def run(self, one_pass: bool) -> None:
         session, found = self.session, self.found
+        # A file that is there already may be kept, and nothing would then prove a reader's forecast.
+        there = any(os.path.lexists(session.output_path(label)) for label in session.start_times)
+        self.ledger.writes_all = one_pass and not session.preview and (session.overwrite or not there)
         self._check_source()
         if not self.survey.parts and self.survey.starts != session.headers.starts:
             # The session was opened while a header was locked, or before it was whole.

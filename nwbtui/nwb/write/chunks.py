@@ -14,9 +14,9 @@ import numpy as np
 
 from nwbtui.core.settings import Preset, load_settings
 from nwbtui.nwb.check.checksums import ArraySums, checksum, dtype_name
-from nwbtui.nwb.write.encoders import Encoder, choose_encoder, decode
+from nwbtui.nwb.write.encoders import Encoder, choose_encoder, decode_own
 from nwbtui.recordings.model import Rows
-from nwbtui.recordings.rows import ColumnRows
+from nwbtui.recordings.rows import ColumnRows, ForecastRows, RowProof
 
 # A block is all the channels of some rows, and is what one thread holds. It is cut into chunks by channel.
 BLOCK_BYTES = 16 * 2**20
@@ -24,13 +24,15 @@ CHUNK_BYTES = 2**20
 CHUNK_CHANNELS = 32
 MOST_THREADS = 8
 # Below this, the most thorough encoder costs a fraction of a second.
-LITTLE_BYTES = 32e6
+LITTLE_BYTES = 12e6
 SAMPLE_PLACES = 5
 SAMPLE_BYTES = 2**17
 
 Advance = Callable[[int], None]
 # Writes a chunk at an offset, and gives it as it reads back. Raises ValueError if it does not decode.
 ChunkStore = Callable[[tuple[int, ...], np.ndarray], np.ndarray]
+# The arrays that share a block, its first row, and the block if it has been read.
+_Job = tuple[list[str], int, np.ndarray | None]
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -84,10 +86,9 @@ def stream_arrays(
     for path, layout in layouts.items():
         sharing.setdefault(id(layout.whole), []).append(path)
 
-    def write_block(job: tuple[list[str], int]) -> dict[str, str]:
-        paths, start = job
-        first = layouts[paths[0]]
-        block = first.whole.read(start, min(start + first.chunk[0], first.rows.shape[0]))
+    def write_block(job: _Job) -> dict[str, str]:
+        paths, start, read = job
+        block = _block(layouts[paths[0]], start) if read is None else read
         block_sums = {}
         for path in paths:
             layout = layouts[path]
@@ -97,16 +98,26 @@ def stream_arrays(
             advance(rows.nbytes)
         return block_sums
 
-    def jobs() -> Iterator[tuple[list[str], int]]:
+    def catch_up(proof: RowProof, row: int) -> None:
+        while proof.reach(row):
+            advance(0)
+
+    def jobs() -> Iterator[_Job]:
         for paths in sharing.values():
             first, done = layouts[paths[0]], min(len(sums[path].blocks) for path in paths)
             for path in paths:
                 del sums[path].blocks[done:]
-            yield from (
-                (paths, start) for start in range(done * first.chunk[0], first.rows.shape[0], first.chunk[0])
-            )
+            starts = range(done * first.chunk[0], first.rows.shape[0], first.chunk[0])
+            if not isinstance(whole := first.whole, ForecastRows):
+                yield from ((paths, start, None) for start in starts)
+                continue
+            # A proof needs the rows in order, so this thread reads them for the others.
+            catch_up(whole.proof, min(starts.start, starts.stop))
+            for start in starts:
+                whole.proof.take(block := _block(first, start))
+                yield paths, start, block
 
-    for block_sums in in_threads(write_block, jobs()):
+    for block_sums in in_threads(write_block, jobs(), waiting=2):
         for path, block_sum in block_sums.items():
             sums[path].blocks.append(block_sum)
 
@@ -115,8 +126,10 @@ def empty_sums(rows: Rows, block_rows: int) -> ArraySums:
     return ArraySums(shape=list(rows.shape), dtype=dtype_name(rows.dtype), block_rows=block_rows, blocks=[])
 
 
-def in_threads(work: Callable[[T], R], items: Iterable[T], most_threads: int | None = None) -> Iterator[R]:
-    """Results in order, with few items in hand at once. The first failure stops the rest."""
+def in_threads(
+    work: Callable[[T], R], items: Iterable[T], most_threads: int | None = None, waiting: int = MOST_THREADS
+) -> Iterator[R]:
+    """Results in order, with few items `waiting` for a thread. The first failure stops the rest."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     # One more than the cores, so that a thread waiting for the disk leaves none idle.
     threads = min(cores + 1, load_settings().limits.cores or MOST_THREADS, most_threads or cores + 1)
@@ -125,7 +138,7 @@ def in_threads(work: Callable[[T], R], items: Iterable[T], most_threads: int | N
     try:
         for item in items:
             pending.append(pool.submit(work, item))
-            if len(pending) > 2 * threads:
+            if len(pending) >= threads + min(waiting, threads + 1):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
@@ -138,12 +151,16 @@ def block_rows_for(rows: Rows) -> int:
     return max(1, BLOCK_BYTES // max(1, row_bytes))
 
 
+def _block(layout: Layout, start: int) -> np.ndarray:
+    return layout.whole.read(start, min(start + layout.chunk[0], layout.rows.shape[0]))
+
+
 def _store(
     dataset: h5py.h5d.DatasetID, encoder: Encoder, offset: tuple[int, ...], chunk: np.ndarray
 ) -> np.ndarray:
     dataset.write_direct_chunk(offset, encoder.encode(chunk))
     _, stored = dataset.read_direct_chunk(offset)
-    return decode(stored, encoder.shuffle, chunk.dtype, chunk.shape)
+    return decode_own(stored, encoder.shuffle, chunk.dtype, chunk.shape)
 
 
 def _write_rows(store: ChunkStore, path: str, layout: Layout, start: int, rows: np.ndarray) -> None:

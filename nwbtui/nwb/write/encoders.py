@@ -3,6 +3,7 @@
 Each is one ordinary zlib stream, so any HDF5 library reads it with no plug-in.
 """
 
+import math
 import struct
 import zlib
 from collections.abc import Callable, Sequence
@@ -33,11 +34,26 @@ class Encoder:
 
 def decode(stored: bytes, shuffled: bool, dtype: np.dtype[Any], shape: Sequence[int]) -> np.ndarray:
     """Raises ValueError for a chunk that is damaged."""
-    size = int(np.prod(shape)) * dtype.itemsize
     try:
-        raw = np.frombuffer(deflate.zlib_decompress(stored, size), np.uint8)
+        data = deflate.zlib_decompress(stored, math.prod(shape) * dtype.itemsize)
     except deflate.DeflateError as error:
         raise ValueError("the chunk does not decompress") from error
+    return _values(data, shuffled, dtype, shape)
+
+
+def decode_own(stored: bytes, shuffled: bool, dtype: np.dtype[Any], shape: Sequence[int]) -> np.ndarray:
+    """As `decode`, in two thirds of the time on noise. It has no limit of size, so it is for chunks just written."""
+    try:
+        data = isal_zlib.decompress(stored, bufsize=math.prod(shape) * dtype.itemsize + 1)
+    except isal_zlib.error as error:
+        raise ValueError("the chunk does not decompress") from error
+    return _values(data, shuffled, dtype, shape)
+
+
+def _values(
+    data: bytes | bytearray, shuffled: bool, dtype: np.dtype[Any], shape: Sequence[int]
+) -> np.ndarray:
+    raw = np.frombuffer(data, np.uint8)
     if shuffled:
         planes = raw.reshape(dtype.itemsize, -1)
         if dtype.itemsize == 2:

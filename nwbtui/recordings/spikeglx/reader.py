@@ -25,8 +25,9 @@ from nwbtui.recordings.model import (
     Survey,
 )
 from nwbtui.recordings.receipt import Ledger
-from nwbtui.recordings.rows import FileRows
+from nwbtui.recordings.rows import FileRows, ForecastRows
 from nwbtui.recordings.spikeglx import folders
+from nwbtui.recordings.spikeglx.forecast import forecast
 from nwbtui.recordings.spikeglx.probes import MAKER, on_probe
 from nwbtui.recordings.spikeglx.runs import Run, Stream, open_runs
 from nwbtui.recordings.spikeglx.signals import Channel, channels_of, unknown_channels
@@ -62,8 +63,9 @@ def load(path: Path, options: Options, ledger: Ledger) -> list[Experiment]:
     first_release = AS_FIRST_RELEASE in options
     channels = _channels_by_file(streams, ledger, first_release)
     sweeps = {each.pair.bin: Sweep(each, channels[each.pair.bin], first_release) for each in streams}
-    sweep_all(list(sweeps.values()), ledger)
-    experiments = [_experiment(path, run, channels, sweeps, ledger) for run in runs]
+    samples = {file: _samples(sweep, ledger) for file, sweep in sweeps.items()}
+    sweep_all([sweeps[file] for file, rows in samples.items() if not isinstance(rows, ForecastRows)], ledger)
+    experiments = [_experiment(path, run, channels, sweeps, samples, ledger) for run in runs]
     for file in sorted(file for file in files_below(path) if _SIDE_FILE.fullmatch(file.name)):
         try:
             experiments[0].settings[_show(path, file)] = read_header_text(file)
@@ -73,6 +75,13 @@ def load(path: Path, options: Options, ledger: Ledger) -> list[Experiment]:
             ledger.read_for_metadata(file)
             experiments[0].sources.add(file)
     return experiments
+
+
+def _samples(sweep: Sweep, ledger: Ledger) -> FileRows:
+    stream = sweep.stream
+    rows = FileRows(stream.pair.bin, np.dtype("<i2"), (stream.frames, stream.meta.channels))
+    proof = forecast(sweep, rows) if ledger.writes_all else None
+    return ForecastRows(rows.path, rows.stored, rows.shape, proof=proof) if proof else rows
 
 
 def _show(path: Path, file: Path) -> str:
@@ -138,7 +147,12 @@ def _channels(stream: Stream, ledger: Ledger) -> list[Channel]:
 
 
 def _experiment(
-    path: Path, run: Run, channels: dict[Path, list[Channel]], sweeps: dict[Path, Sweep], ledger: Ledger
+    path: Path,
+    run: Run,
+    channels: dict[Path, list[Channel]],
+    sweeps: dict[Path, Sweep],
+    samples: dict[Path, FileRows],
+    ledger: Ledger,
 ) -> Experiment:
     experiment, zero = Experiment(run.label), run.zero
     recorded = [stream for stream in run.streams if stream.frames]
@@ -157,10 +171,9 @@ def _experiment(
             continue
         label, name, sweep = pair.label(several), names[pair.bin], sweeps[pair.bin]
         signals = _wired([each.signal for each in channels[pair.bin]], wiring, label)
-        samples = FileRows(pair.bin, np.dtype("<i2"), (stream.frames, len(signals)))
         times = Regular(stream.first - zero, stream.rate)
         origin = f"the {'CatGT' if stream.catgt else 'SpikeGLX'} file {shown}"
-        series = split_stream(label, origin, samples, times, signals, name, shown)
+        series = split_stream(label, origin, samples[pair.bin], times, signals, name, shown)
         if commands := [text for tag, text in stream.meta.tags.items() if tag.startswith("catGTCmdline")]:
             series[0].filtering = " ".join(commands) if series[0].electrodes else None
         experiment.series += series

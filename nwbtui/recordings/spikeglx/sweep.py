@@ -1,4 +1,4 @@
-"""The one pass over each `.bin` that checks its SHA-1 and finds its digital edges and its sync wave."""
+"""A pass over a `.bin` that checks its SHA-1 and finds its edges. `forecast.py` spares most probes' files this."""
 
 import hashlib
 import os
