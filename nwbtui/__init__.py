@@ -15,13 +15,16 @@ __all__ = [
     "NotConverted",
     "NwbtuiError",
     "Offer",
+    "Overview",
     "Packed",
+    "Part",
     "Question",
     "Receipt",
     "ReceiptEntry",
     "Report",
     "Restored",
     "Result",
+    "StudyRow",
     "Value",
     "Verification",
     "Waiver",
@@ -30,6 +33,7 @@ __all__ = [
     "pack",
     "restore",
     "scan",
+    "status",
     "validate",
     "verify",
 ]
@@ -39,7 +43,8 @@ def __getattr__(name: str) -> object:
     """Loads on first use, as every command imports this package. Type checkers read __init__.pyi instead."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = "_api" if name.islower() else "core.errors" if name == "NwbtuiError" else "core.public_json"
+    homes = {"NwbtuiError": "core.errors"} | dict.fromkeys(("Overview", "Part", "StudyRow"), "core.study")
+    module = "_api" if name.islower() else homes.get(name, "core.public_json")
     return getattr(_import_module(f"{__name__}.{module}"), name)
 
 

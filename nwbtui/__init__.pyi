@@ -3,6 +3,7 @@ from nwbtui._api import convert as convert
 from nwbtui._api import pack as pack
 from nwbtui._api import restore as restore
 from nwbtui._api import scan as scan
+from nwbtui._api import status as status
 from nwbtui._api import validate as validate
 from nwbtui._api import verify as verify
 from nwbtui.core.errors import NwbtuiError as NwbtuiError
@@ -21,5 +22,8 @@ from nwbtui.core.public_json import Result as Result
 from nwbtui.core.public_json import Value as Value
 from nwbtui.core.public_json import Verification as Verification
 from nwbtui.core.public_json import Waiver as Waiver
+from nwbtui.core.study import Overview as Overview
+from nwbtui.core.study import Part as Part
+from nwbtui.core.study import StudyRow as StudyRow
 
 __version__: str

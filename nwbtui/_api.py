@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 from nwbtui.core.errors import NwbtuiError, unexpected
 from nwbtui.core.public_json import Dataset, Packed, Report, Restored, Result, Verification
 from nwbtui.core.settings import time_zone
+from nwbtui.core.study import Overview
 
 AnyPath = str | os.PathLike[str]
 Reply = TypeVar("Reply")
@@ -33,6 +34,25 @@ def scan(path: AnyPath) -> list[Dataset]:
     for error in unread:
         warnings.warn(str(error), stacklevel=2)
     return datasets
+
+
+def status(folder: AnyPath, output_dir: AnyPath | None = None, *, recipe: AnyPath | None = None) -> Overview:
+    """Give a row for each session at or below `folder`, with its parts and its next step. Nothing is written.
+
+    With no `output_dir`, a conversion into any folder counts. Raises NwbtuiError if `folder` cannot be read,
+    or its recipe has a mistake. A folder below it that cannot be searched is among the `problems`.
+    """
+    from nwbtui.batch.dry_run import copy_of_store
+    from nwbtui.sessions.sessions import Sessions
+    from nwbtui.study.overview import overview
+
+    with _explained(folder), copy_of_store() as store:
+        return overview(
+            Sessions(store),
+            _path(folder),
+            None if output_dir is None else _path(output_dir),
+            None if recipe is None else str(_path(recipe).resolve()),
+        )
 
 
 def convert(

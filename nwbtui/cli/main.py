@@ -24,6 +24,7 @@ from nwbtui.cli import (
     library,
     pack,
     serve,
+    status,
     watch,
 )
 from nwbtui.cli.output import emit, show_failure
@@ -86,6 +87,7 @@ for command in (
     completion.completion,
     watch.watch,
     batch.batch,
+    status.status,
     *serve.COMMANDS,
 ):
     nwbtui.add_command(command)

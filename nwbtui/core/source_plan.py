@@ -64,6 +64,15 @@ class SourcePlan(Shape):
         )
 
 
+class Held(Shape):
+    """A source that an NWB file holds. `count` is its trials, frames or units, if this round read it."""
+
+    name: str
+    path: str
+    format: str
+    count: int | None = None
+
+
 class Applied(Shape):
     """How the sources of one NWB file stand. `added` names those that this round wrote.
 
@@ -72,6 +81,7 @@ class Applied(Shape):
 
     digest: str = ""
     added: list[str] = []
+    held: list[Held] = []
     questions: list[Question] = []
     warnings: list[str] = []
     entries: list[ReceiptEntry] = []

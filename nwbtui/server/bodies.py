@@ -50,6 +50,11 @@ class Folder(Body):
     path: Name | None = None
 
 
+class Study(Body):
+    path: Name
+    recipe: Name | None = None
+
+
 class File(Body):
     path: Name
 

@@ -8,6 +8,7 @@ from fastapi.responses import StreamingResponse
 from nwbtui.core.library import Entry, Kind
 from nwbtui.core.public_json import Packed, Report, Restored, Result, Verification
 from nwbtui.core.review import Review
+from nwbtui.core.study import Overview
 from nwbtui.server import bodies
 from nwbtui.server.bodies import typed
 from nwbtui.server.events import events
@@ -35,6 +36,12 @@ router = APIRouter(prefix="/api/v1")
 async def scan(service: Served, body: bodies.Folder) -> Response:
     """List the recordings at or below a path, or in every root."""
     return reply(await service.scan(body.path))
+
+
+@router.post("/study/status", response_model=Overview)
+async def study_status(service: Served, body: bodies.Study) -> Response:
+    """A row for each session below a folder, with its parts and its next step."""
+    return reply(await service.overview(body.path, body.recipe))
 
 
 @router.get("/sessions", response_model=bodies.SessionList)

@@ -20,16 +20,19 @@ from nwbtui.core.public_json import Failure, Packed, Report, Restored, Result, V
 from nwbtui.core.review import Change, Review, file_changed
 from nwbtui.core.session import SavedReport, Session
 from nwbtui.core.settings import time_zone
+from nwbtui.core.study import Overview
 from nwbtui.core.text import printable
 from nwbtui.core.work import Incident
 from nwbtui.server.shapes import Answered, SessionResult, SessionStatus
 from nwbtui.sessions import root_scan
+from nwbtui.sessions.confined import Confined
 from nwbtui.sessions.library import Library
 from nwbtui.sessions.pack import check_original
 from nwbtui.sessions.review import Reviews
 from nwbtui.sessions.root_scan import Scan
 from nwbtui.sessions.roots import Roots
 from nwbtui.sessions.sessions import Sessions, Snapshot
+from nwbtui.study.overview import overview
 
 TEND_SECONDS = 1
 MOST_CHECKS_AT_ONCE = 2
@@ -69,6 +72,13 @@ class Service:
     async def scan(self, path: str | None = None) -> Scan:
         """With no path, every root."""
         return await asyncio.to_thread(root_scan.scan, self.roots, path)
+
+    async def overview(self, path: str, recipe: str | None = None) -> Overview:
+        def read() -> Overview:
+            folder, given = root_scan.whole(self.roots, path), recipe and str(self.roots.inside(recipe))
+            return overview(self.sessions, folder, self.roots.output_dir, given, Confined(self.roots))
+
+        return await asyncio.to_thread(read)
 
     async def start(
         self,

@@ -20,7 +20,8 @@ from nwbtui.sessions.sessions import Sessions
 from nwbtui.tasks.board import Board
 from tests.running import convert_here, read_nwb
 
-READERS = "scan get_status list_sessions validate verify search_library search_vocabulary task_list task_get"
+READERS = "study_status scan get_status list_sessions validate verify search_library search_vocabulary"
+READERS += " task_list task_get"
 WRITERS = "convert answer cancel fix add pack restore send_message read_inbox task_create task_update"
 
 

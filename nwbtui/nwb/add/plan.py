@@ -18,6 +18,7 @@ from nwbtui.core.source_plan import (
     LEAVE_OUT,
     USE,
     Applied,
+    Held,
     PlannedSource,
     SourcePlan,
     question_of,
@@ -33,6 +34,7 @@ from nwbtui.nwb.check.checksums import HeldSource, checksum
 from nwbtui.nwb.clocks.table import main_of
 from nwbtui.recordings.listing import files_below
 from nwbtui.recordings.receipt import Ledger
+from nwbtui.recordings.sources.counts import count_of
 from nwbtui.recordings.sources.formats import SOURCE_FORMATS, format_named, format_of
 from nwbtui.recordings.sources.model import Source
 from nwbtui.recordings.sources.tables.times import listed
@@ -207,6 +209,12 @@ class _Wanted:
 
 def _applied(plan: SourcePlan, wanted: list[_Wanted], done: Added) -> Applied:
     applied = Applied(digest=plan.digest, added=[*done.added, *done.replaced])
+    counts = {each.name: count_of(each.addition.source) for each in wanted if not each.questions(done)}
+    applied.held = [
+        Held(name=name, path=each.path, format=each.format, count=counts.get(name))
+        for name, each in done.held.items()
+        if each.format != LINE
+    ]
     entries = {name: each.entries for name, each in done.held.items()}
     warnings = {name: each.warnings for name, each in done.held.items()}
     alignments = {name: each.alignment for name, each in done.held.items()}
