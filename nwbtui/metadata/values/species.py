@@ -6,6 +6,13 @@ from difflib import get_close_matches
 from nwbtui.metadata.values.parsed import Reading, Unusable
 
 C_ELEGANS = "Caenorhabditis elegans"
+TAXON_LINK = "http://purl.obolibrary.org/obo/NCBITaxon_"
+# DANDI knows these by name. For any other, a file must hold the link.
+NAMED_AT_DANDI = (
+    "Mus musculus", "Homo sapiens", "Rattus norvegicus", "Rattus rattus", "Macaca mulatta", "Macaca nemestrina",
+    "Macaca radiata", "Callithrix jacchus", "Drosophila melanogaster", "Danio rerio", C_ELEGANS,
+    "Meriones unguiculatus", "Polistes fuscatus",
+)  # fmt: skip
 
 # Latin name: its NCBI Taxonomy id, and its common names.
 _COMMON = {
@@ -82,10 +89,21 @@ def taxon_id(species: str) -> int | None:
     return _COMMON[species][0] if species in _COMMON else None
 
 
+def linked_name(link: str) -> str | None:
+    """The Latin name of a species that nwbtui knows, from its link."""
+    return next((latin for latin, (taxon, _) in _COMMON.items() if link == f"{TAXON_LINK}{taxon}"), None)
+
+
+def species_as_shown(species: str) -> str:
+    """A link that stands in a file only for DANDI's sake is shown as the Latin name."""
+    latin = linked_name(species)
+    return latin if latin and latin not in NAMED_AT_DANDI else species
+
+
 def read_species(text: str) -> Reading:
     taxon = r"(?:https?://purl\.obolibrary\.org/obo/)?ncbi ?(?:taxon|:txid)[_:]?([0-9]+)"
     if number := re.fullmatch(taxon, text.lower()):
-        return Reading(f"http://purl.obolibrary.org/obo/NCBITaxon_{number[1]}")
+        return Reading(species_as_shown(f"{TAXON_LINK}{number[1]}"))
     name = _key(re.sub(_QUALIFIER, "", text.lower())).strip(" ,")
     if name in _LATIN:
         return Reading(_LATIN[name])
