@@ -6,7 +6,7 @@ from nwbtui.core.public_json import Shape
 
 Phase = Literal[
     "starting", "waiting", "paused", "reading", "writing", "verifying", "applying", "validating", "packing",
-    "restoring",
+    "restoring", "sending",
 ]  # fmt: skip
 
 

@@ -70,6 +70,7 @@ class Limits(BaseModel):
     jobs: int | None = Field(None, ge=1)
     cores: int | None = Field(None, ge=1)
     megabytes_per_second: float | None = Field(None, gt=0)
+    upload_megabytes_per_second: float | None = Field(None, gt=0)
     reserve_gigabytes: float | None = Field(None, ge=0)
     low_priority: bool = True
     pause_while_recording: bool = True

@@ -41,7 +41,7 @@ class Layout(Shape):
 def lay_out(paths: Iterable[Path], folder: Path, identifier: str | None = None) -> Layout:
     folder = folder.absolute()
     about = plan_yaml(folder, identifier)
-    assets = _assets(_sources(paths, folder))
+    assets = read_assets(nwb_sources(paths, folder))
     there = [path for path in sorted(folder.glob("sub-*/*.nwb")) if not path.name.startswith(".")]
     targets, warnings = _targets(assets, folder, there)
     videos = {
@@ -77,20 +77,20 @@ def lay_out(paths: Iterable[Path], folder: Path, identifier: str | None = None) 
     )
 
 
-def _sources(paths: Iterable[Path], folder: Path) -> list[Path]:
+def nwb_sources(paths: Iterable[Path], folder: Path | None = None) -> list[Path]:
     """Each file once, however many names it has."""
     sources: dict[object, Path] = {}
     for path in map(Path.absolute, paths):
-        found = list(_below(path, folder.resolve())) if os.path.isdir(path) else [path]  # noqa: PTH112
+        found = list(_below(path, folder and folder.resolve())) if os.path.isdir(path) else [path]  # noqa: PTH112
         if not found:
             remedies = ["Give NWB files, or the folder that `nwbtui convert` wrote to."]
-            raise NwbtuiError("no_nwb", f"There is no .nwb file to lay out in {path}.", remedies)
+            raise NwbtuiError("no_nwb", f"There is no .nwb file in {path}.", remedies)
         for each in found:
             sources.setdefault(_identity(each), each)
     return list(sources.values())
 
 
-def _below(top: Path, dandiset: Path) -> Iterator[Path]:
+def _below(top: Path, dandiset: Path | None) -> Iterator[Path]:
     def refuse(error: NwbtuiError) -> None:
         raise error
 
@@ -109,7 +109,7 @@ def _identity(path: Path) -> object:
     return (status.st_dev, status.st_ino) if status.st_ino else path.resolve()
 
 
-def _assets(sources: list[Path]) -> list[Asset]:
+def read_assets(sources: list[Path]) -> list[Asset]:
     """Every file that lacks a subject is named at once, so that one round of fixes is enough."""
     assets, unnamed = [], []
     for source in sources:
@@ -138,7 +138,7 @@ def _targets(assets: list[Asset], folder: Path, there: list[Path]) -> tuple[dict
         rivals = list(dict.fromkeys(taken[key] for name in asset.names if (key := name.casefold()) in taken))
         target = next((rival for rival in rivals if _same(asset.path, rival)), None)
         if not target:
-            target = folder / _free_name(asset, assets, wanted, rivals, taken)
+            target = folder / free_name(asset, assets, wanted, rivals, taken)
             warnings += [
                 f"{rival} is another file of the same subject and session as {asset.path}. "
                 "If it is an earlier conversion, remove it before you upload."
@@ -154,7 +154,7 @@ def _targets(assets: list[Asset], folder: Path, there: list[Path]) -> tuple[dict
     return targets, warnings
 
 
-def _free_name(
+def free_name(
     asset: Asset, assets: list[Asset], wanted: Counter[str], rivals: list[Path], taken: dict[str, Path]
 ) -> str:
     free = [name for name in asset.names if wanted[name.casefold()] == 1 and name.casefold() not in taken]

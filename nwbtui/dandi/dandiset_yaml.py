@@ -25,7 +25,7 @@ class DandisetYaml(NamedTuple):
 
 def plan_yaml(folder: Path, identifier: str | None) -> DandisetYaml:
     path = folder / NAME
-    given = None if identifier is None else _checked(identifier)
+    given = None if identifier is None else f"DANDI:{number_of(identifier)}"
     text, held = _read(path) if os.path.lexists(path) else (None, None)
     if text is None or (given and text == _text(None)):
         return DandisetYaml(given, _text(given))
@@ -38,11 +38,11 @@ def plan_yaml(folder: Path, identifier: str | None) -> DandisetYaml:
     return DandisetYaml(held, None)
 
 
-def _checked(identifier: str) -> str:
+def number_of(identifier: str) -> str:
     if found := re.fullmatch(
         r"(?i)(?:dandi:|https://[\w.]+/dandiset/)?([0-9]{6})(?:/\S*)?", identifier.strip()
     ):
-        return f"DANDI:{found[1]}"
+        return found[1]
     message = f'"{printable(identifier)}" is not the id of a dandiset.'
     raise NwbtuiError("bad_dandiset", message, ["Give the six digits on the dandiset's page at DANDI."])
 

@@ -50,13 +50,17 @@ class Asset:
     videos: tuple[str, ...]
 
     @property
+    def stem(self) -> str:
+        """How the path of each file of its session begins."""
+        return f"sub-{self.subject}/sub-{self.subject}{_part('ses', self.session)}{self.sample}"
+
+    @property
     def names(self) -> list[str]:
         """Its possible paths in a dandiset. Each after the first tells it apart from more files."""
-        stem = f"sub-{self.subject}/sub-{self.subject}{_part('ses', self.session)}{self.sample}"
         probes = _part("probe", self.probes)
         digest = self.object_id and np.base_repr(zlib.crc32(self.object_id.encode()), 36).lower()
         ending = f"_{self.modalities}.nwb" if self.modalities else ".nwb"
-        return [stem + marks + ending for marks in ("", probes, probes + _part("obj", digest))]
+        return [self.stem + marks + ending for marks in ("", probes, probes + _part("obj", digest))]
 
 
 def read_asset(path: Path) -> Asset:

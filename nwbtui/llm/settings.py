@@ -69,7 +69,7 @@ class ModelSetting:
 
 def model_for(agent: AgentName) -> ModelSetting | None:
     """None until the user has chosen a provider. Raises NwbtuiError for a setting that cannot be used."""
-    variables = _variables()
+    variables = environment()
     prefix = f"{agent.upper()}_AGENT_"
     own = {key: variables[prefix + name] for key, name in _VARIABLES.items() if prefix + name in variables}
     shared = load_settings().model.model_dump()
@@ -131,7 +131,8 @@ def _url(text: str) -> str:
     )
 
 
-def _variables() -> dict[str, str]:
+def environment() -> dict[str, str]:
+    """The variables that are set, over those in the settings folder's .env file."""
     path = settings_folder() / ".env"
     saved: dict[str, str | None] = {}
     if os.path.isfile(path):  # noqa: PTH113 - unlike Path.is_file, this never raises

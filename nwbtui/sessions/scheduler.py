@@ -25,6 +25,7 @@ from nwbtui.store.store import Store
 
 WORKER = "nwbtui.sessions.worker"
 WARM_WORKER = "nwbtui.sessions.warm_worker"
+UPLOAD_WORKER = "nwbtui.dandi.worker"
 BACKGROUND = "nwbtui.sessions.background"
 # Work that has no quota and that nobody waits for. After a power cut a whole backlog of it is due at once.
 MOST_UNASKED = 4
@@ -80,6 +81,12 @@ class Scheduler:
         """Start a process that carries this quota on whenever no other does, and give its id."""
         home = self._store.folder
         return self._launcher.start_detached(BACKGROUND, [str(home), name], home, home / "logs" / "queue.log")
+
+    def start_upload(self, upload_id: str) -> int:
+        """Start the worker of an upload, which waits for those before it, and give its id."""
+        home = self._store.folder
+        log_path = home / "logs" / f"upload-{upload_id}.log"
+        return self._launcher.start_detached(UPLOAD_WORKER, [str(home), upload_id], home, log_path)
 
     def _take_stock(self, own: Quota | None) -> tuple[list[str], list[str]]:
         """The sessions found without a worker, and the quotas that have work."""
