@@ -3,6 +3,6 @@
 from nwbtui.batch.batch import Batch
 from nwbtui.batch.items import Item, Overall, State
 from nwbtui.batch.plan import Plan
-from nwbtui.evidence.sheet import check_sheet, unmatched_rows
+from nwbtui.evidence.sheet import check_sheet, sheet_warnings, unmatched_rows
 
-__all__ = ["Batch", "Item", "Overall", "Plan", "State", "check_sheet", "unmatched_rows"]
+__all__ = ["Batch", "Item", "Overall", "Plan", "State", "check_sheet", "sheet_warnings", "unmatched_rows"]

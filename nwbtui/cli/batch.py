@@ -52,7 +52,7 @@ def batch(
     """Convert every recording below FOLDER. Run it again to do only what is left."""
     import asyncio
 
-    from nwbtui.batch import Batch, Item, check_sheet, unmatched_rows
+    from nwbtui.batch import Batch, Item, check_sheet, sheet_warnings, unmatched_rows
     from nwbtui.batch.dask import submit
     from nwbtui.batch.dry_run import copy_of_store
     from nwbtui.batch.recordings import recordings_below
@@ -117,6 +117,7 @@ def batch(
     _show_troubles(queue.items, folder)
     show_list("Left out (`nwbtui convert --include` adds one to its recording)", apart)
     show_list("Rows of the sheet that match no recording", unmatched)
+    show_list("Warnings", sheet_warnings(sheet) if sheet else [])
     return status
 
 

@@ -13,9 +13,11 @@ from nwbtui.core.outputs import stamp_of
 from nwbtui.core.session import Session
 from nwbtui.core.settings import load_settings
 from nwbtui.core.text import printable
+from nwbtui.metadata.fields import read_label
 from nwbtui.metadata.notes import About
-from nwbtui.metadata.notes.blocks import field_of
+from nwbtui.metadata.notes.blocks import Block, field_of
 from nwbtui.metadata.notes.by_suffix import notes_in
+from nwbtui.metadata.notes.id_column import may_head_ids
 from nwbtui.metadata.notes.match_subject import Choice, Source
 from nwbtui.metadata.notes.paths import near_names, path_evidence
 from nwbtui.metadata.notes.sheets import delimited_rows, worksheets
@@ -27,6 +29,7 @@ _PATH_COLUMN = re.compile(
     r"(?i)(?:(?:recording|dataset|data|session)[ _]?)?(?:folder|directory|dir|path|file)(?:[ _]?(?:name|path))?"
     r"|(?P<vague>recording|dataset)"
 )
+_USED_COLUMN = re.compile(r"(?i)(?:age|weight)[ _]units?")
 
 
 class _Named(NamedTuple):
@@ -69,13 +72,14 @@ def sheet_evidence(sheet: Path, about: About) -> Evidence:
         warnings=[warning for part in parts for warning in part.warnings],
     )
     doubt(evidence, source.name, source.notes.guessed)
+    evidence.warnings += sheet_warnings(sheet)
     return evidence
 
 
 def check_sheet(sheet: Path, recordings: Iterable[Path]) -> None:
     """Refuse a sheet that gives nothing, and one with a row that could be about either of two folders."""
     named = _named_rows(sheet)
-    if not named and not any(_source(sheet).rows()):
+    if not named and not any(_rows(sheet)):
         raise NwbtuiError(
             "bad_sheet",
             f"{sheet} has no rows that could be matched to recordings.",
@@ -93,14 +97,36 @@ def check_sheet(sheet: Path, recordings: Iterable[Path]) -> None:
                 )
 
 
+def sheet_warnings(sheet: Path) -> list[str]:
+    """Names the columns that hold something, and that are neither a field nor a way to find a row."""
+    rows = [row.statements for row in _named_rows(sheet)] or [row.statements for row in _rows(sheet)]
+    heads = dict.fromkeys(each.label for row in rows for each in row)
+    unknown = [
+        f'"{printable(head)}"'
+        for head in heads
+        if not (
+            read_label(head)
+            or may_head_ids(head)
+            or _USED_COLUMN.fullmatch(head)
+            or _PATH_COLUMN.fullmatch(head)
+        )
+    ]
+    if not unknown:
+        return []
+    named = ", ".join(unknown)
+    return [
+        f"{printable(sheet.name)} has columns that are not used, as nwbtui does not know their heads: {named}."
+        ' To use one, name it after a field, such as "strain" or "brain area".'
+    ]
+
+
 def unmatched_rows(sheet: Path, recordings: list[Path], sessions: Iterable[Session]) -> list[str]:
     """Each row that no recording took, as its place and its first cell."""
     if named := _named_rows(sheet):
         used = {row.where for recording in recordings for row in _nearest(named, recording)}
         return [f"{row.where} ({row.text or 'no folder'})" for row in named if row.where not in used]
-    source = _source(sheet)
     used = {claim.source or "" for session in sessions for claim in session.evidence.claims}
-    rows = ([each for each in row.statements if field_of(each)] for row in source.rows())
+    rows = ([each for each in row.statements if field_of(each)] for row in _rows(sheet))
     return [
         f"{_where(sheet, row[0].sheet, row[0].line)} ({printable(row[0].text)})"
         for row in rows
@@ -115,6 +141,11 @@ def _where(sheet: Path, worksheet: str, line: int) -> str:
 def _source(sheet: Path) -> Source:
     # Wherever it lies, it is about many recordings, so a lone row must not be taken for that of each.
     return Source(sheet, printable(sheet.name), notes_in(sheet), above=True)
+
+
+def _rows(sheet: Path) -> list[Block]:
+    source = _source(sheet)
+    return [*source.rows(), *(row for rows in source.notes.block.unnamed for row in rows)]
 
 
 def _nearest(rows: list[_Named], recording: Path) -> list[_Named]:

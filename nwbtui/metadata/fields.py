@@ -15,28 +15,32 @@ _FIELDS = {
         "m12 or 4471",
         "subject, subject name, subject number, subject code, subj, subj id, animal, animal id, animal name,"
         " animal number, animal code, subject identifier, patient, patient id,"
-        " subjects, animals, subject ids, animal ids, participant, participant id, ~id, ~ear tag",
+        " subjects, animals, subject ids, animal ids, participant, participant id,"
+        " subject nickname, ~id, ~ear tag, ~nickname",
     ),
-    "species": ("species", "mouse, rat or Macaca mulatta", "organism, animal species, subject species"),
+    "species": ("species", "mouse, rat or Macaca mulatta", "organism, species name"),
     "age": (
         "age",
         "P60, 8 weeks, 5 months or 8-10 weeks",
-        "subject age, animal age, age at recording, age at session, age at experiment,"
+        "ages, age at recording, age at session, age at experiment, age at imaging, recording age,"
         " age at time of recording, postnatal day",
     ),
-    "sex": ("sex", "female, male, unknown or other", "gender, subject sex, animal sex"),
+    "sex": ("sex", "female, male, unknown or other", "gender, biological sex"),
     START: (
         "start time",
         "2024-03-05 14:30 or 5 Mar 2024 2:30 pm",
         "start, session start, recording start, recording start time, session date, recording date,"
         " date of recording, date recorded, rec date, date of experiment, acq time, started,"
-        " experiment date, recorded, recorded on, date time, date and time, ~date, ~time",
+        " experiment date, recorded, recorded on, date time, date and time, date collected, collection date,"
+        " acquisition date, acquisition time, acquisition start time, imaging date, exp date, expt date,"
+        " session time, recording time of day, session date time, recording date time, ~start date, ~date, ~time",
     ),
     "experimenter": (
         "experimenter",
         "Curie, Marie",
         "experimenters, experimentor, experimenter name, experimentalist, recorded by, performed by,"
-        " run by, experimenter names, operator, researcher, researchers, ~investigator, ~who, ~user",
+        " run by, experimenter names, operator, researcher, researchers, experimenter full name,"
+        " operators, collected by, acquired by, ~investigator, ~who, ~user, ~users",
     ),
     "device_name": (
         "device",
@@ -49,24 +53,36 @@ _FIELDS = {
         "CA1 or VISp",
         "brain region, brain regions, brain areas, region, recording site, recording area, recording region,"
         " recorded region, recorded area, target structure, brain structure,"
-        " target region, target area, electrode location, probe location, ~location, ~area, ~target",
+        " target region, target area, electrode location, probe location, electrodes location,"
+        " electrode group location, recording location, brain location, imaging location, imaging area,"
+        " imaging region, imaging plane location, imaging plane loc, targeted structure, targeted region,"
+        " targeted area, cortical area, ~location, ~area, ~target, ~structure, ~targeted location,"
+        " ~target location, ~site",
     ),
     "description": ("description", "Running on a linear track", "session description, ~summary"),
     "date_of_birth": (
         "birth date",
         "2023-12-03 or 3 Dec 2023",
-        "dob, date born, born, born on, birthday, birth, subject dob, animal dob, subject date of birth",
+        "dob, date born, born, born on, birthday, birth, date birth",
     ),
     "weight": (
         "weight",
         "24.5 g or 7 kg",
-        "body weight, subject weight, animal weight, body mass, weight at recording, ~mass, ~wt, ~bw",
+        "body weight, body mass, weight at recording, ~mass, ~wt, ~bw",
     ),
-    "strain": ("strain", "C57BL/6J", "subject strain, background strain, ~background"),
-    "genotype": ("genotype", "Pvalb-IRES-Cre/wt", "subject genotype, geno, subject line"),
+    "strain": ("strain", "C57BL/6J", "background strain, strain name, genetic background, ~background"),
+    "genotype": (
+        "genotype",
+        "Pvalb-IRES-Cre/wt",
+        "geno, full genotype, subject line, transgenic line, cre line",
+    ),
     "subject_description": ("subject description", "Implanted over left V1", "animal description"),
-    "institution": ("institution", "University of Paris", "university, institute, ~affiliation"),
-    "lab": ("lab", "Curie Lab", "laboratory, lab name"),
+    "institution": (
+        "institution",
+        "University of Paris",
+        "university, institute, institution name, ~affiliation",
+    ),
+    "lab": ("lab", "Curie Lab", "laboratory, lab name, laboratory name"),
     "session_id": ("session id", "2024-03-05-a", "session name, recording id, ~session, ~session number"),
     "experiment_description": (
         "experiment description",
@@ -85,9 +101,19 @@ _FIELDS = {
     "stimulus_notes": ("stimulus notes", "Drifting gratings, 8 directions", "stimulus description"),
     "protocol": ("ethics protocol", "IACUC 2024-017", "iacuc, iacuc protocol, animal protocol"),
 }
-_ANIMAL = re.compile(r"(mouse|rat|monkey|marmoset|ferret|zebrafish|fish|bird|fly|worm|bat)\b ?(.*)")
-_UNIT = re.compile(
-    r"(.*(?:age|weight|mass|bw|wt)) (?:in )?(days?|d|weeks?|wks?|months?|years?|g|grams|kg|mg)"
+_ANIMAL = re.compile(r"(mouse|rat|monkey|marmoset|ferret|zebrafish|fish|bird|fly|worm|bat) ?(.*)")
+_SUBJECT = re.compile(r"(?:subject|subj|animal|donor|participant|patient) ?(.+)")
+_UNIT = re.compile(r"(.+?) (?:in )?(days?|d|weeks?|wks?|months?|mo|years?|yrs?|g|grams?|kg|mg)")
+# "Mouse gender" and "subject_brain_region" are these fields, but "animal location" is a room.
+_OF_A_SUBJECT = (
+    "species",
+    "sex",
+    "age",
+    "date_of_birth",
+    "weight",
+    "strain",
+    "genotype",
+    "recording_location",
 )
 
 
@@ -100,12 +126,14 @@ class Label(NamedTuple):
     unit: str | None = None
 
 
-def _words(text: str) -> str:
+def words_of(text: str) -> str:
+    """A label's words in lower case, be it written as "Mouse ID", "mouse_id" or "mouseID"."""
+    text = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", text)
     return " ".join(re.findall(r"[^\W_]+", text.casefold().replace("#", " number ").replace("(s)", "")))
 
 
 _NAMES = {
-    _words(name).replace(" ", ""): Label(field, "low" if name.startswith("~") else "high")
+    words_of(name).replace(" ", ""): Label(field, "low" if name.startswith("~") else "high")
     for field in FIELDS
     for name in (field, _FIELDS[field][0], *_FIELDS[field][2].split(", "))
 }
@@ -127,13 +155,24 @@ def read_label(text: str) -> Label | None:
     if len(text) > 60:
         return None
     text = re.sub(r"(?i)[(\[](?:[dmy]{2,4}[-/.]){2}[dmy]{2,4}[)\]]", "", text)
-    words = re.sub(r" (no|nr|num)$", " number", _words(re.sub(r"(?<=[a-z])(?=ID\b)", " ", text)))
+    words = re.sub(r" (no|nr|num)$", " number", words_of(text))
     words = words.removesuffix(" m f")
     unit = "days" if words == "postnatal day" else None
     if measured := _UNIT.fullmatch(words):
-        words, unit = measured.groups()
+        label = _label(measured[1], measured[2])
+        if label and label.field in ("age", "weight"):
+            return label
+    return _label(words, unit)
+
+
+def _label(words: str, unit: str | None) -> Label | None:
     animal = None
     if named := _ANIMAL.fullmatch(words):
         animal, words = named[1], f"subject {named[2]}"
     label = _NAMES.get(words.replace(" ", ""))
+    if not label and (owned := _SUBJECT.fullmatch(words)):
+        label = _NAMES.get(f"subject{owned[1]}".replace(" ", ""))
+        fact = _NAMES.get(owned[1].replace(" ", ""))
+        if fact and fact.field in _OF_A_SUBJECT and fact.confidence == "high":
+            label = fact
     return label and label._replace(animal=animal, unit=unit)

@@ -76,10 +76,11 @@ def test_dry_run_then_batch_then_rerun(archive, tmp_path, out, home):
 def test_a_sheet_without_folders_is_matched_by_subject(tmp_path, out):
     recording(tmp_path / "archive" / "m12_day1")
     recording(tmp_path / "archive" / "m13_day1")
-    sheet = sheet_of(tmp_path, "subject_id,species,sex\nm12,rat,F\nm99,mouse,M\n")
+    sheet = sheet_of(tmp_path, "subject_id,species,sex,stran\nm12,rat,F,LE\nm99,mouse,M,\n")
     _, dry = nwbtui("batch", tmp_path / "archive", "-o", out, "--sheet", sheet, "--dry-run")
     assert [each["metadata"]["species"]["value"] for each in dry["results"]] == ["Rattus norvegicus", None]
     assert dry["unmatched_rows"] == ["lab.csv:3 (m99)"]
+    assert any('their heads: "stran"' in warning for warning in dry["results"][0]["warnings"])
 
 
 def test_a_row_that_fits_two_folders_is_refused(archive, tmp_path, out):

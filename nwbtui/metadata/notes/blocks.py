@@ -4,7 +4,14 @@ from bisect import bisect_left
 from dataclasses import dataclass, field
 
 from nwbtui.metadata.fields import START
-from nwbtui.metadata.notes.statements import LIFELONG, TITLE_ID, Statement, evidence_of, label_in_context
+from nwbtui.metadata.notes.statements import (
+    LIFELONG,
+    TITLE_ID,
+    Statement,
+    evidence_of,
+    label_in_context,
+    without_second_names,
+)
 from nwbtui.metadata.values.dates import Order, is_time_of_day
 from nwbtui.metadata.verdict import id_key
 
@@ -14,11 +21,15 @@ OF_THE_ANIMAL = (*LIFELONG, *OF_THE_DAY, "subject_description")
 
 @dataclass
 class Block:
-    """Each of `groups` holds rival blocks, such as a table's rows. `lines` are those of a section of text."""
+    """Each of `groups` holds rival blocks, such as a table's rows. `lines` are those of a section of text.
+
+    Each of `unnamed` holds the rows of a table about animals in which no column is plainly their id.
+    """
 
     statements: list[Statement] = field(default_factory=list)
     groups: list[list["Block"]] = field(default_factory=list)
     lines: range = range(0)
+    unnamed: list[list["Block"]] = field(default_factory=list)
     _said: dict[tuple[str, Order | None], list[str]] = field(default_factory=dict)
 
     def said(self, name: str, order: Order | None = None) -> list[str]:
@@ -62,6 +73,7 @@ def _parted(whole: Block, name: str, lines: list[str], order: Order | None) -> l
     about = [each for each in whole.statements if field_of(each) == name]
     if name == "subject_id":
         # An ear tag beside an id is not a second animal.
+        about = without_second_names(about)
         about = [s for s in about if (label := label_in_context(s)) and label.confidence == "high"] or about
     for each in about:
         if readings := Block([each]).said(name, order):

@@ -16,15 +16,14 @@ from nwbtui.metadata.notes.lines import bare, read_lines
 from nwbtui.metadata.notes.markup import WITHDRAWN, org_as_markdown, plain_titles, without
 from nwbtui.metadata.notes.sheets import delimited_rows, worksheets
 from nwbtui.metadata.notes.statements import MOST_STATEMENTS, is_aside, is_bystander, label_in_context
-from nwbtui.metadata.notes.tables import fields_across, read_table
-from nwbtui.metadata.notes.text import BadNotes, bytes_of, decoded
+from nwbtui.metadata.notes.tables import fields_across, is_lone_header, read_table
+from nwbtui.metadata.notes.text import SHEET_SUFFIXES, BadNotes, bytes_of, decoded
 from nwbtui.metadata.notes.trees import BadSyntax, json_entries, read_tree, toml_entries, yaml_entries
 from nwbtui.metadata.values.dates import Order, order_shown
 
 _TREES = {".yaml": yaml_entries, ".yml": yaml_entries, ".json": json_entries, ".toml": toml_entries}
-_SHEETS = (".csv", ".tsv", ".xlsx")
 TEXT_SUFFIXES = (".txt", ".text", ".md", ".markdown", ".rst", ".org", ".notes")
-SUFFIXES = (*TEXT_SUFFIXES, *_TREES, *_SHEETS)
+SUFFIXES = (*TEXT_SUFFIXES, *_TREES, *SHEET_SUFFIXES)
 _FRONT_MATTER = re.compile(r"(?s)\s*(---|\+\+\+) *\n(.*?\n)\1 *(?:\n|$)")
 
 
@@ -69,7 +68,8 @@ def notes_in(path: Path) -> Notes:
 def _unless_data(block: Block) -> Block:
     """A program's file may well have an "id" or a "target", but notes have at least one clear label."""
     labels = filter(None, map(label_in_context, block.statements))
-    return block if block.groups or any(label.confidence == "high" for label in labels) else Block()
+    clear = block.groups or any(label.confidence == "high" for label in labels)
+    return block if clear else Block(unnamed=block.unnamed)
 
 
 def _workbook(sheets: dict[str, list[Row]]) -> Notes:
@@ -82,6 +82,7 @@ def _workbook(sheets: dict[str, list[Row]]) -> Notes:
 def _add(whole: Block, part: Block) -> None:
     whole.statements += part.statements
     whole.groups += part.groups
+    whole.unnamed += part.unnamed
 
 
 def running_text(text: str) -> Notes:
@@ -109,6 +110,7 @@ def running_text(text: str) -> Notes:
     whole.groups += apart.groups
     for line, table in tables:
         next((block for block in sections if line in block.lines), whole).groups += table.groups
+        whole.unnamed += table.unnamed
     for each in statements:
         # "Animal: a male rat of ten weeks" is a sentence, though it has a label.
         sentence = field_of(each) == "subject_id" and len(each.text.split()) > 2
@@ -134,7 +136,8 @@ def _take_tables(lines: list[str], asides: list[tuple[str, ...]]) -> list[tuple[
             continue
         rows = [Row(at, _cells(line, mark)) for at, line in numbered if not re.fullmatch(r"[\s|:+=-]+", line)]
         ruled = mark == "|" and (len(rows) < len(numbered) or numbered[0][1].lstrip().startswith("|"))
-        if rows and (ruled or (len(rows) > 1 and len(fields_across(rows[0].cells)) > 1)):
+        headed = len(rows) > 1 and (len(fields_across(rows[0].cells)) > 1 or is_lone_header(rows))
+        if rows and (ruled or headed):
             tables.append((rows[0].line, read_table(rows, (*headings.values(), *asides[rows[0].line - 1]))))
             lines[numbered[0][0] - 1 : numbered[-1][0]] = [""] * len(numbered)
     return tables
@@ -163,7 +166,7 @@ def _parsed(path: Path, *stamp: object) -> Notes | BadNotes:
 
 
 def _notes(text: str, suffix: str) -> Notes:
-    if suffix in _SHEETS:
+    if suffix in SHEET_SUFFIXES:
         return Notes(_unless_data(read_table(delimited_rows(text))), order_shown(text))
     if suffix in _TREES:
         try:

@@ -136,6 +136,11 @@ def _prose(source: Source, block: Block, subject: str | None) -> list[Claim]:
             for claim in prose_claims(each.text, source.name, notes.order, subject):
                 if claim.field != ID:
                     claims.append(claim.cite(source.name, each.line, each.sheet))
+        elif field_of(each) == "description":
+            said = prose_claims(each.text, source.name, notes.order, subject)
+            for claim in (claim for claim in said if claim.field == "species"):
+                claim.confidence = "low"
+                claims.append(claim.cite(source.name, each.line, each.sheet))
     return claims
 
 

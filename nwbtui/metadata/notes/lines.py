@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from nwbtui.core.public_json import LIST_FIELDS
 from nwbtui.metadata.fields import read_label
@@ -23,7 +24,9 @@ _UNTICKED = re.compile(r"\s*(?:[-*+•]\s+|\d{1,2}[.)]\s+)?\[ \]")
 _FIELD_LIST = re.compile(r"^:(?=[^:]{1,40}: )|(?<= ):(?=: )")
 _HEADING = re.compile(r"(#{1,6})\s+(.*?)[\s#]*")
 _EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3}|_{1,3}|`)(?=\S)(.{1,300}?)(?<=\S)\1(?![^\W_])")
+_STARRED = re.compile(r":\*+([^*]+)\*+$")
 _PAIR = re.compile(r"([^:=\t]{1,40}?) *(?:[:=\uff1a]|;(?=[^\s;][^;:]*$)|\t| [-\u2013\u2014] )\s*(.*)")
+_QUESTION = re.compile(r":[^:?]{1,200}\? ?:")
 _BIRTH = re.compile(rf"(?i)(?:^|[,;(] ?)(dob|d\.o\.b\.?|born(?: on)?|date of birth) +({DATE_PATTERN})(?!\w)")
 _BREAK = re.compile(r"\s*[,;|]\s*|\.\s+|\s+")
 _NEXT_LABEL = re.compile(r"([^\W\d][^:=,;|\t]{0,30}?) ?[:=](?!//)\s*")
@@ -82,7 +85,15 @@ def read_lines(text: str) -> Iterator[Statement]:
             within = (*under, body) if heading else under
             for name, value in _named_in_title(body.rstrip(":")):
                 yield Statement(name, value, at + 1, quotes[at].strip(), within)
-        pair = _PAIR.fullmatch(body)
+        listed = not heading and _BULLET.match(line.lstrip()) and read_label(body) and ":" not in body
+        if listed and (item := _sub_bullet(lines, at)):
+            value, count = item
+            resume = at + 1 + count
+            quote = " ".join(part.strip() for part in quotes[at:resume])
+            yield Statement(body, value, at + 1, quote, under, below=count)
+            continue
+        # A form may put its question between the label and the answer.
+        pair = _PAIR.fullmatch(_QUESTION.sub(":", body, count=1))
         label = read_label(pair[1]) if pair else None
         if pair and re.fullmatch(r"([|>][+-]?)?", pair[2]):
             value, count = _value_below(lines, at, label.field if label else None, block=bool(pair[2]))
@@ -96,7 +107,7 @@ def read_lines(text: str) -> Iterator[Statement]:
                 parents[-1 if flush else indent] = pair[1]
         elif pair and label:
             for name, value in _pairs(pair[1], pair[2]):
-                yield Statement(name, _unbracketed(name, value), at + 1, quotes[at].strip(), under)
+                yield Statement(name, _uncommented(name, value), at + 1, quotes[at].strip(), under)
         elif pair and not re.search(r"\d$", pair[1]):
             if not heading:
                 parents[indent] = pair[1]
@@ -120,7 +131,22 @@ def bare(line: str) -> str:
         text = _EMPHASIS.sub(r"\2", text)
     # Bold and italics that close together, as in **ID: *7***, leave a pair behind.
     text = re.sub(r"(?<!\S)\*+([^*]+)\*+$", r"\1", text)
+    # Stars that were opened and never closed, or the reverse. One within a word may be part of an allele.
+    text = re.sub(
+        r"^\*+(?=\w)|(?<=:)\*+|(?<=: )\*+(?=\w)|\*+(?=:)|(?<=\w)\*\*+$", "", _STARRED.sub(r":\1", text)
+    )
     return re.sub(r"\[([^\[\]]+)\]\([^()\s]+\)", r"\1", text).replace("\\_", "_").removesuffix("\\").strip()
+
+
+def _sub_bullet(lines: list[str], at: int) -> tuple[str, int] | None:
+    """The value under a label that has no colon: the only item, or the only one in backticks, and their count."""
+    items = list(
+        takewhile(lambda line: line.strip() and _indent(line) > _indent(lines[at]), lines[at + 1 : at + 9])
+    )
+    values = [item for item in items if re.fullmatch(r"\W+`[^`]+`\s*", item)] or items
+    if len(values) != 1 or _PAIR.fullmatch(text := bare(values[0])) or len(text.split()) > 4:
+        return None
+    return text, len(items)
 
 
 def _value_below(lines: list[str], at: int, field: str | None, block: bool) -> tuple[str, int]:
@@ -172,11 +198,8 @@ def _with_asides(name: str, value: str) -> Iterator[tuple[str, str]]:
         yield name, value
 
 
-def _unbracketed(name: str, value: str) -> str:
+def _uncommented(name: str, value: str) -> str:
     label = read_label(name)
     if label and label.field not in FREE_TEXT:
         value = re.sub(r"\s+# .*", "", value)
-    if label and label.field in LIST_FIELDS and (listed := re.fullmatch(r"\[(.*)\]", value)):
-        items = re.findall(r"\"[^\"]*\"|'[^']*'|[^,\s][^,]*", listed[1])
-        return "; ".join(unquoted(item.strip()) for item in items)
     return value

@@ -11,6 +11,7 @@ from nwbtui.core.public_json import FIELDS
 from nwbtui.metadata.fields import START
 from nwbtui.metadata.notes.blocks import OF_THE_ANIMAL, OF_THE_DAY, Block, field_of
 from nwbtui.metadata.notes.by_suffix import Notes
+from nwbtui.metadata.notes.id_column import with_known_ids
 from nwbtui.metadata.notes.paths import stands_in
 from nwbtui.metadata.notes.statements import LIFELONG
 from nwbtui.metadata.verdict import id_key
@@ -67,6 +68,13 @@ class Choice:
         stated = [claim.text for claim in from_path if claim.field == ID and claim.value]
         stated += [name for source in sources if not source.above for name in source.ids]
         self.stated = {id_key(name) for name in stated}
+        known = {id_key(said)} if said else self.stated
+
+        def is_known(name: str) -> bool:
+            return id_key(name) in known if known else _is_in_path(name, names)
+
+        for source in sources:
+            source.notes = source.notes._replace(block=with_known_ids(source.notes.block, is_known))
         self.listed = {id_key(n): n for s in sources for row in s.rows() for n in row.said(ID)}
         self.told = said or (stated[0] if len(self.stated) == 1 else None)
         self.subject = id_key(said) if said else self._subject()
@@ -192,6 +200,11 @@ class Choice:
             return dated if len({tuple(_days(row, source)) for row in dated}) == 1 else []
         lone = len(every) == 1 and not source.above
         return [row for row in rows if lone or not (row.dated or row.said("session_id"))]
+
+
+def _is_in_path(name: str, folders: list[str]) -> bool:
+    """A "Name" such as "data" or "test" may stand in any path by chance, so it takes a digit."""
+    return any(map(str.isdigit, name)) and any(stands_in(name, folder) for folder in folders)
 
 
 def _days(block: Block, source: Source) -> list[str]:

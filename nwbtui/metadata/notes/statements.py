@@ -6,19 +6,22 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from nwbtui.core.evidence import Claim, Evidence
+from nwbtui.core.public_json import LIST_FIELDS
 from nwbtui.core.text import printable
-from nwbtui.metadata.fields import START, Label, read_label
+from nwbtui.metadata.fields import START, Label, read_label, words_of
 from nwbtui.metadata.values.ages import AGE_PATTERN
 from nwbtui.metadata.values.dates import DATE_PATTERN, MONTHS, Order, is_time_of_day
 from nwbtui.metadata.values.parse import FREE_TEXT, WEIGHT_PATTERN, claim_of, read_value, unquoted
 from nwbtui.metadata.values.parsed import Impossible, Reading, Unusable
+from nwbtui.metadata.values.places import names_a_region
 from nwbtui.metadata.values.species import SPECIES_PATTERN, STRAIN_PATTERN, latin_name
 
 MOST_STATEMENTS = 500
 _EXACT = ("subject_id", "species", "sex", "age", "date_of_birth", "weight", START)
 # Under these headings a date, an age or a maker is not the recording's.
 _OTHER_EVENT = re.compile(
-    r"\b(surger(y|ies)|injections?|implant(ation)?|craniotomy|perfusion|histology|training|weaning)\b"
+    r"\b(surger(y|ies)|injections?|implant(ation)?|craniotomy|perfusion|histology|training|weaning"
+    r"|procedures|stimulation|stimulus sites?|lesions?)\b"
 )
 # A title or a key with this shape may be an animal's id, though nothing says so.
 ID_SHAPE = (
@@ -30,7 +33,7 @@ LIFELONG = ("subject_id", "species", "sex", "date_of_birth", "strain", "genotype
 # Under these, nothing is about the subject.
 _BYSTANDER = re.compile(
     r"\b(virus(es)?|antibod(y|ies)|drugs?|reagents?|camera|laser|mother|father|dam|sire|parents?"
-    r"|litter ?mates?|cage ?mates?|intruder|stimulus animal|example|template)\b"
+    r"|litter ?mates?|cage ?mates?|intruder|stimulus animal|breeding|example|template)\b"
 )
 _FACTS = {
     "date of birth": rf"(?:dob|d\.o\.b\.?|born(?: on)?):? ({DATE_PATTERN})",
@@ -73,7 +76,7 @@ def evidence_of(statements: Iterable[Statement], file_name: str, order: Order | 
     implied: list[Claim] = []
     labelled = [
         (label, each)
-        for whole in statements
+        for whole in without_second_names(list(statements))
         for each in _facts_in(whole)
         if (label := label_in_context(each))
     ]
@@ -90,6 +93,9 @@ def evidence_of(statements: Iterable[Statement], file_name: str, order: Order | 
         ):
             field, text, animal = (field, named[2], named[1]) if named[2] else ("species", text, None)
         try:
+            if field == START and "time" not in statement.label.lower():
+                # A program that saves a day often adds midnight to it.
+                text = re.sub(r"[ T]00:00(?::00(?:\.0+)?)?Z?$", "", text)
             reading = _read(label._replace(field=field), text, _order_in(statement.label) or order)
         except Unusable as error:
             if label.confidence == "high":
@@ -112,6 +118,20 @@ def evidence_of(statements: Iterable[Statement], file_name: str, order: Order | 
     if not any(claim.field == "species" for claim in evidence.claims):
         evidence.claims += implied
     return evidence
+
+
+def without_second_names(statements: list[Statement]) -> list[Statement]:
+    """Beside a "Mouse ID", a "Mouse name" or a "Mouse number" is not a rival to it."""
+    ids = {
+        each.label: words_of(each.label)
+        for each in statements
+        if (label := label_in_context(each)) and label.field == "subject_id" and label.confidence == "high"
+    }
+    second = {label for label, words in ids.items() if words.endswith(("name", "number", " no"))}
+    first = (each for each in statements if ids.get(each.label, "").endswith("id"))
+    if second and any(claim.value for claim in evidence_of(first, "", None).claims):
+        return [each for each in statements if each.label not in second]
+    return statements
 
 
 def is_other_event(words: str) -> bool:
@@ -180,7 +200,7 @@ def label_in_context(statement: Statement) -> Label | None:
 def _label_under(name: str, under: tuple[str, ...]) -> Label | None:
     label = read_label(name)
     # A long heading is a title, which may name anything.
-    headings = [heading.lower().replace("_", " ") for heading in under if len(heading.split()) <= 3]
+    headings = [words_of(heading) for heading in under if len(heading.split()) <= 3]
     if any(map(is_bystander, headings)):
         return None
     if headings and (parent := parent_label(headings[-1])):
@@ -244,6 +264,12 @@ def _read(label: Label, text: str, order: Order | None) -> Reading:
     _require_a_value(field, text)
     if field == "session_id":
         text = text.removeprefix("ses-")
+    if field in LIST_FIELDS and (listed := re.fullmatch(r"\[(.*)\]", text)):
+        items = re.findall(r"\"[^\"]*\"|'[^']*'|[^,\s][^,]*", listed[1])
+        text = "; ".join(unquoted(item.strip()) for item in items)
+    # A "Location" is as often a room or a town.
+    if field == "recording_location" and label.confidence == "low" and not names_a_region(text):
+        return Reading()
     if field not in _EXACT:
         return read_value(field, text)
     text = unquoted(re.sub(r"(?<=\S)\s+#(?!\d).*", "", text)).rstrip(",;")

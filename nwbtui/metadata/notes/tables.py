@@ -2,10 +2,12 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 
 from nwbtui.core.grids import Row
 from nwbtui.metadata.fields import START, read_label
-from nwbtui.metadata.notes.blocks import Block
+from nwbtui.metadata.notes.blocks import OF_THE_ANIMAL, Block
+from nwbtui.metadata.notes.id_column import may_head_ids
 from nwbtui.metadata.notes.statements import Statement
 
 _HEADER_WITHIN = 40
@@ -39,7 +41,8 @@ def label_count(rows: list[Row]) -> int:
 
 
 def _down(rows: list[Row]) -> set[str]:
-    filled = ([cell for cell in row.cells if cell] for row in rows)
+    # Down the side of a table, "WT" is more often a genotype than a weight.
+    filled = ([cell for cell in row.cells if cell] for row in rows if row.cells[0].lower() != "wt")
     return {label.field for cells in filled if len(cells) > 1 and (label := read_label(cells[0]))}
 
 
@@ -74,7 +77,13 @@ def read_table(rows: list[Row], under: tuple[str, ...] = (), sheet: str = "") ->
         and fields_across(rows[0].cells) == {"subject_id"}
     ):
         top = 0
-    if top is None or len(_down(rows[top:])) > widths[top] or _is_pairs(rows[top]):
+    if top is None:
+        top = next((at for at, width in enumerate(widths) if width), None)
+        if top is None or not is_lone_header(rows[top:]):
+            return _by_column(rows, under, sheet)
+        if not _is_over_ids(rows[top:]):
+            return Block()
+    if len(_down(rows[top:])) > widths[top] or _is_pairs(rows[top]):
         return _by_column(rows, under, sheet)
     block = Block(_by_column(rows[:top], under, sheet).statements)
     header = rows[top]
@@ -83,12 +92,56 @@ def read_table(rows: list[Row], under: tuple[str, ...] = (), sheet: str = "") ->
         if row is None or len(fields_across(row.cells)) >= max(2, sum(map(bool, row.cells)) / 2 + 0.5):
             if records and not _is_data(header.cells, records):
                 block.groups.append(records)
+            elif records and _facts(header.cells) and any(map(may_head_ids, header.cells)):
+                block.unnamed.append(records)
             header, records = row or header, []
         # Cells beyond the header mean that an unquoted comma has shifted the row.
         elif not any(row.cells[len(header.cells) :]) and not row.cells[0].startswith("# "):
-            pairs = zip(header.cells, row.cells, strict=False)
+            pairs = zip(_of_the_recording(tuple(header.cells)), row.cells, strict=False)
             records.append(Block(_statements([(*pair, row.line) for pair in pairs], under, sheet)))
     return block
+
+
+def is_lone_header(rows: list[Row]) -> bool:
+    """Whether the first row, in which one cell is a label, is the heads of columns, as in "Animal, Drug, Side"."""
+    cells = [cell for cell in rows[0].cells if cell]
+    fields = fields_across(cells)
+    if len(cells) < 2 or not fields or _down(rows[1:]) or _is_pairs(rows[0]):
+        return False
+    if not read_label(cells[0]):
+        return len(rows) > 1
+    below = [row for row in rows[1:] if sum(map(bool, row.cells)) > 1]
+    # Nothing else is taken for a species or a sex, and a head seldom starts with a number or is an id.
+    is_value = Block([Statement(cells[0], cells[1], 0, "")]).said
+    if any(is_value(name) for name in ("species", "sex", "age", "weight", "date_of_birth", START)):
+        return False
+    if fields == {"subject_id"} and below and all(re.search(r"\d", row.cells[0]) for row in below):
+        return True
+    return not re.search(r"\d", cells[1]) and (
+        len(cells) > 2 or (fields == {"subject_id"} and len(below) > 0)
+    )
+
+
+def _is_over_ids(rows: list[Row]) -> bool:
+    """In two columns, words below "Animal" may be further labels, so only digits or repeats show them to be ids."""
+    firsts = [row.cells[0] for row in rows[1:]]
+    wide = sum(map(bool, rows[0].cells)) > 2 or not read_label(rows[0].cells[0])
+    return wide or len(set(firsts)) < len(firsts) or all(re.search(r"\d", cell) for cell in firsts)
+
+
+@lru_cache(maxsize=64)
+def _of_the_recording(header: tuple[str, ...]) -> list[str]:
+    """In a sheet of injections that gives no day of recording, a bare "Region" is where the needle went."""
+    if START in fields_across(list(header)) or not any("inject" in cell.lower() for cell in header):
+        return list(header)
+    return [
+        "" if fields_across([cell]) == {"recording_location"} and "record" not in cell.lower() else cell
+        for cell in header
+    ]
+
+
+def _facts(header: list[str]) -> set[str]:
+    return fields_across(header) & {*OF_THE_ANIMAL} - {"subject_id"}
 
 
 def _is_pairs(row: Row) -> bool:
@@ -114,6 +167,9 @@ def _statements(cells: list[tuple[str, str, int]], under: tuple[str, ...], sheet
 def _is_data(header: list[str], records: list[Block]) -> bool:
     """Trials and poses may name their animal, but in row upon row."""
     labels = [label for cell in header if (label := read_label(cell))]
+    # A sheet with a row for each cell repeats what it says of the animal.
+    if len(_facts(header)) > 1 and "subject_id" in fields_across(header):
+        return not any(record.said("subject_id") for record in records[:20])
     if any(_DATA_COLUMN.fullmatch(cell) for cell in header) and len(records) > 1:
         return True
     if all(label.confidence == "low" for label in labels):

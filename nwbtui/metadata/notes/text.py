@@ -12,6 +12,8 @@ from nwbtui.core.grids import BadGrid, plain_text
 from nwbtui.core.text import clip_words, size_text
 
 LARGEST_NOTES = 1_000_000
+LARGEST_SHEET = 5_000_000
+SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx")
 _OTHER_KINDS = (".xls", ".ods", ".docx", ".doc", ".rtf", ".pdf", ".xml")
 _REMEDY = 'Put the facts in a text file, one to a line, as in "Species: mouse".'
 
@@ -24,6 +26,7 @@ class BadNotes(ValueError):
 
 
 def bytes_of(path: Path) -> bytes:
+    largest = LARGEST_SHEET if path.suffix.lower() in SHEET_SUFFIXES else LARGEST_NOTES
     try:
         # Opening a named pipe would wait for ever.
         if not stat.S_ISREG(path.stat().st_mode):
@@ -31,11 +34,11 @@ def bytes_of(path: Path) -> bytes:
         if path.suffix.lower() in _OTHER_KINDS:
             raise BadNotes(f"nwbtui does not read {path.suffix.lower()} files; save it as text, CSV or xlsx")
         with path.open("rb") as file:
-            raw = file.read(LARGEST_NOTES + 1)
+            raw = file.read(largest + 1)
     except OSError as error:
         raise unreadable(path, error) from None
-    if len(raw) > LARGEST_NOTES:
-        raise BadNotes(f"it is larger than {size_text(LARGEST_NOTES)}")
+    if len(raw) > largest:
+        raise BadNotes(f"it is larger than {size_text(largest)}")
     return raw
 
 

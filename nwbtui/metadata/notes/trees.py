@@ -11,8 +11,8 @@ import yaml
 
 from nwbtui.core.places import PLACE_PATTERN
 from nwbtui.core.public_json import LIST_FIELDS
-from nwbtui.metadata.fields import START, read_label
-from nwbtui.metadata.notes.blocks import Block, field_of
+from nwbtui.metadata.fields import START, read_label, words_of
+from nwbtui.metadata.notes.blocks import OF_THE_ANIMAL, Block, field_of
 from nwbtui.metadata.notes.statements import ID_SHAPE, Statement, parent_label
 from nwbtui.metadata.notes.text import BadNotes
 
@@ -22,6 +22,11 @@ _TOO_DEEP = f"it is nested more than {DEEPEST} levels deep"
 _JSON_TOKEN = re.compile(r'("(?:[^"\\\n]|\\.)*+")(\s*:)?')
 # These say what they are about only by the key above them.
 _VAGUE = re.compile(r"(?i)description|start|start.?time|manufacturer|device|date.?time|doi")
+_SENSOR = re.compile(r"(?:\w+ )?(?:electrode|probe|n?trode|tetrode|shank|imaging plane)s?(?: ?groups?)?")
+_BY_ANIMAL = re.compile(
+    r"(?:(?:subject|animal|mouse|rat)(?: id)? to )?(.+?)(?: (?:by|per) \w+(?: id)?| map)?"
+)
+_NAMED_THINGS = ("species", "strain", "genotype", "institution", "recording_location")
 _GENERAL = re.compile(
     r"(?i)nwb.?file|meta(data)?|general|info|(recording|experiment|session)s?(.?info)?|e(ce)?phys"
 )
@@ -144,16 +149,19 @@ def read_tree(entries: list[Node], lines: list[str], under: tuple[str, ...] = ()
     rivals: list[Block] = []
     parent = parent_label(under[-1]) if under else None
     nested = [entry for entry in entries if isinstance(entry.value, list)]
+    animals = _animals_among(nested, under)
     for entry in entries:
         key, line, value = entry
         if key is not None and (text := _text(key, value)) is not None:
             block.statements += _statements(key, text, line, lines, under)
+        elif key and isinstance(value, list) and (rows := _by_animal(key, value, under)):
+            block.groups.append(rows)
         elif isinstance(value, list):
             name = (
                 _named_by(key, parent is not None and parent.field == "subject_id", len(nested))
                 if key
                 else None
-            )
+            ) or ("subject_id" if key in animals else None)
             inner = read_tree(value, lines, (*under, *_parts(key)) if key and not name else under)
             if (
                 key
@@ -169,6 +177,38 @@ def read_tree(entries: list[Node], lines: list[str], under: tuple[str, ...] = ()
                 block.groups += inner.groups
     block.groups += [rivals] if rivals else []
     return block
+
+
+def _animals_among(nested: list[Node], under: tuple[str, ...]) -> set[str]:
+    """Keys side by side that each hold the same fact of an animal are animals, whatever they are called."""
+    facts: dict[str, set[str]] = {}
+    for key, _, value in nested:
+        if key and isinstance(value, list) and not (parent_label(key) or _GENERAL.fullmatch(key)):
+            for entry in value:
+                name = field_of(Statement(entry.key or "", "", 0, "", (*under, key)))
+                if name in OF_THE_ANIMAL and isinstance(entry.value, str):
+                    facts.setdefault(name, set()).add(key)
+    return set().union(*facts.values()) if any(len(keys) > 1 for keys in facts.values()) else set()
+
+
+def _by_animal(key: str, entries: list[Node], under: tuple[str, ...]) -> list[Block]:
+    """A row for each animal of `sex: {m12: F, m13: M}`."""
+    named = _BY_ANIMAL.fullmatch(words_of(key))
+    label = read_label(named[1]) if named else None
+    if not (named and label and label.field in OF_THE_ANIMAL and label.field != "subject_id"):
+        return []
+    pairs = [(name or "", line, text) for name, line, text in entries if isinstance(text, str)]
+    if not all(re.fullmatch(ID_SHAPE + r"|[A-Za-z]\d", name) for name, _, _ in pairs):
+        return []
+    return [
+        Block(
+            [
+                Statement(*pair, line, f"{name}: {text}", under)
+                for pair in (("subject id", name), (named[1], text))
+            ]
+        )
+        for name, line, text in pairs
+    ]
 
 
 def _named_by(key: str, among_animals: bool, siblings: int) -> str | None:
@@ -191,8 +231,10 @@ def _text(key: str, value: str | list[Node]) -> str | None:
     plain = {str(e.key).lower(): e.value for e in value if isinstance(e.value, str)}
     if "value" in plain and set(plain) <= {"value", "unit", "units"}:
         return f"{plain['value']} {plain.get('unit') or plain.get('units') or ''}".strip()
+    label = read_label(key)
+    if label and label.field in _NAMED_THINGS and "name" in plain:
+        return plain["name"]
     if all(entry.key is None and isinstance(entry.value, str) for entry in value):
-        label = read_label(key)
         return ("; " if label and label.field in LIST_FIELDS else ", ").join(str(e.value) for e in value)
     return None
 
@@ -217,7 +259,7 @@ def _statements(
     elif under and not _GENERAL.fullmatch(under[-1]):
         parent = parent_label(under[-1])
         known = parent and parent.field in ("subject_id", "session_id", "device_name", "experimenter", "lab")
-        if re.fullmatch(r"(?i)electrode.?groups?|probes?", under[-1]) and name.lower() == "location":
+        if _SENSOR.fullmatch(words_of(under[-1])) and name.lower() == "location":
             name = "brain area"
         elif label and not known and (label.confidence == "low" or _VAGUE.fullmatch(name)):
             return

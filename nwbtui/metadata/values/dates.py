@@ -23,7 +23,12 @@ _CLOCK = (
     r" ?(?:(?P<half>[ap])\.?m\.?)? ?(?P<utc>z|utc|gmt)? ?(?:(?P<sign>[+-])(?P<oh>\d\d?):?(?P<om>[0-5]\d)?)?"
 )
 _WEEKDAY = r"(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?\.?,? )?"
-_MOMENT = re.compile(rf"{_WEEKDAY}(?P<date>{DATE_PATTERN})(?:(?:t|_|,? (?:at )?){_CLOCK})?\.?", re.ASCII)
+# Six digits are a date only where a label says so.
+_MOMENT = re.compile(
+    rf"{_WEEKDAY}(?P<date>{DATE_PATTERN}|\d{{6}}|\d{{4}}, \d\d?, \d\d?)(?:(?:t|_|,? (?:at )?){_CLOCK})?\.?",
+    re.ASCII,
+)
+_CTIME = re.compile(rf"({_MONTH} \d\d?) (\d\d:\d\d:\d\d) (\d{{4}})$")
 _YEAR_LAST = re.compile(r"(?<![\d/.-])(\d{1,2})([-/.])(\d{1,2})\2(?:19|20)\d\d(?!\d)")
 _EARLIEST_YEAR = 1900
 # No clock on Earth is further ahead of UTC.
@@ -77,7 +82,7 @@ def _reading(values: list[str]) -> Reading:
 
 
 def _read(text: str, order: Order | None) -> tuple[list[date], time | None]:
-    found = _MOMENT.fullmatch(text.lower())
+    found = _MOMENT.fullmatch(_CTIME.sub(r"\1 \3 \2", text.lower()))
     if not found:
         raise Unusable("it is not a date with a day, a month and a year, and perhaps a time and UTC offset")
     days = set()
@@ -103,12 +108,14 @@ def _orders(text: str, order: Order | None) -> list[tuple[str, str, str]]:
         year, day = numbers if len(numbers[0]) == 4 else reversed(numbers)
         return [(year, month, day)]
     if len(numbers) == 1:
-        return [(text[:4], text[4:6], text[6:])]
+        if len(text) == 8 and re.match(r"(?:19|20)\d\d(?:0|1[012])", text):
+            return [(text[:4], text[4:6], text[6:])]
+        numbers = [text[:2], text[2:4], text[4:]]
     first, second, third = numbers
     if len(first) > 2:
         return [(first, second, third)]
     orders = {"day_first": (third, second, first), "month_first": (third, first, second)}
-    if order:
+    if order and not text.isdigit():
         return [orders[order]]
     year_first = len(first) == len(third) == 2 and "/" not in text
     return [*orders.values(), *[(first, second, third)] * year_first]

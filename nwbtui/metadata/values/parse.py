@@ -21,7 +21,9 @@ from nwbtui.metadata.values.species import read_species
 _PLACEHOLDER = re.compile(
     r"[\W_]*|[(\[<]?(?:tb[dac]|to ?do|n[/.]?a|n/d|nan|none|null|nil|unknown|unk|missing|pending|xxx+|fixme"
     r"|not (?:known|available|applicable|recorded|specified|set|sure)|unspecified|unsure|fill (?:me )?in"
-    r"|to be (?:determined|confirmed|added)|yyyy-mm-dd.*)[)\]>.?!]*|<[^<>]*>|\{\{.*\}\}|#n/a"
+    r"|to be (?:determined|confirmed|added)|yyyy-mm-dd.*|(?:add|change|replace|edit)[ _-]?me|placeholder"
+    r"|not (?:provided|given|noted)|no description|e\.g\.,? .+|(?:enter|insert|write) (?:an?|the|your) .+"
+    r"|your \w+(?: here)?|(?:(?:first|last|sur) ?_?name\d?[,; ]*){2,})[)\]>.?!]*|<[^<>]*>|\{\{.*\}\}|#n/a"
 )
 _SEXES = {
     "M": ("m", "male", "man", "boy", "♂"),
@@ -97,7 +99,9 @@ def read_value(field: str, text: str, order: Order | None = None) -> Reading:
     if field == "sex" and (sex := _sex(text)):
         return Reading(sex)
     alleles = field == "genotype" and re.fullmatch(r"\(?[-+−] ?/ ?[-+−]\)?", text)
-    if _PLACEHOLDER.fullmatch(text.lower()) and not alleles:
+    # Monkeys are often known by one letter.
+    crossed_out = field != "subject_id" and text in ("x", "X")
+    if crossed_out or (_PLACEHOLDER.fullmatch(text.lower()) and not alleles):
         return Reading()
     if field in ("date_of_birth", START):
         return (read_start if field == START else read_birth)(text, order)

@@ -3,7 +3,7 @@
 import re
 
 from nwbtui.core.places import LINK_PATTERN, PLACE_PATTERN, PROBE_PATTERN, places_text, read_places
-from nwbtui.metadata.values.regions import REGION_PATTERN, atlas_location, atlas_region
+from nwbtui.metadata.values.regions import MOUSE, REGION_PATTERN, atlas_location, atlas_region
 
 _REGION = rf"(?:{REGION_PATTERN}|[A-Z][\w-]*(?:/[\dab]+)?)(?![\w-])"
 _MORE = rf"(?:(?:, | and | ?/ ?)(?!{PLACE_PATTERN}){_REGION})*"
@@ -30,6 +30,15 @@ def atlas_places(text: str, species: str | None) -> str:
     """One area, or one for each place, under the atlas's names where those are certain."""
     places = {place: atlas_location(area, species) for place, area in read_places(text).items()}
     return places_text(places) or atlas_location(text, species)
+
+
+def names_a_region(text: str) -> bool:
+    """Whether a text holds a brain region that is known, or gives an area for each probe."""
+    words = (text, *re.findall(r"[\w-]{2,}", text[:200]))
+    known = re.search(rf"(?<![^\W_])(?:{REGION_PATTERN})(?![^\W_])", text[:200])
+    return bool(
+        known or read_places(text) or any(atlas_region(atlas_location(each, MOUSE[0])) for each in words)
+    )
 
 
 def _is_area(text: str) -> bool:

@@ -206,6 +206,7 @@ class _Context:
             "species": self._is_a_creature,
             "sex": self._is_a_creature,
             "letter": self._is_a_sex,
+            "genotype": self._is_its_own_line,
             "age": self._is_an_age,
             "span": self._is_an_age,
             "weight": self._is_a_body_weight,
@@ -235,6 +236,12 @@ class _Context:
         named = mention.field == "species" and " " in mention.text
         told = self._said_of_the_animal(mention)
         return bool(company or terse or named or told or _RECORDING.search(text) or _ALIVE.search(text))
+
+    def _is_its_own_line(self, mention: Mention) -> bool:
+        """Lines that were crossed are the parents', and "in the Ai32 line" speaks of no one animal."""
+        before, after = self._sides(mention)
+        general = before.lower().endswith("in the ") and re.match(r"(?: \w+)? line\b", after)
+        return not (general or re.search(r"(?i)\b(?:crossed|crossing|mated|bred (?:with|to))\b", self.text))
 
     def _is_a_sex(self, mention: Mention) -> bool:
         before, after = self._sides(mention)
@@ -307,7 +314,7 @@ class _Context:
         if _NOT_OURS.search(self.text) or self._at_other_event(mention):
             return False
         if source := re.search(
-            r"(?i)(\w+) (?:from|to|with) (?:the )?(?:[^,;]{1,30} lab\w*,? (?:at )?(?:the )?\(?)?$",
+            r"(?i)(\w+) (?:is |are |comes? )?(?:from|to|with) (?:the )?(?:[^,;]{1,30} lab\w*,? (?:at )?(?:the )?\(?)?$",
             before[-70:],
         ):
             return source[1].lower() in ("data", "dataset", "recording", "recordings", "notes")

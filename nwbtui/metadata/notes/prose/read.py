@@ -83,15 +83,15 @@ def _facts(text: str, file_name: str, order: Order | None) -> Iterator[_Fact]:
         found = _without_glossed_regions(found, sentence.text)
         if not (aside or other_event) and (places := stated_places(sentence.text)[0]):
             found = [each for each in found if each.field != "recording_location"]
-            claim = Claim(field="recording_location", value=places, confidence="medium", quote=sentence.text)
-            placed = [claim.cite(file_name, sentence.line_at(0))]
+            area = Claim(field="recording_location", value=places, confidence="medium", quote=sentence.text)
+            placed = [area.cite(file_name, sentence.line_at(0))]
         else:
             placed = []
         ids = [each for each in found if each.field == "subject_id"]
         names = {_id_key(each.text) for each in ids}
         if names:
             owner = min(names) if len(names) == 1 else _SEVERAL
-        yield from (_Fact(owner, claim) for claim in placed)
+        yield from (_Fact(owner, each) for each in placed)
         for mention in found:
             if claim := _claim(mention, sentence, file_name, order):
                 yield _Fact(_owner(mention, ids, sentence.text) if len(names) > 1 else owner, claim)
