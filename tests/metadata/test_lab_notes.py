@@ -113,6 +113,9 @@ def test_an_id_is_read_through_its_markup(tmp_path, content, subject):
         ("a.txt", "DOB: 12232023", {"date_of_birth": "2023-12-23"}),
         ("a.md", "Experimenter: @ann @bo", {"experimenter": ["@ann", "@bo"]}),
         ("a.csv", "subject,keywords\nm12,\"['a b', 'c']\"", {"subject_id": "m12", "keywords": ["a b", "c"]}),
+        ("a.txt", "DOB: Dec_23_2023", {"date_of_birth": "2023-12-23"}),
+        ("a.txt", "We recorded from mice, both male and female.", MOUSE),
+        ("a.txt", "Age: P6W/P15W\nThey were 6-15 weeks of age.", {"age": "P6W/P15W"}),
         ("a.txt", "The data is from the Curie Lab.", {"lab": "Curie Lab"}),
         ("a.txt", "Pvalb-Cre mice were crossed with Ai32 mice for the recording.", MOUSE),
     ],
@@ -143,6 +146,11 @@ def test_one_animals_entry_gives_nothing_to_another(tmp_path, content):
 )
 def test_midnight_on_a_date_is_no_start(tmp_path, label, text, start):
     assert read(tmp_path, {"rec/a.txt": f"{label}: {text}"}).metadata["session_start_time"].value == start
+
+
+def test_a_list_of_sessions_may_have_a_column_that_data_has(tmp_path):
+    sheet = "animal,date,channel,region\nm12,2024-03-04,3,CA3\nm12,2024-03-05,4,CA1\n"
+    assert said(tmp_path, "a.csv", sheet) == {"subject_id": "m12", "recording_location": "CA1"}
 
 
 def test_a_day_in_six_digits_finds_its_row(tmp_path):

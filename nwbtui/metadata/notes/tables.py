@@ -6,9 +6,10 @@ from functools import lru_cache
 
 from nwbtui.core.grids import Row
 from nwbtui.metadata.fields import START, read_label
-from nwbtui.metadata.notes.blocks import OF_THE_ANIMAL, Block
+from nwbtui.metadata.notes.blocks import OF_THE_ANIMAL, Block, field_of
 from nwbtui.metadata.notes.id_column import may_head_ids
 from nwbtui.metadata.notes.statements import Statement
+from nwbtui.metadata.values.dates import DATE_PATTERN
 
 _HEADER_WITHIN = 40
 _MOST_ALIKE = 12
@@ -171,7 +172,13 @@ def _is_data(header: list[str], records: list[Block]) -> bool:
     if len(_facts(header)) > 1 and "subject_id" in fields_across(header):
         return not any(record.said("subject_id") for record in records[:20])
     if any(_DATA_COLUMN.fullmatch(cell) for cell in header) and len(records) > 1:
-        return True
+        # A list of sessions may have a "Channel" too, but each animal has few rows on any one day.
+        days = Counter(
+            (_text_of(row, "subject_id"), *re.findall(DATE_PATTERN, _text_of(row, START).lower()))
+            for row in records
+        )
+        if len({key for key in days if key[0]}) < 2 or max(days.values()) > _MOST_ALIKE:
+            return True
     if all(label.confidence == "low" for label in labels):
         return True
     if not any(label.field in _KEYS for label in labels):
@@ -183,6 +190,10 @@ def _is_data(header: list[str], records: list[Block]) -> bool:
     del keys[()]
     named = any(record.said(key) for record in records[:20] for key in ("subject_id", "session_id", START))
     return not named or max(keys.values(), default=0) > _MOST_ALIKE
+
+
+def _text_of(row: Block, name: str) -> str:
+    return next((each.text for each in row.statements if field_of(each) == name), "")
 
 
 def _by_column(rows: list[Row], under: tuple[str, ...], sheet: str) -> Block:

@@ -84,6 +84,8 @@ def _duration(text: str) -> str | None:
 
 def ages_agree(first: str, second: str) -> bool:
     """Whether two stated ages can be one, given that people round."""
+    if "/" in first and "/" in second:
+        return any(age_fits(first, round(days_in(end))) for end in second.split("/") if end)
     return any(
         "/" not in exact and age_fits(other, round(days_in(exact)))
         for exact, other in ((first, second), (second, first))

@@ -68,6 +68,7 @@ _THE_ANIMAL = re.compile(
 _OF_THE_ANIMAL = {"subject_id", "species", "sex", "age", "weight", "strain", "genotype", "date_of_birth"}
 _FIELD = {"span": "age", "letter": "sex"}
 _TOPIC = words("age|sex|weight|strain|genotype|species|dob|id")
+_BOTH_SEXES = words(r"(?:fe)?males?(?: and | & | ?/ ?)(?:fe)?males?")
 _EVERYDAY_WORDS = ("cat", "dog", "pig", "rabbit", "chicken", "sheep", "human", "humans", "rodent", "man")
 
 
@@ -223,6 +224,8 @@ class _Context:
         if not (_AFTER_NOUN.match(after) or mention.end + 1 in self.starts) or re.match(r"-[a-z]", after):
             return False
         if THING.search(text) and not (company and any(e.field != "species" for e in self.of_the_animal)):
+            return False
+        if mention.field == "sex" and _BOTH_SEXES.search(text):
             return False
         # "Three males" counts animals, and describes none.
         if mention.field == "sex" and re.search(
