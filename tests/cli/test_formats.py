@@ -7,7 +7,7 @@ import pytest
 
 from nwbtui.recordings.catalogue.table import ENTRIES
 from nwbtui.recordings.formats import FORMATS
-from tests.formats.test_held_in_full import EARNED_BY
+from tests.formats.test_held_in_full import COMPARED_BY, EARNED_BY
 from tests.rigs.catalogue import SAMPLES
 from tests.running import nwbtui
 
@@ -29,7 +29,7 @@ def test_every_format_is_listed_and_a_missing_reader_has_a_command(rows):
 
 def test_tested_means_that_there_is_a_sample_or_a_real_file(rows):
     generated = {*SAMPLES, *(each.name for each in FORMATS)}
-    expected = dict.fromkeys(generated, "generated") | dict.fromkeys([*EARNED_BY, "tiff"], "real")
+    expected = dict.fromkeys(generated, "generated") | dict.fromkeys([*EARNED_BY, *COMPARED_BY], "real")
     assert {name: row["tested"] for name, row in rows.items() if row["tested"]} == expected
 
 

@@ -26,14 +26,25 @@ EARNED_BY = {
     "phy": (OTHER, "test_sorting"),
     "trials": (OTHER, "test_trials"),
 }
+PUBLIC = "tests.formats.test_real_public_files"
+# Tried on a real file, and not held in full.
+COMPARED_BY = {
+    "mda": (PUBLIC, "test_mda"),
+    "scanimage-legacy": (PUBLIC, "test_scanimage_3"),
+    "spikegadgets": (PUBLIC, "test_spikegadgets"),
+    "suite2p": (PUBLIC, "test_suite2p"),
+    "tiff": (OTHER, "test_tiff"),
+}
 
 
 def test_the_formats_held_in_full_are_those_with_a_test_on_a_real_file():
     assert set(HELD_IN_FULL) == set(EARNED_BY)
-    for module, test in EARNED_BY.values():
+    for module, test in (EARNED_BY | COMPARED_BY).values():
         assert callable(getattr(importlib.import_module(module), test))
 
 
 def test_the_manual_names_the_real_file_of_each():
-    rows = re.findall(r"^\| (`[^|]+`) \|", MANUAL.read_text("utf-8"), re.MULTILINE)
-    assert {name for row in rows for name in re.findall("`(.+?)`", row)} == set(HELD_IN_FULL)
+    tables = MANUAL.read_text("utf-8").split("\n## ")
+    for table, formats in zip(tables, (HELD_IN_FULL, COMPARED_BY), strict=False):
+        rows = re.findall(r"^\| (`[^|]+`) \|", table, re.MULTILINE)
+        assert {name for row in rows for name in re.findall("`(.+?)`", row)} == set(formats)

@@ -5,7 +5,6 @@ import pytest
 import tifffile
 
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.nwb.neuroconv_formats import signals
 from nwbtui.recordings.scan import find_recordings
 from tests.rigs import catalogue as rig
 from tests.rigs import ephys
@@ -37,11 +36,6 @@ def test_a_bdf_file_is_found_and_keeps_its_24_bits(held, tmp_path):
         (series,) = nwb.acquisition.values()
         assert series.data[0, 0] == 406_384 and np.array_equal(series.data[:], WIDE)
         np.testing.assert_allclose(series.get_data_in_units()[1], [0.262143, -0.262144], rtol=1e-6)
-
-
-def test_a_reader_that_narrows_samples_is_refused(attempt, tmp_path, monkeypatch):
-    monkeypatch.delitem(signals.OWN_SAMPLES, "EDFRawIO")
-    assert "samples of 24 bits, but its reader gives int16" in attempt(bdf(tmp_path / "in")).error.message
 
 
 def egf(folder, end=b"\r\ndata_end\r\n"):

@@ -30,6 +30,11 @@ def tiff(text=b"", pages=2):
     return b"II*\0\x08\0\0\0" + page + struct.pack("<I", 8 * (pages > 1)) + text
 
 
+def scanimage(text):
+    page = struct.pack("<Q2H3Q", 1, 305, 2, len(text), 56, 0)
+    return struct.pack("<4s2HQI", b"II+\0", 8, 0, 20, 117637889) + page + text
+
+
 def write(folder, files):
     for name, content in files.items():
         path = folder / name
@@ -89,9 +94,10 @@ def test_a_missing_reader_gives_its_command(monkeypatch):
         ),
         ({"stack.tif": tiff(), "photo.tif": tiff(pages=1)}, {"stack.tif": "tiff"}),
         (
-            {f"a_00001_0000{n}.tif": tiff(b"SI.VERSION_MAJOR = 2020") for n in (1, 2, 3)},
+            {f"a_00001_0000{n}.tif": scanimage(b"SI.VERSION_MAJOR = 2020") for n in (1, 2, 3)},
             {"a_00001_00001.tif": "scanimage"},
         ),
+        ({"resaved.tif": tiff(b"SI.VERSION_MAJOR = 2020")}, {"resaved.tif": "scanimage-legacy"}),
         ({"t.xml": b"<PVScan>", "t_1.ome.tif": tiff(), "t_2.ome.tif": tiff()}, {".": "bruker"}),
         ({"0.avi": b"RIFF....AVI ", "metaData.json": b'{"deviceType": "Miniscope_V4"}'}, {".": "miniscope"}),
         ({"s/plane0/ops.npy": NPY, "s/plane0/stat.npy": NPY}, {"s": "suite2p"}),

@@ -218,6 +218,7 @@ SAMPLES = {
     "plexon": ephys.plexon,
     "plexon-sorting": ephys.plexon,
     "scanimage": optical.scanimage,
+    "scanimage-legacy": optical.scanimage_3,
     "spikegadgets": ephys.spikegadgets,
     "tdt": ephys.tdt,
 }

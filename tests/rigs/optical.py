@@ -1,11 +1,13 @@
 """Small imaging and pose files in their makers' layouts, written without any reader's code."""
 
+import json
 import struct
 
 import h5py
 import numpy as np
 
 FRAMES = np.random.default_rng(13).integers(0, 4096, (6, 24, 32)).astype("<i2")
+MINISCOPE_MS = (-21, 14, 46, 80, 147, 179)
 TRACES = np.random.default_rng(13).uniform(0, 9, (2, 50))
 
 
@@ -41,6 +43,44 @@ def scanimage(folder):
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "cortex_00001.tif").write_bytes(content)
     return folder / "cortex_00001.tif"
+
+
+def scanimage_3(folder, **changes):
+    """Version 3.8: three frames of channels 1 and 3, each the mean of two scans at 8 Hz."""
+    import tifffile
+
+    settings = {"frameRate": 8, "numAvgFramesSave": 2, "numberOfZSlices": 1} | changes
+    settings |= {f"savingChannel{number}": number % 2 for number in (1, 2, 3, 4)}
+    text = "".join(f"state.acq.{key}={value}\r" for key, value in settings.items())
+    text += "state.internal.triggerTimeString='5/6/2014 9:08:07.250'\r"
+    folder.mkdir(parents=True, exist_ok=True)
+    with tifffile.TiffWriter(folder / "slice001.tif") as stack:
+        for frame in FRAMES:
+            stack.write(frame, description=text, metadata=None)
+    return folder / "slice001.tif"
+
+
+def miniscope(folder, nested=True):
+    """Six frames in two films, from a rig at -04:00. Older versions give the start with no heading."""
+    import cv2
+
+    start = dict(year=2021, month=10, day=14, hour=10, minute=11, second=24, msec=779)
+    start["msecSinceEpoch"] = 1634220684779
+    (device := folder / "Miniscope").mkdir(parents=True)
+    session = {"miniscopes": ["Miniscope"], **({"recordingStartTime": start} if nested else start)}
+    (folder / "metaData.json").write_text(json.dumps(session))
+    about = {"deviceName": "Miniscope", "deviceType": "Miniscope_V4_BNO", "frameRate": "30FPS"}
+    (device / "metaData.json").write_text(json.dumps(about | {"framesPerFile": 4, "compression": "FFV1"}))
+    rows = (f"{number},{stamp},0\n" for number, stamp in enumerate(MINISCOPE_MS))
+    (device / "timeStamps.csv").write_text("Frame Number,Time Stamp (ms),Buffer Index\n" + "".join(rows))
+    for number, frames in enumerate((FRAMES[:4], FRAMES[4:])):
+        film = cv2.VideoWriter(
+            str(device / f"{number}.avi"), cv2.VideoWriter_fourcc(*"FFV1"), 60, (32, 24), False
+        )
+        for frame in frames:
+            film.write((frame // 16).astype(np.uint8))
+        film.release()
+    return folder
 
 
 def caiman(folder):

@@ -1,5 +1,6 @@
 """What an interface needs in order to open a part: from the files, from the user, or still to be asked."""
 
+import csv
 import inspect
 import itertools
 import json
@@ -11,15 +12,18 @@ from typing import Any
 
 from neuroconv.datainterfaces import interface_list
 
+from nwbtui.core.decode import decode
 from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.folder import VIDEO_SUFFIXES
 from nwbtui.core.public_json import Question
-from nwbtui.nwb.neuroconv_formats import axon, axona, neuroscope, scanimage, tdt, tiff
+from nwbtui.nwb.neuroconv_formats import axon, axona, neuroscope, scanimage, scanimage_legacy, tdt, tiff
 from nwbtui.nwb.neuroconv_formats.quirks import MENDS
 from nwbtui.nwb.neuroconv_formats.read_guard import missing_reader, place_of
 from nwbtui.nwb.neuroconv_formats.signals import whole_recording
 from nwbtui.nwb.write.contents import unique
 from nwbtui.recordings.catalogue import install_command
 from nwbtui.recordings.model import Part
+from nwbtui.recordings.sources.text_files import head_of
 
 Schema = dict[str, Any]
 INTERFACES = {interface.__name__: interface for interface in interface_list}
@@ -30,7 +34,7 @@ _MICROSCOPE = {"microscope": {"enum": ["two-photon", "one-photon"]}}
 ALSO_NEEDED: dict[str, dict[str, Schema]] = {
     "DeepLabCutInterface": _RATE,
     "SLEAPInterface": {"frames_per_second": {"type": "number"}},
-    tiff.INTERFACE: _MICROSCOPE,
+    tiff.INTERFACE: _RATE | _MICROSCOPE,
     "Hdf5ImagingInterface": _MICROSCOPE,
 }
 PROMPTS = {
@@ -42,10 +46,18 @@ PROMPTS = {
     "response_channel_name": "Which channel of {name} is the cell's response?",
     "mode": "Which clamp mode was {name} recorded in?",
     "microscope": "Which kind of microscope recorded {name}?",
+    "sampling_frequency_hz": "How many frames a second (Hz) does the video of {name} have?",
+    "stream_names": "Which signals of {name} are the fibres' light? Put commas between several.",
+    "data_columns": "Which columns of {name} hold the fibres' light? Put commas between several.",
+    "timestamps_column": "Which column of {name} has the times, in seconds?",
+    "event_type_column": "Which column of {name} names each event?",
+    "observation_name": "Which observation of {name} is this session?",
+    "original_video_file_path": "Which video were the poses of {name} found in? Give its path.",
 }
 OFFERED = {
     "stream_names": "get_available_streams",
     "regions": "get_available_regions",
+    "observation_name": "get_observation_names",
 }
 # Each of these picks one share of a file, so the interface is opened once for every value.
 SHARES = {
@@ -56,7 +68,7 @@ SHARES = {
     "track_name": "get_available_tracks",
 }
 # Neo's names for these streams are hard to read, and Neuralynx's may give another stream's rate.
-NAMED_BY_RATE = {"EDFRecordingInterface", "NeuralynxRecordingInterface"}
+NAMED_BY_RATE = {"NeuralynxRecordingInterface"}
 
 
 @dataclass
@@ -83,6 +95,9 @@ def settle(part: Part) -> Settled:
         known, also = neuroscope.lfp_rate(place), _RATE
     elif part.interface == tiff.INTERFACE:
         known = tiff.layout(place)
+    elif part.interface == scanimage_legacy.INTERFACE:
+        rate = scanimage_legacy.settings_of(place).rate
+        known, also = {"sampling_frequency": rate} if rate else {}, _RATE
     elif part.interface == tdt.INTERFACE:
         stores = tdt.stores(place)
         known, also = (
@@ -117,11 +132,10 @@ def settle(part: Part) -> Settled:
             if key in PROMPTS
             else f"What is the {key.replace('_', ' ')} of {name}? {about}".strip()
         )
-        if key == "sampling_frequency" and settled.values.get("num_planes", 1) > 1:
-            prompt = f"How many whole volumes a second (Hz) was {name} recorded at?"
-        choices = _alternative(described).get("enum", [])
-        if lister := getattr(interface, OFFERED.get(key, ""), None):
-            choices = lister(place_of(part))
+        if key == "sampling_frequency" and part.interface in (tiff.INTERFACE, scanimage_legacy.INTERFACE):
+            each = "whole volumes" if settled.values.get("num_planes", 1) > 1 else "frames"
+            prompt = f"How many {each} a second (Hz) was {name} recorded at?"
+        choices = _choices(interface, key, described, place)
         settled.questions.append(
             Question(
                 field=f"reader.{name}.{key}" if part.companion else f"reader.{key}",
@@ -132,9 +146,21 @@ def settle(part: Part) -> Settled:
     return settled
 
 
+def _choices(interface: Any, key: str, schema: Schema, place: Path) -> list[Any]:
+    if lister := getattr(interface, OFFERED.get(key, ""), None):
+        return list(lister(place))
+    if key.endswith(("_column", "_columns")):
+        return [each.strip() for each in next(csv.reader(decode(head_of(place)).text.splitlines()), [])]
+    if key.endswith("video_file_path"):
+        return sorted(each for each in place.parent.iterdir() if each.suffix.lower() in VIDEO_SUFFIXES)
+    return list(_alternative(schema).get("enum", []))
+
+
 def coerce(answer: str, schema: Schema) -> Any:
     """The value that a typed answer stands for. Raises ValueError with the reason where there is none."""
-    schema, text = _alternative(schema), answer.strip()
+    text = answer.strip()
+    lists = [each for each in schema.get("anyOf", []) if each.get("type") == "array" and "," in text]
+    schema = lists[0] if lists else _alternative(schema)
     kind = schema.get("type")
     if "enum" in schema:
         for choice in schema["enum"]:
@@ -171,10 +197,12 @@ def open_shares(part: Part, values: dict[str, Any]) -> list[tuple[str, Any]]:
         return tdt.open_stores(place_of(part), values["stream_name"], values["gain"])
     if part.interface == axona.LFP:
         return [("", axona.open_lfp(place_of(part)))]
+    if part.interface == scanimage_legacy.INTERFACE:
+        return scanimage_legacy.open_channels(place_of(part), values["sampling_frequency"])
     if part.interface == scanimage.INTERFACE:
         with scanimage.channels_as_a_list():
             return _open(interface, part, values)
-    return _open(interface, part, values)
+    return _open(tiff.stack_interface() if part.interface == tiff.INTERFACE else interface, part, values)
 
 
 def _open(interface: Any, part: Part, values: dict[str, Any]) -> list[tuple[str, Any]]:

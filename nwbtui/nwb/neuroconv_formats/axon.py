@@ -65,6 +65,13 @@ def arguments_in(path: Path) -> tuple[dict[str, str], dict[str, list[str]]]:
     return known, modes
 
 
+def start_in(path: Path) -> datetime | None:
+    neo = AxonRawIO(str(path))
+    neo.parse_header()
+    stated = neo._axon_info.get("rec_datetime")
+    return true_start(None, stated) if stated else None
+
+
 @dataclass
 class Command:
     """An analog output's waveform. A value in `unit` is `sample * gain + offset`.

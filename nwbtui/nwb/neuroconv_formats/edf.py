@@ -1,111 +1,140 @@
-"""EDF and its 24-bit form, BDF. Neo cuts every sample to 16 bits, so the samples are read here."""
+"""An EDF or BDF file as series and events. Neo refuses EDF+D and lone annotations, and cuts samples to 16 bits."""
 
-from dataclasses import dataclass
-from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from nwbtui.nwb.neuroconv_formats.lazy import Reader
-from nwbtui.recordings.model import Regular, Rows
+from nwbtui.core.errors import malformed
+from nwbtui.core.evidence import Examination
+from nwbtui.core.text import count
+from nwbtui.nwb.neuroconv_formats.signals import UNKNOWN_UNIT, Channel, scale_of, series_of
+from nwbtui.recordings import edf
+from nwbtui.recordings.model import Column, Electrode, Events, Experiment, Regular, Rows
 from nwbtui.recordings.receipt import Ledger
+from nwbtui.recordings.rows import ComputedRows
 
 INTERFACE = "EDFRecordingInterface"
-NEO_READER = "EDFRawIO"
-_ANNOTATIONS = (b"EDF Annotations ", b"BDF Annotations ")
+TOLERANCE = 0.5  # of a sample
 
 
-@dataclass(frozen=True)
-class Layout:
-    """`signals` are the bytes that each has in a record. The annotations are not among them."""
-
-    header_bytes: int
-    records: int
-    record_bytes: int
-    sample_bytes: int
-    signals: list[slice]
-
-
-def layout_of(path: Path) -> Layout:
-    with path.open("rb") as file:
-        head = file.read(256)
-        described = file.read(256 * (signals := int(head[252:])))
-    width, annotated = 3 if head.startswith(b"\xff") else 2, head[193:196] == b"DF+"
-    places, end = [], 0
-    for number in range(signals):
-        start, end = end, end + width * int(described[216 * signals + 8 * number :][:8])
-        if not (annotated and described[16 * number :][:16] in _ANNOTATIONS):
-            places.append(slice(start, end))
-    return Layout(256 * (signals + 1), int(head[236:244]), end, width, places)
+def measure(header: edf.Header, found: Examination) -> None:
+    found.problems += filter(None, [header.loss])
+    if signals := header.signals:
+        seconds = header.records * header.record_seconds
+        if header.may_have_gaps and (ends := edf.read_annotations(header, [0, header.records - 1]).starts):
+            seconds = float(np.fmax(seconds, ends[1] - ends[0] + header.record_seconds))
+        rate = max(each.samples for each in signals) / header.record_seconds
+        found.channel_count = (found.channel_count or 0) + len(signals)
+        found.sampling_rate_hz = max(found.sampling_rate_hz or 0, rate)
+        found.duration_seconds = max(found.duration_seconds or 0, seconds)
 
 
-def timed(recording: Any, segment: int, reader: Reader, ledger: Ledger) -> tuple[Rows, Regular]:
-    """The stored values, little-endian. 24-bit ones become 32-bit integers."""
-    layout = layout_of(reader.place)
-    width, wide = layout.sample_bytes, layout.sample_bytes == 3
-    places = [
-        layout.signals[each] for each in recording.neo_reader.stream_idx_to_chidx[recording.stream_index]
-    ]
-    length = (places[0].stop - places[0].start) // width
-
-    def read(start: int, stop: int) -> np.ndarray:
-        first, last = start // length, -(-stop // length)
-        offset = layout.header_bytes + first * layout.record_bytes
-        records = np.fromfile(reader.place, np.uint8, (last - first) * layout.record_bytes, offset=offset)
-        records = records[: len(records) - len(records) % layout.record_bytes].reshape(
-            -1, layout.record_bytes
+def add_file(path: Path, experiment: Experiment, ledger: Ledger) -> None:
+    header = edf.read_header(path)
+    annotations = edf.read_annotations(header, range(header.records))
+    if not (header.signals or annotations.texts):
+        raise malformed(path, "it holds neither signals nor annotations")
+    _add_signals(header, annotations, experiment, ledger)
+    if annotations.texts:
+        columns = {"label": Column("The event's text or code.", np.array(annotations.texts, object))}
+        if not np.isnan(lengths := np.array(annotations.lengths)).all():
+            columns["duration_seconds"] = Column("How long it lasted, where that is given.", lengths)
+        times = np.array(annotations.times) - edf.first_second(annotations)
+        experiment.events.append(
+            Events(f"{path.stem}_annotations", f"annotations of {path.name}.", times, columns)
         )
-        stored = np.stack([records[:, place].reshape(-1, width) for place in places], axis=1)
-        stored = stored[start - first * length : stop - first * length]
-        if wide:
-            # With a low byte put before it, shifting a sample back down keeps its sign.
-            return np.pad(stored, ((0, 0), (0, 0), (1, 0))).view("<i4")[..., 0] >> 8
-        return stored.view("<i2")[..., 0]
-
-    rows = reader.rows((layout.records * length, len(places)), np.int32 if wide else np.int16, read)
-    return rows, Regular(0.0, float(recording.get_sampling_frequency()))
+    rows = [(each.label, each.transducer, each.prefiltering) for each in header.listed]
+    experiment.settings[f"{path.name} signals.tsv"] = "".join(
+        "\t".join(row) + "\n" for row in [("label", "transducer", "prefiltering"), *rows]
+    )
+    _account(header, annotations, ledger)
 
 
-def scales(recording: Any) -> list[tuple[str, float, float]]:
-    """Each signal's unit, gain and offset as the standard defines them. Neo counts one step too many."""
-    neo, found = recording.neo_reader, []
-    for index in neo.stream_idx_to_chidx[recording.stream_index]:
-        header = neo.signal_headers[index]
-        span = header["physical_max"] - header["physical_min"]
-        gain = span / (header["digital_max"] - header["digital_min"])
-        found.append((header["dimension"], gain, header["physical_min"] - header["digital_min"] * gain))
-    return found
+def _account(header: edf.Header, annotations: edf.Annotations, ledger: Ledger) -> None:
+    path = header.path
+    ledger.warn(f"The header lines of {path.name} that may name the patient and the staff are not copied.")
+    if header.loss:
+        ledger.lost(header.loss)
+    lacking = []
+    if header.stated_records is None:
+        ledger.unfinished(f"{path.name} does not say how many records it has.", unclosed=True)
+        ledger.warn(
+            f"The header of {path.name} does not count its records, as after a crash. The length is taken "
+            "from the file's size, and nothing shows whether that is whole."
+        )
+    if spare := header.spare_bytes:
+        counted = header.records == header.stated_records
+        where = "after the records that its header counts" if counted else "of an unfinished record"
+        lacking.append(f"{count(spare, 'byte')} {where}")
+    if annotations.unread:
+        lacking.append(f"{count(annotations.unread, 'annotation')} with no readable time")
+    if lacking:
+        ledger.left_behind(path, f"converted but for {', '.join(lacking)}")
+    else:
+        ledger.converted(path)
 
 
-def annotations(neo: Any) -> tuple[Any, Any, Any]:
-    """Times, lengths and texts. Neo's own call drops those at time zero and past the end."""
-    times, lengths, texts = neo._edf_annotations
-    return times, np.where(lengths < 0, np.nan, lengths), texts  # -1 means that no length was given
+def _add_signals(
+    header: edf.Header, annotations: edf.Annotations, experiment: Experiment, ledger: Ledger
+) -> None:
+    by_rate: dict[int, list[edf.Signal]] = {}
+    for signal in header.signals:
+        by_rate.setdefault(signal.samples, []).append(signal)
+    starts = _record_starts(header, annotations, ledger) if by_rate else None
+    for length, signals in by_rate.items():
+        rate = length / header.record_seconds
+        name = header.path.name.replace(".", "_") + f"_{rate:g}Hz" * (len(by_rate) > 1)
+        channels = _channels(signals, name)
+        if any(channel.unit == UNKNOWN_UNIT for channel in channels):
+            ledger.warn(
+                f"{header.path.name} does not give every channel's unit; those are kept as they are stored."
+            )
+        times = Regular(0.0, rate) if starts is None else _times(starts, length, rate)
+        experiment.series += series_of(name, header.path, channels, edf.samples_of(header, signals), times)
 
 
-def spare_bytes(path: Path) -> int:
-    """A recorder that stops abruptly leaves more records than its header counts, and pyedflib ignores them."""
-    layout = layout_of(path)
-    return path.stat().st_size - layout.header_bytes - layout.records * layout.record_bytes
+def _channels(signals: list[edf.Signal], stream: str) -> list[Channel]:
+    names = [each.label for each in signals]
+    if len(set(names)) < len(names) or not all(names):
+        names = [f"{name}_{number}" for number, name in enumerate(names)]
+    channels = []
+    for name, signal in zip(names, signals, strict=True):
+        unit, factor = scale_of(signal.unit if signal.scale else "")
+        gain, offset = signal.scale or (1.0, 0.0)
+        electrode = Electrode(stream, name) if unit == "volts" else None
+        channels.append(Channel(name, unit, gain * factor, offset * factor, electrode))
+    return channels
 
 
-def signal_notes(path: Path) -> str:
-    """Each signal's label, transducer and prefiltering, as a table with tabs."""
-    with path.open("rb") as file:
-        signals = int(file.read(256)[252:])
-        head = file.read(216 * signals).decode("latin-1")
-    columns = [
-        [head[offset * signals + width * number :][:width].strip() for number in range(signals)]
-        for offset, width in ((0, 16), (16, 80), (136, 80))
-    ]
-    rows = [("label", "transducer", "prefiltering"), *zip(*columns, strict=True)]
-    return "".join("\t".join(row) + "\n" for row in rows)
+def _record_starts(header: edf.Header, annotations: edf.Annotations, ledger: Ledger) -> np.ndarray | None:
+    """From the first record. None where each record begins as the one before it ends."""
+    name, seconds = header.path.name, header.record_seconds
+    starts = np.array(annotations.starts) - edf.first_second(annotations)
+    slack = TOLERANCE * seconds / max(each.samples for each in header.signals)
+    is_even = (np.abs(starts - np.arange(len(starts)) * seconds) <= slack).all()
+    if not header.may_have_gaps:
+        if not is_even:
+            ledger.warn(
+                f"The header of {name} says that it has no gaps, and the times of its records do not bear "
+                "that out. The header is followed, so check the times."
+            )
+        return None
+    pauses = np.diff(starts) - seconds
+    if not len(starts) or np.isnan(starts).any() or (pauses < -2 * slack).any():
+        raise malformed(header.path, "it may have gaps, and the times of its records are missing or overlap")
+    if is_even:
+        return None
+    if len(gaps := np.flatnonzero(pauses > slack)):
+        ledger.warn(
+            f"{name} has {count(len(gaps), 'gap')}, first at {starts[gaps[0]] + seconds:.3f} s. "
+            "Later samples keep their true times, and nothing is filled in."
+        )
+    return starts
 
 
-def true_start(interface: Any, stated: datetime) -> datetime:
-    """The fraction is in units of 100 ns, which pyedflib divides by ten times too much."""
-    neo = getattr(interface.recording_extractor, "neo_reader", None)
-    if not (reader := getattr(neo, "edf_reader", None)):
-        return stated
-    return stated.replace(microsecond=0) + timedelta(microseconds=reader.starttime_subsecond / 10)
+def _times(starts: np.ndarray, length: int, rate: float) -> Rows:
+    def read(start: int, stop: int) -> np.ndarray:
+        records, within = np.divmod(np.arange(start, stop), length)
+        return np.asarray(starts[records] + within / rate)
+
+    return ComputedRows((len(starts) * length,), np.dtype(np.float64), read)

@@ -8,7 +8,7 @@ from pynwb import NWBFile
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.nwb.add.cameras import add_camera, is_camera
 from nwbtui.nwb.edit.fields import SYSTEM_NAME
-from nwbtui.nwb.neuroconv_formats import audio, axon, lightningpose, neuralynx, phy, scanimage, trials
+from nwbtui.nwb.neuroconv_formats import audio, axon, edf, lightningpose, neuralynx, phy, scanimage, trials
 from nwbtui.nwb.neuroconv_formats.arguments import interface_of, open_shares, settle
 from nwbtui.nwb.neuroconv_formats.arrays import list_arrays
 from nwbtui.nwb.neuroconv_formats.lazy import Reader
@@ -41,6 +41,8 @@ def expand_parts(experiment: Experiment, ledger: Ledger, first_release: bool = F
         with reading(part):
             if is_camera(part) and not first_release:
                 added.videos.extend(add_camera(part, nwbfile, experiment, ledger))
+            elif part.interface == edf.INTERFACE:
+                edf.add_file(reader.place, experiment, ledger)
             elif own:
                 experiment.sources.update(trials.add(own, part, nwbfile, ledger).files)
             else:

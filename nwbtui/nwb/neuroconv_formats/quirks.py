@@ -10,12 +10,15 @@ from nwbtui.nwb.neuroconv_formats import (
     axona,
     blackrock,
     caiman,
-    edf,
     lightningpose,
     mcs,
+    miniscope,
     plexon,
     scanimage,
+    scanimage_legacy,
+    spikegadgets,
     suite2p,
+    tdt,
     tiff,
 )
 
@@ -27,6 +30,7 @@ MENDS: dict[str, Callable[[Any, Path], None]] = {
     "PlexonRecordingInterface": plexon.mend_recording,
     "PlexonSortingInterface": plexon.mend_sorting,
     scanimage.INTERFACE: scanimage.check_pages,
+    spikegadgets.INTERFACE: spikegadgets.mend,
     suite2p.INTERFACE: suite2p.mend,
     tiff.INTERFACE: tiff.check_planes,
 }
@@ -36,6 +40,14 @@ MENDS: dict[str, Callable[[Any, Path], None]] = {
 STARTS: dict[str, Callable[[Any, Any], datetime | None]] = {
     "AxonIntracellular": axon.true_start,
     "Blackrock": blackrock.true_start,
-    "EDF": edf.true_start,
     "LightningPose": lightningpose.no_start,
+    "MiniscopeImaging": miniscope.true_start,
+}
+
+# Starts that are read without opening the interface, so that none is asked for beside the interface's own questions.
+HEADER_STARTS: dict[str, Callable[[Path], datetime | None]] = {
+    axon.INTERFACE: axon.start_in,
+    scanimage_legacy.INTERFACE: lambda path: scanimage_legacy.settings_of(path).start,
+    spikegadgets.INTERFACE: spikegadgets.start_in,
+    tdt.INTERFACE: tdt.start_in,
 }

@@ -5,14 +5,17 @@ Python audits every name that a pickle asks for, whichever library loads it, so 
 
 import contextlib
 import os
+import struct
 import sys
 import threading
 from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import Any
 
-from nwbtui.core.errors import NwbtuiError, cause_of
+from nwbtui.core.errors import NwbtuiError, unreadable
 from nwbtui.recordings.catalogue import install_command
+from nwbtui.recordings.catalogue.table import entry_named
+from nwbtui.recordings.listing import size_of
 from nwbtui.recordings.locks import lock_behind
 from nwbtui.recordings.model import Part
 
@@ -106,8 +109,29 @@ def _explained(part: Part, error: Exception) -> NwbtuiError:
         return missing_reader(part, install_command(part.interface) or 'pip install "nwbtui[all]"')
     if fault := lock_behind(error, part.files):
         return fault
+    if isinstance(error, OSError) and error.errno and error.filename:
+        return unreadable(error.filename, error)
+    entry = entry_named(part.interface)
     remedies = ["Check that the recording is whole, and that it opens in the program that made it."]
     if part.answers:
         remedies.append(f"Check your answers for {', '.join(part.answers)}.")
-    message = f"NeuroConv's {part.interface} cannot read {place}: {cause_of(error).rstrip('.')}."
+    remedies.append("If it is of another format, name that with --format; `nwbtui formats` lists them.")
+    message = (
+        f"nwbtui cannot read {place} as {entry.title if entry else part.interface}: {_cause(part, error)}."
+    )
     return NwbtuiError("reader_failed", message, remedies)
+
+
+def _cause(part: Part, error: Exception) -> str:
+    """A library's own words mean nothing to an experimenter, so only the kind of its error is used."""
+    if isinstance(error, MemoryError):
+        return "its reader needs more memory than this computer has free"
+    if empty := [each.name for each in part.files if each.is_file() and not size_of(each)]:
+        return f"{empty[0]} is empty"
+    if isinstance(error, FileNotFoundError):
+        return "a file that belongs with it is missing"
+    if isinstance(error, EOFError | struct.error):
+        return "it is cut short"
+    if isinstance(error, KeyError):
+        return "it lacks a part that such files have, so it is damaged or from a version that its reader does not know"
+    return "it is cut short, damaged, or laid out in a way that its reader does not know"

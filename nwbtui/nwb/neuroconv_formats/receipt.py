@@ -3,8 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from nwbtui.core.text import count
-from nwbtui.nwb.neuroconv_formats import audio, blackrock, edf, phy, suite2p, tiff, widths
+from nwbtui.nwb.neuroconv_formats import audio, blackrock, phy, scanimage_legacy, suite2p, tiff, widths
 from nwbtui.nwb.neuroconv_formats.read_guard import place_of
 from nwbtui.nwb.neuroconv_formats.signals import whole_recording
 from nwbtui.recordings.catalogue.table import entry_named
@@ -32,12 +31,8 @@ def account_for(part: Part, interfaces: list[Any], experiment: Experiment, ledge
     lacking = _lacking(part, interfaces)
     entry = entry_named(part.interface)
     earned = entry is not None and held_in_full(entry.name)
-    if part.interface == edf.INTERFACE:
-        place = place_of(part)
-        experiment.settings[f"{place.name} signals.tsv"] = edf.signal_notes(place)
-        ledger.warn(
-            f"The header lines of {place.name} that may name the patient and the staff are not copied."
-        )
+    if part.interface == scanimage_legacy.INTERFACE:
+        scanimage_legacy.keep_settings(place_of(part), experiment, ledger)
     for path in part.files:
         if path.suffix.lower() in SETTINGS_SUFFIXES and path not in named and _keep_text(path, experiment):
             ledger.converted(path)
@@ -80,6 +75,8 @@ def _lacking(part: Part, interfaces: list[Any]) -> str:
         return ", ".join(
             filter(None, [tiff.spare_pages(part, interfaces), "its tags, such as the pixel size"])
         )
+    if part.interface == scanimage_legacy.INTERFACE:
+        return tiff.spare_pages(part, interfaces)
     recordings = [whole_recording(each) for each in interfaces if hasattr(each, "recording_extractor")]
     neo = getattr(recordings[0], "neo_reader", None) if recordings else None
     if neo is None:
@@ -95,6 +92,4 @@ def _lacking(part: Part, interfaces: list[Any]) -> str:
     lacking += ["its other blocks"] * (neo.block_count() > 1)
     if part.interface in NEVER_TAKEN:
         lacking.append(NEVER_TAKEN[part.interface])
-    if part.interface == edf.INTERFACE and (spare := edf.spare_bytes(place_of(part))):
-        lacking.append(f"{count(spare, 'byte')} after the records that its header counts")
     return ", ".join(lacking)

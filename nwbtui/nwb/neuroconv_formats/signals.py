@@ -1,6 +1,7 @@
 """SpikeInterface's recordings as neutral series, so that they take the fast writer and are verified."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,11 @@ from nwbtui.core.text import count
 from nwbtui.nwb.neuroconv_formats import (
     axona,
     blackrock,
-    edf,
     mcs,
     neuralynx,
     plexon,
     spikegadgets,
     tdt,
-    widths,
 )
 from nwbtui.nwb.neuroconv_formats.lazy import Reader
 from nwbtui.recordings.model import Column, Electrode, Events, Experiment, Regular, Rows, Series
@@ -32,7 +31,7 @@ HEADER_BYTES = {
     "NeuroScopeLFPInterface": 0,
 }
 # By Neo's reader: what gives the samples and their times, the times alone, or the events, in its place.
-OWN_SAMPLES = {edf.NEO_READER: edf.timed, "NeuralynxRawIO": neuralynx.timed, "PlexonRawIO": plexon.timed}
+OWN_SAMPLES = {"NeuralynxRawIO": neuralynx.timed, "PlexonRawIO": plexon.timed}
 OWN_TIMES = {"SpikeGadgetsRawIO": spikegadgets.packet_clock, "TdtRawIO": tdt.block_clock}
 OWN_EVENTS = {"NeuralynxRawIO": neuralynx.events, "TdtRawIO": tdt.events}
 # The bytes after the last whole packet of samples.
@@ -92,32 +91,39 @@ def add_signals(interface: Any, share: str, reader: Reader, experiment: Experime
         )
     if loss := cut_short(interface, reader):
         ledger.lost(loss)
+    segments = recording.get_num_segments()
+    for segment in range(segments):
+        if recording.get_num_samples(segment):
+            samples, times = _timed(recording, segment, reader, ledger)
+            ending = f"segment{segment + 1}" if segments > 1 else ""
+            experiment.series += series_of(name, reader.place, channels, samples, times, ending)
+
+
+def series_of(
+    name: str, place: Path, channels: list[Channel], samples: Rows, times: Regular | Rows, ending: str = ""
+) -> list[Series]:
+    """One for the electrodes that share an offset, and one for each other channel."""
     groups: dict[tuple[object, ...], list[int]] = {}
     for index, channel in enumerate(channels):
         groups.setdefault((channel.offset,) if channel.electrode else (None, index), []).append(index)
-    segments = recording.get_num_segments()
-    for segment in range(segments):
-        if not recording.get_num_samples(segment):
-            continue
-        samples, times = _timed(recording, segment, reader, ledger)
-        widths.check_signal(_neo_kind(recording), reader.place, samples.dtype)
-        for indices in groups.values():
-            chosen = [channels[index] for index in indices]
-            first = chosen[0]
-            endings = [len(groups) > 1 and first.name, segments > 1 and f"segment{segment + 1}"]
-            what = count(len(chosen), "channel") if len(chosen) > 1 else f"The channel {first.name}"
-            experiment.series.append(
-                Series(
-                    "_".join([name, *(str(ending) for ending in endings if ending)]),
-                    f"{what} of {reader.place.name}.",
-                    columns_of(samples, indices),
-                    times,
-                    [channel.gain for channel in chosen],
-                    first.unit,
-                    first.offset,
-                    [channel.electrode for channel in chosen if channel.electrode] or None,
-                )
+    series = []
+    for indices in groups.values():
+        chosen = [channels[index] for index in indices]
+        first = chosen[0]
+        what = count(len(chosen), "channel") if len(chosen) > 1 else f"The channel {first.name}"
+        series.append(
+            Series(
+                "_".join(filter(None, [name, first.name * (len(groups) > 1), ending])),
+                f"{what} of {place.name}.",
+                columns_of(samples, indices),
+                times,
+                [channel.gain for channel in chosen],
+                first.unit,
+                first.offset,
+                [channel.electrode for channel in chosen if channel.electrode] or None,
             )
+        )
+    return series
 
 
 def add_events(neo: Any, reader: Reader, experiment: Experiment) -> None:
@@ -126,19 +132,13 @@ def add_events(neo: Any, reader: Reader, experiment: Experiment) -> None:
         experiment.events += own(neo, reader)
         return
     stem = reader.place.stem
-    found: list[tuple[str, Any, Any, Any]]
-    if type(neo).__name__ == edf.NEO_READER:
-        found = [("annotations", *edf.annotations(neo))]
-    else:
-        found = []
-        for index, name in enumerate(neo.header["event_channels"]["name"]):
-            for segment in range(neo.segment_count(0)):
-                ticks, lengths, texts = neo.get_event_timestamps(0, segment, index)
-                if ticks is not None and len(ticks):
-                    lengths = (
-                        None if lengths is None else neo.rescale_epoch_duration(lengths, "float64", index)
-                    )
-                    found.append((name, neo.rescale_event_timestamp(ticks, "float64", index), lengths, texts))
+    found = []
+    for index, name in enumerate(neo.header["event_channels"]["name"]):
+        for segment in range(neo.segment_count(0)):
+            ticks, lengths, texts = neo.get_event_timestamps(0, segment, index)
+            if ticks is not None and len(ticks):
+                lengths = None if lengths is None else neo.rescale_epoch_duration(lengths, "float64", index)
+                found.append((name, neo.rescale_event_timestamp(ticks, "float64", index), lengths, texts))
     for name, times, lengths, texts in found:
         if len(times):
             columns = {"label": Column("The event's text or code.", np.asarray(texts, str))}
@@ -208,13 +208,7 @@ def _channels(recording: Any, interface: Any, stream: str) -> list[Channel]:
 
 
 def _scales(recording: Any, each: Any) -> list[tuple[str, float, float]]:
-    neo: Any = getattr(recording, "neo_reader", None)
     scales = []
-    if type(neo).__name__ == edf.NEO_READER:
-        for named, gain, offset in edf.scales(recording):
-            unit, factor = scale_of(named)
-            scales.append((unit, gain * factor, offset * factor))
-        return scales
     sign = -1 if getattr(recording, "inverted_gain", False) else 1
     for named, gain, offset, microvolts, shift in zip(
         each("physical_unit", "uV"),

@@ -1,18 +1,20 @@
 """What the interfaces make of a recording's headers, before anything is written."""
 
 import contextlib
+from collections.abc import Mapping
 from datetime import datetime, time
 from pathlib import Path
 from typing import Any
 
 from nwbtui.core.evidence import Claim, Examination, Start
 from nwbtui.nwb.add.cameras import camera_questions, is_camera
-from nwbtui.nwb.neuroconv_formats import audio, axon, neuralynx, phy, trials
+from nwbtui.nwb.neuroconv_formats import audio, axon, edf, neuralynx, phy, trials
 from nwbtui.nwb.neuroconv_formats.arguments import interface_of, open_shares, settle
 from nwbtui.nwb.neuroconv_formats.lazy import Reader
-from nwbtui.nwb.neuroconv_formats.quirks import STARTS
+from nwbtui.nwb.neuroconv_formats.quirks import HEADER_STARTS, STARTS
 from nwbtui.nwb.neuroconv_formats.read_guard import place_of, reading
 from nwbtui.nwb.neuroconv_formats.signals import cut_short, whole_recording
+from nwbtui.recordings import edf as edf_file
 from nwbtui.recordings.model import Part
 from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.sources.kilosort import sample_rate
@@ -39,7 +41,7 @@ def _examine(part: Part, found: Examination) -> None:
         found.questions += source.questions
         if isinstance(source, TaskLog) and not part.companion:
             found.start = start_of(source.began, part)
-            found.claims += _claims({"Subject": {"subject_id": source.subject}, "NWBFile": {}}, part)
+            found.claims += _claims({"subject_id": source.subject}, part)
         return
     if part.interface in phy.INTERFACES:
         if (rate := sample_rate(place_of(part), part.answers)) is None:
@@ -52,6 +54,13 @@ def _examine(part: Part, found: Examination) -> None:
         if not part.companion and not found.start.moment:
             found.start = start_of(created, part)
         return
+    if part.interface == edf.INTERFACE:
+        header = edf_file.read_header(place_of(part))
+        if not part.companion:
+            edf.measure(header, found)
+            found.start = start_of(edf_file.start_of(header), part)
+            found.claims += _claims(edf_file.stated_in(header), part)
+        return
     if part.interface == audio.INTERFACE:
         interface_of(part)
         audio.read_sound(place_of(part))
@@ -61,6 +70,8 @@ def _examine(part: Part, found: Examination) -> None:
         return
     settled = settle(part)
     found.questions += [each for each in settled.questions if each not in found.questions]
+    if part.interface in HEADER_STARTS and not part.companion:
+        found.start = start_of(HEADER_STARTS[part.interface](place_of(part)), part)
     if settled.questions:
         return
     for _, interface in open_shares(part, settled.values):
@@ -72,8 +83,6 @@ def _examine(part: Part, found: Examination) -> None:
         metadata = interface.get_metadata()
         if not found.start.moment:
             found.start = start_of(_stated_start(interface, metadata), part)
-        if part.interface.startswith("EDF"):
-            found.claims += [each for each in _claims(metadata, part) if each not in found.claims]
 
 
 def start_of(stated: datetime | str | None, part: Part) -> Start:
@@ -107,12 +116,14 @@ def _stated_start(interface: Any, metadata: dict[str, Any]) -> datetime | str | 
     return correct(interface, stated) if stated and correct else stated
 
 
-def _claims(metadata: dict[str, Any], part: Part) -> list[Claim]:
-    stated = {**metadata.get("Subject", {}), "experimenter": metadata["NWBFile"].get("experimenter")}
+def _claims(stated: Mapping[str, str | None], part: Part) -> list[Claim]:
+    source = place_of(part).name
     return [
-        Claim(field=field, value=value, confidence="medium", source=place_of(part).name)
-        for field in ("subject_id", "sex", "date_of_birth", "experimenter")
-        if (value := stated.get(field)) and value not in ("X", ["X"])
+        Claim(
+            field=key, value=[value] if key == "experimenter" else value, confidence="medium", source=source
+        )
+        for key, value in stated.items()
+        if value and value != "X"
     ]
 
 

@@ -40,6 +40,11 @@ def open_stores(folder: Path, electrodes: str, microvolts: float) -> list[tuple[
     return opened
 
 
+def start_in(folder: Path) -> datetime | None:
+    names = stores(folder)
+    return open_stores(folder, names[0], 1)[0][1].start if names else None
+
+
 def _index(folder: Path) -> Path:
     found = [each for each in folder.glob("*.[tT][sS][qQ]") if not each.name.startswith(".")]
     if len(found) != 1:

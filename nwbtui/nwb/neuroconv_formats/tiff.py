@@ -1,6 +1,8 @@
 """Plain, ImageJ and OME stacks, where NeuroConv's reader assumes what the file does not say."""
 
+from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from nwbtui.core.errors import NwbtuiError
@@ -12,11 +14,34 @@ MOST_PLANES = 2**8
 _AXES = "CZT"
 
 
-def layout(path: Path) -> dict[str, Any]:
-    """The channels and planes of an ImageJ or OME stack, whose pages would each be taken for a moment."""
+def open_tiff(path: Path) -> Any:
+    """tifffile works out where an old ScanImage file's pages lie, and can miss the last. Here it follows them."""
     from tifffile import TiffFile
 
-    with TiffFile(path) as tiff:
+    tiff = TiffFile(path, is_scanimage=False)
+    if not (tiff.is_bigtiff or tiff.is_imagej) and tiff.filehandle.size > 2**32:
+        tiff.close()
+        message = f"{path} is over 4 GB, and a TIFF file of its kind cannot say where its later pages lie."
+        raise NwbtuiError("format_refused", message, ["Keep the original.", "Save it again as BigTIFF."])
+    return tiff
+
+
+@cache
+def stack_interface() -> Any:
+    """NeuroConv's interface, with its files opened by `open_tiff`."""
+    from neuroconv.datainterfaces import TiffImagingInterface
+
+    def get_extractor_class(cls: Any) -> type:
+        library = property(lambda self: SimpleNamespace(TiffFile=open_tiff), lambda self, module: None)
+        extractor = TiffImagingInterface.get_extractor_class()
+        return type(extractor.__name__, (extractor,), {"_tifffile": library})
+
+    return type(INTERFACE, (TiffImagingInterface,), {"get_extractor_class": classmethod(get_extractor_class)})
+
+
+def layout(path: Path) -> dict[str, Any]:
+    """The channels and planes of an ImageJ or OME stack, whose pages would each be taken for a moment."""
+    with open_tiff(path) as tiff:
         series = tiff.series[0]
         sizes = {axis: size for axis, size in zip(series.axes, series.shape, strict=True) if size > 1}
     if len(sizes.keys() - set("YXS")) < 2:
@@ -43,14 +68,12 @@ def check_planes(interface: Any, path: Path) -> None:
 
 
 def spare_pages(part: Part, interfaces: list[Any]) -> str:
-    from tifffile import TiffFile
-
     stacks = [each.imaging_extractor for each in interfaces]
     spare = -sum(
         each.get_num_samples() * (each.get_num_planes() if each.is_volumetric else 1) for each in stacks
     )
     for path in part.arguments.get("file_paths") or [place_of(part)]:
-        with TiffFile(path) as tiff:
+        with open_tiff(path) as tiff:
             # ImageJ gives a stack of over 4 GB one page only, and the rest follow it unlisted.
             spare += max(len(tiff.pages), (tiff.imagej_metadata or {}).get("images", 0))
     return "the pages that are not frames of the series" if spare else ""

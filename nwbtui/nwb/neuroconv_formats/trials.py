@@ -27,11 +27,9 @@ from nwbtui.recordings.sources.model import Source, SourceFormat
 
 def reader_of(part: Part) -> SourceFormat | None:
     entry = entry_named(part.interface)
-    return (
-        format_named(entry.reader)
-        if entry and entry.reader and NEUROCONV_ANSWER not in part.answers
-        else None
-    )
+    # These answers are NeuroConv's own settings for Med-PC, so they choose its reader.
+    theirs = {NEUROCONV_ANSWER, "session_header"} & part.answers.keys()
+    return format_named(entry.reader) if entry and entry.reader and not theirs else None
 
 
 def read(reader: SourceFormat, part: Part, ledger: Ledger, seconds: float | None = None) -> Source:

@@ -7,13 +7,8 @@ from typing import Any
 import numpy as np
 
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.nwb.neuroconv_formats import edf, tiff
+from nwbtui.nwb.neuroconv_formats import tiff
 from nwbtui.recordings.model import Part
-
-
-def check_signal(neo_reader: str, path: Path, returned: np.dtype[Any]) -> None:
-    if neo_reader == edf.NEO_READER and (stated := edf.layout_of(path).sample_bytes) > returned.itemsize:
-        raise _altered(path, f"samples of {8 * stated} bits", returned)
 
 
 def check_frames(part: Part, interface: Any) -> None:

@@ -13,6 +13,9 @@ from nwbtui.recordings.listing import files_below, is_litter, size_of
 
 _HDF5 = b"\x89HDF\r\n\x1a\n"
 _MOST_HEADER_BYTES = 65536
+_SCANIMAGE = (
+    b"SI.VERSION_MAJOR", b"SI.LINE_FORMAT_VERSION", b"SI.hChannels", b"scanimage.SI", b"state.acq.", b"state.configPath",
+)  # fmt: skip
 _WHITEMATTER = re.compile(r"_(\d{1,4})ch_(\d{1,6})sps")
 
 
@@ -147,10 +150,10 @@ def _tiff_maker(path: Path, folder: Folder) -> str | None:
     if pages is None:
         return None
     text, several = pages
-    if b"SI.VERSION_MAJOR" in text or b"SI.LINE_FORMAT_VERSION" in text or b"SI.hChannels" in text:
-        return "scanimage"
-    if b"state.acq." in text or b"state.configPath" in text or b"scanimage.SI" in text:
-        return "scanimage-legacy"
+    if any(mark in text for mark in _SCANIMAGE):
+        # Since 2016 the settings have a block of their own, which is lost when another program saves the file.
+        has_block = struct.unpack_from("<I", folder.head(path), 16)[0] == 117637889
+        return "scanimage" if has_block else "scanimage-legacy"
     if struct.unpack_from("<I", folder.head(path), 8)[0] == 54773648:  # Micro-Manager's index map header
         return "micromanager"
     return "stack" if several else None

@@ -7,11 +7,11 @@ HELD_IN_FULL = (
     "openephys-binary", "openephys-legacy", "spikeglx", "intan", "abf", "audio", "deeplabcut", "edf",
     "kilosort", "phy", "trials", "neurophotometrics", "pyphotometry", "sleap-analysis", "video",
 )  # fmt: skip
-# A real stack's frames are compared too, but its tags are not copied.
-_REAL = (*HELD_IN_FULL, "tiff")
+# A real file of each of these is compared too, but not all that it holds is copied.
+_REAL = (*HELD_IN_FULL, "mda", "scanimage-legacy", "spikegadgets", "suite2p", "tiff")
 _GENERATED = (
-    "blackrock", "mda", "neuroscope", "suite2p", "whitematter", "axona", "axona-lfp", "caiman", "mcsraw",
-    "neuralynx", "neuralynx-sorting", "neuroscope-lfp", "plexon", "plexon-sorting", "scanimage", "spikegadgets", "tdt",
+    "blackrock", "neuroscope", "whitematter", "axona", "axona-lfp", "caiman", "mcsraw",
+    "neuralynx", "neuralynx-sorting", "neuroscope-lfp", "plexon", "plexon-sorting", "scanimage", "tdt",
 )  # fmt: skip
 UNPROVEN = "converted, but no test on a real file shows that nwbtui takes all that this format holds"
 

@@ -7,7 +7,6 @@ from xml.etree.ElementTree import Element, tostring
 
 from defusedxml.ElementTree import fromstring
 
-from nwbtui.core.errors import cause_of
 from nwbtui.recordings.channels import Signal
 from nwbtui.recordings.header_text import read_header_text
 from nwbtui.recordings.model import Electrode, Probe
@@ -31,10 +30,10 @@ def wired_signals(
     if electrodes and settings and is_neuropixels(stream):
         try:
             electrodes = _on_probe(electrodes, stream, settings)
-        except Exception as error:  # probeinterface raises every kind, and the samples matter more
+        except Exception:  # probeinterface raises every kind, and the samples matter more
             session.ledger.warn(
-                f"The probe geometry of {stream.name} cannot be read from {session.show(settings.path)} "
-                f"({cause_of(error)}), so its electrodes have no positions."
+                f"The probe geometry of {stream.name} cannot be read from {session.show(settings.path)}, "
+                "which names an unknown probe or is damaged, so its electrodes have no positions."
             )
     by_name = {electrode.name: electrode for electrode in electrodes}
     return [replace(signal, electrode=by_name.get(signal.name)) for signal in stream.signals]

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from nwbtui.core.errors import cause_of
 from nwbtui.recordings.channels import Signal
 from nwbtui.recordings.model import Probe
 from nwbtui.recordings.neuropixels import contacts_of, layout_of
@@ -57,12 +56,12 @@ def _places(
     try:
         contacts = _contacts("".join(f"{tag}={value}\n" for tag, value in wanted.items()))
         return [contacts[each.number] if each.signal.electrode else {} for each in channels]
-    except Exception as error:  # probeinterface raises every kind, and the samples matter more
+    except Exception:  # probeinterface raises every kind, and the samples matter more
         if not first_release and (mapped := _from_geometry_map(stream, channels)):
             return mapped
         ledger.warn(
-            f"The probe geometry cannot be read from {stream.pair.meta.name} ({cause_of(error)}), "
-            "so its electrodes have no positions."
+            f"The probe geometry cannot be read from {stream.pair.meta.name}, which names an unknown probe "
+            "or is damaged, so its electrodes have no positions."
         )
         return nowhere
 
