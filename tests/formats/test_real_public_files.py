@@ -122,12 +122,12 @@ def test_suite2p(attempt, public):
     assert result.verified
     with read_nwb(result.nwb_file_path) as nwb:
         children = nwb.all_children()
-        traces = [each for each in children if each.neurodata_type == "RoiResponseSeries"]
+        traces = [each for each in children if type(each).__name__ == "RoiResponseSeries"]
         assert sorted(each.data[:].tobytes() for each in traces) == sorted(
             stored[name].T.tobytes() for name in ("F", "Fneu", "spks")
         )
         assert {each.rate for each in traces} == {settings["fs"]}
-        (cells,) = (each for each in children if each.neurodata_type == "PlaneSegmentation")
+        (cells,) = (each for each in children if type(each).__name__ == "PlaneSegmentation")
         assert len(cells) == len(stored["stat"])
         for row, cell in enumerate(stored["stat"]):
             mask = cells["pixel_mask"][row]

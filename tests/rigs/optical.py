@@ -64,7 +64,7 @@ def miniscope(folder, nested=True):
     """Six frames in two films, from a rig at -04:00. Older versions give the start with no heading."""
     import cv2
 
-    start = dict(year=2021, month=10, day=14, hour=10, minute=11, second=24, msec=779)
+    start = {"year": 2021, "month": 10, "day": 14, "hour": 10, "minute": 11, "second": 24, "msec": 779}
     start["msecSinceEpoch"] = 1634220684779
     (device := folder / "Miniscope").mkdir(parents=True)
     session = {"miniscopes": ["Miniscope"], **({"recordingStartTime": start} if nested else start)}

@@ -29,14 +29,14 @@ def open_tiff(path: Path) -> Any:
 @cache
 def stack_interface() -> Any:
     """NeuroConv's interface, with its files opened by `open_tiff`."""
+    import tifffile
     from neuroconv.datainterfaces import TiffImagingInterface
 
-    def get_extractor_class(cls: Any) -> type:
-        library = property(lambda self: SimpleNamespace(TiffFile=open_tiff), lambda self, module: None)
-        extractor = TiffImagingInterface.get_extractor_class()
-        return type(extractor.__name__, (extractor,), {"_tifffile": library})
-
-    return type(INTERFACE, (TiffImagingInterface,), {"get_extractor_class": classmethod(get_extractor_class)})
+    theirs = TiffImagingInterface.get_extractor_class()
+    library = SimpleNamespace(TiffFile=open_tiff, TIFF=tifffile.TIFF)
+    extractor: Any = type(theirs.__name__, (theirs,), {})
+    extractor._tifffile = property(lambda self: library, lambda self, module: None)
+    return type(INTERFACE, (TiffImagingInterface,), {"get_extractor_class": staticmethod(lambda: extractor)})
 
 
 def layout(path: Path) -> dict[str, Any]:

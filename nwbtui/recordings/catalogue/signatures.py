@@ -14,7 +14,8 @@ from nwbtui.recordings.listing import files_below, is_litter, size_of
 _HDF5 = b"\x89HDF\r\n\x1a\n"
 _MOST_HEADER_BYTES = 65536
 _SCANIMAGE = (
-    b"SI.VERSION_MAJOR", b"SI.LINE_FORMAT_VERSION", b"SI.hChannels", b"scanimage.SI", b"state.acq.", b"state.configPath",
+    b"SI.VERSION_MAJOR", b"SI.LINE_FORMAT_VERSION", b"SI.hChannels", b"scanimage.SI",
+    b"state.acq.", b"state.configPath",
 )  # fmt: skip
 _WHITEMATTER = re.compile(r"_(\d{1,4})ch_(\d{1,6})sps")
 
