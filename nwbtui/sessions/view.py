@@ -7,6 +7,7 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.nwb.view import Noise, Signal, Site, Window, noise, positions, signals_in, signals_of, window
 from nwbtui.nwb.view.alignments import alignments_of
 from nwbtui.nwb.view.signals import Checkpoint
+from nwbtui.nwb.view.spikes import Event, Raster, Unit, events_of, raster, units_of
 from nwbtui.nwb.view.tree import Detail, Item, children_of, detail_of
 from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.scan import find_one
@@ -14,19 +15,25 @@ from nwbtui.recordings.scan import find_one
 __all__ = [
     "Checkpoint",
     "Detail",
+    "Event",
     "Item",
     "Noise",
+    "Raster",
     "Signal",
     "Site",
+    "Unit",
     "Window",
     "alignments_of",
     "children_of",
     "counterpart",
     "detail_of",
+    "events_of",
     "noise",
     "positions",
+    "raster",
     "signals_of",
     "source_signals",
+    "units_of",
     "window",
 ]
 

@@ -72,7 +72,7 @@ def _dataset(group: h5py.Group, name: str, kinds: str = "biuf") -> h5py.Dataset 
     return None
 
 
-def _column(group: h5py.Group, name: str, least: int = 1, kinds: str = "biuf") -> h5py.Dataset | None:
+def column_of(group: h5py.Group, name: str, least: int = 1, kinds: str = "biuf") -> h5py.Dataset | None:
     found = _dataset(group, name, kinds)
     return found if found is not None and found.ndim == 1 and len(found) >= least else None
 
@@ -87,14 +87,14 @@ def _number(value: Any, otherwise: float) -> float:
 
 def _edge_table(group: h5py.Group) -> EdgeTable | None:
     name = group.name.rpartition("/")[2]
-    times = _column(group, "timestamp")
+    times = column_of(group, "timestamp")
     if times is None or not is_ttl(name, list(group)):
         return None
-    return EdgeTable(name, times, _column(group, "line", len(times)), _column(group, "state", len(times)))
+    return EdgeTable(name, times, column_of(group, "line", len(times)), column_of(group, "state", len(times)))
 
 
 def _signal(path: Path, group: h5py.Group, tables: list[str]) -> Signal | None:
-    data, stamps = _dataset(group, "data"), _column(group, "timestamps")
+    data, stamps = _dataset(group, "data"), column_of(group, "timestamps")
     if data is None or data.ndim not in (1, 2) or "Spike" in as_text(group.attrs.get("neurodata_type", "")):
         return None
     length, width, rate = len(data), math.prod(data.shape[1:]), None
@@ -109,9 +109,9 @@ def _signal(path: Path, group: h5py.Group, tables: list[str]) -> Signal | None:
     if width > MOST_CHANNELS or not math.isfinite(stop - start):
         return None
     gains = np.full(width, _number(data.attrs.get("conversion"), 1), float)
-    if (each := _column(group, "channel_conversion", width)) is not None:
+    if (each := column_of(group, "channel_conversion", width)) is not None:
         gains *= each[:width]
-    wiring = _column(group, "electrodes", width, "iu") or _column(group, "electrode_idx", width, "iu")
+    wiring = column_of(group, "electrodes", width, "iu") or column_of(group, "electrode_idx", width, "iu")
     names, sites = _electrodes(wiring, width) if wiring else ([], [])
     return Signal(
         name=group.name.rpartition("/")[2],
@@ -151,8 +151,8 @@ def _electrode_columns(ephys: h5py.Group) -> dict[str, np.ndarray]:
     """The table has been a group of columns, before that one compound dataset, and in NWB 1 a map."""
     wanted = ("id", "channel_name", "group_name", "rel_x", "rel_y", "x", "y")
     if isinstance(table := ephys.get("electrodes"), h5py.Group):
-        return {key: column[:] for key in wanted if (column := _column(table, key, kinds="iufOS"))}
-    if compound := _column(ephys, "electrodes", kinds="V"):
+        return {key: column[:] for key in wanted if (column := column_of(table, key, kinds="iufOS"))}
+    if compound := column_of(ephys, "electrodes", kinds="V"):
         return {key: compound[key] for key in wanted if key in (compound.dtype.names or ())}
     places = _dataset(ephys, "electrode_map")
     return dict(zip("xy", places[:].T, strict=False)) if places and places.ndim == 2 else {}

@@ -24,7 +24,7 @@ from nwbtui.tui.widgets.timeline import timeline_lines
 MARGINS = 3
 
 
-class _Short(NumericAxisFormatter):
+class ShortNumbers(NumericAxisFormatter):
     def get_labels_for_ticks(self, ticks: Sequence[float]) -> list[str]:
         return [f"{tick:g}" for tick in ticks]
 
@@ -95,5 +95,5 @@ class ClocksTab(Vertical, can_focus=True):
             plot.set_xlimits(first, last + (last - first) / 100)
             plot.set_ylimits(-1.1 * most, 1.1 * most)
             plot.set_yticks([-most, 0, most])
-            plot.set_y_formatter(_Short())
+            plot.set_y_formatter(ShortNumbers())
             plot.scatter(seconds, errors, "•", plot.ink("chosen"))

@@ -2,9 +2,9 @@
 
 from textual.binding import Binding, BindingType
 
-TABS = ("traces", "noise", "probe", "contents", "clocks")
+TABS = ("traces", "noise", "probe", "contents", "clocks", "spikes")
 # These show the NWB file as a whole, and not one signal.
-WHOLE_FILE = ("contents", "clocks")
+WHOLE_FILE = ("contents", "clocks", "spikes")
 
 
 def _key(name: str, keys: str, action: str, label: str, show: bool = False) -> Binding:
@@ -64,6 +64,20 @@ CLOCKS: list[BindingType] = [
     *_pair(
         "Source", "source", ("clocks_up", "up,k", "Previous source"), ("clocks_down", "down,j", "Next source")
     )
+]
+SPIKES: list[BindingType] = [
+    *_pair("Unit", "unit", ("unit_up", "up,k", "Previous unit"), ("unit_down", "down,j", "Next unit")),
+    _key("units_up", "pageup", "unit(-20)", "Twenty units back"),
+    _key("units_down", "pagedown", "unit(20)", "Twenty units on"),
+    *_pair(
+        "Event", "event", ("event_back", "left,h", "Previous event"), ("event_on", "right,l", "Next event")
+    ),
+    *_pair(
+        "Zoom",
+        "zoom",
+        ("wider", "minus", "Wider window"),
+        ("narrower", "plus,equals_sign", "Narrower window"),
+    ),
 ]
 DETAIL: list[BindingType] = [
     *_pair("Scroll details", "detail", ("detail_up", "K", "Details up"), ("detail_down", "J", "Details down"))

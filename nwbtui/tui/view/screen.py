@@ -19,6 +19,7 @@ from nwbtui.tui.view.contents import ContentsTab
 from nwbtui.tui.view.noise import NoiseTab
 from nwbtui.tui.view.probe import ProbeTab
 from nwbtui.tui.view.requests import request
+from nwbtui.tui.view.spikes import SpikesTab
 from nwbtui.tui.view.tab import Place
 from nwbtui.tui.view.traces import Traces
 from nwbtui.tui.widgets.pane import Caption
@@ -40,12 +41,14 @@ class LookScreen(Screen[None]):
         self.place = Place()
         self.traces, self._noise, self._probe = Traces(self.place), NoiseTab(self.place), ProbeTab(self.place)
         self._contents, self.clocks = ContentsTab(nwb), ClocksTab(nwb)
+        self._spikes = SpikesTab(nwb)
         self._titles = {name: Caption("tab") for name in keys.TABS}
         self._file, self._heading = Caption("file"), Caption("heading")
 
     def compose(self) -> ComposeResult:
         yield Horizontal(*self._titles.values(), self._file, id="look-tabs")
         yield from (self._heading, self.traces, self._noise, self._probe, self._contents, self.clocks)
+        yield self._spikes
         yield Footer(show_command_palette=False)
 
     def on_mount(self) -> None:
@@ -67,12 +70,13 @@ class LookScreen(Screen[None]):
 
     def action_open(self, name: str) -> None:
         self._active = name
-        tabs: dict[str, Traces | NoiseTab | ProbeTab | ContentsTab | ClocksTab] = {
+        tabs: dict[str, Traces | NoiseTab | ProbeTab | ContentsTab | ClocksTab | SpikesTab] = {
             "traces": self.traces,
             "noise": self._noise,
             "probe": self._probe,
             "contents": self._contents,
             "clocks": self.clocks,
+            "spikes": self._spikes,
         }
         for each, tab in tabs.items():
             tab.display = each == name
