@@ -11,7 +11,7 @@ from nwbtui.core.errors import NwbtuiError, unreadable, unwritable
 from nwbtui.core.public_json import Result
 from nwbtui.core.settings import Preset, load_settings, state_folder
 
-DEMO_NAME = "demo_session"
+DEMO_SESSION, DEMO_STUDY = "demo_session", "demo_study"
 
 
 def _on_a_terminal() -> bool:
@@ -73,27 +73,28 @@ def demo(
     as_json: bool,
     no_llm: bool,
 ) -> int:
-    """Make a small sample session, and open the app on it.
+    """Make a small sample study, and open the app on it.
 
-    With no terminal, or with --json or --set, converts it instead.
+    With no terminal, or with --json or --set, converts one sample session instead.
     """
     import tempfile
 
-    from nwbtui.sessions.recordings import write_demo
+    from nwbtui.sessions.recordings import write_demo, write_demo_study
 
     folder = (output.expanduser() if output else state_folder() / "demo").resolve()
-    session = folder / DEMO_NAME
+    in_app = _on_a_terminal() and not as_json and not values
+    sample, write = (folder / DEMO_STUDY, write_demo_study) if in_app else (folder / DEMO_SESSION, write_demo)
     try:
-        if not session.exists():
+        if not sample.exists():
             folder.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(prefix=".", dir=folder) as scratch:
-                write_demo(Path(scratch) / DEMO_NAME).rename(session)
+                write(Path(scratch) / sample.name).rename(sample)
     except OSError as error:
-        raise unwritable(session, error) from None
-    if _on_a_terminal() and not as_json and not values:
-        return _open_app(session, folder, timezone, no_llm)
+        raise unwritable(sample, error) from None
+    if in_app:
+        return _open_app(sample, folder, timezone, no_llm)
     given = {"values": values, "timezone": timezone, "as_json": as_json, "no_llm": no_llm}
-    return int(context.invoke(convert, path=session, output=folder, **given))
+    return int(context.invoke(convert, path=sample, output=folder, **given))
 
 
 @click.command()

@@ -15,6 +15,7 @@ from nwbtui.recordings.catalogue import install_command
 from nwbtui.recordings.catalogue.table import ENTRIES
 from nwbtui.recordings.catalogue.tested import held_in_full, tested_with
 from nwbtui.recordings.demo import write_demo
+from nwbtui.recordings.demo_study import write_demo_study
 from nwbtui.recordings.formats import FORMATS
 from nwbtui.recordings.listing import is_nwb_name, nwb_files_in, size_of, walk
 
@@ -30,6 +31,7 @@ __all__ = [
     "typed_metadata",
     "weigh_notes",
     "write_demo",
+    "write_demo_study",
 ]
 
 

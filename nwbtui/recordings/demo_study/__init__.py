@@ -4,8 +4,9 @@ from nwbtui.recordings.demo_study.study import (
     RECIPE,
     SUBJECTS,
     Simulated,
+    write_demo_study,
     write_session,
     write_study,
 )
 
-__all__ = ["RECIPE", "SUBJECTS", "Simulated", "write_session", "write_study"]
+__all__ = ["RECIPE", "SUBJECTS", "Simulated", "write_demo_study", "write_session", "write_study"]

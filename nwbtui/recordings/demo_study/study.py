@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -13,14 +14,14 @@ from nwbtui.recordings.demo_study.task import Pulses, draw_pulses
 SUBJECTS = ("demo-01", "demo-02", "demo-03")
 FIRST_START = datetime(2024, 3, 5, 10, 30, 15)
 
+BORN = "Date of birth: 2023-11-20\n"
 NOTES = """\
 These data are simulated. No animal was recorded.
 
 Subject ID: {subject}
 Species: mouse
 Sex: {sex}
-Date of birth: 2023-11-20
-Strain: C57BL/6J
+{born}Strain: C57BL/6J
 Description: Simulated licking for water, with two probes and a camera
 Experiment description: A simulated study for trying nwbtui
 Keywords: simulated, demo
@@ -97,7 +98,9 @@ def write_session(
         {probe: sources.draw_spikes(own, seconds, pulses, random) for probe, own in spikeglx.PROBES.items()},
     )
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "notes.txt").write_text(NOTES.format(subject=subject, sex=("female", "male")[number % 2]))
+    (folder / "notes.txt").write_text(
+        NOTES.format(subject=subject, sex=("female", "male")[number % 2], born=BORN)
+    )
     sources.write_trials(session.trials, pulses, random)
     sources.write_video(session.video, pulses)
     sources.write_poses(session.poses, pulses, random)
@@ -126,3 +129,19 @@ def write_study(
     if recipe:
         (study / "nwbtui-recipe.yaml").write_text(recipe)
     return sorted(made, key=lambda session: session.folder)
+
+
+def write_demo_study(study: Path) -> Path:
+    """Two days of each subject, with no recipe, and with some of what goes wrong in a lab.
+
+    One session has no reward pulses, one is not sorted yet, and one animal's notes lack its birth date.
+    """
+    _, second, third = SUBJECTS
+    for subject, day in product(SUBJECTS, range(2)):
+        session = write_session(study, subject, day, quiet=["reward"] * ((subject, day) == (second, 1)))
+        if (subject, day) != (third, 1):
+            session.sort()
+        if subject == third:
+            notes = session.folder / "notes.txt"
+            notes.write_text(notes.read_text().replace(BORN, ""))
+    return study
