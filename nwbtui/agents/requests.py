@@ -42,6 +42,7 @@ class Open(Request[Session], Conversion):
             output_dir=Path(session.output_dir),
             folder=Path(session.folder) if session.folder else None,
             resumed=True,
+            unfinished=list(map(Path, session.plan.unfinished)),
         )
 
 

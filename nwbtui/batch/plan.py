@@ -7,11 +7,15 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from nwbtui.agents.conversation.sources import Sources
 from nwbtui.agents.conversation.survey import check_output_folder, known_session, source_fingerprint
+from nwbtui.agents.policy import Policy
 from nwbtui.batch.items import Item, Work
+from nwbtui.core.folder import files_in
 from nwbtui.core.options import Conversion
 from nwbtui.core.session import Session
 from nwbtui.core.settings import load_settings
+from nwbtui.evidence.recipe import study_for
 from nwbtui.recordings.scan import find_one
 from nwbtui.store.store import Store
 
@@ -97,6 +101,7 @@ def _size_up(store: Store, item: Item, output_dir: Path, template: Conversion) -
         survey = found.survey(options)
         item.size_bytes, item.work = found.dataset(survey).total_size_bytes, "convert"
         if known and not template.overwrite:
+            _take_recipe(known, found.path, output_dir, template)
             known.fingerprint = known.ending + source_fingerprint(
                 found, survey, known.dataset, options, known.plan
             )
@@ -105,6 +110,14 @@ def _size_up(store: Store, item: Item, output_dir: Path, template: Conversion) -
     except Exception:
         # Opening it gives the reason, in its turn. No one recording may stop the plan for the rest.
         item.work = "unusable"
+
+
+def _take_recipe(known: Session, path: Path, output_dir: Path, template: Conversion) -> None:
+    """In memory only, so that a changed recipe or a new source shows as work to do."""
+    study = study_for(template.recipe or known.recipe, path, output_dir)
+    sources = Sources(path, study, known.reader_options, known, template.of(path), Policy())
+    sources.onto(known, list(files_in(Path(known.folder))) if known.folder and sources.plan.sources else [])
+    known.revision += sources.evidence != known.from_recipe
 
 
 def _speed(store: Store, session: Session) -> float | None:

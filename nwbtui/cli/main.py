@@ -11,6 +11,7 @@ from click.shell_completion import CompletionItem
 from nwbtui import __version__
 from nwbtui.cli import (
     add,
+    answer,
     batch,
     completion,
     convert,
@@ -87,6 +88,7 @@ for command in (
     completion.completion,
     watch.watch,
     batch.batch,
+    answer.answer,
     status.status,
     *serve.COMMANDS,
 ):

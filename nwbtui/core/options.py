@@ -56,7 +56,8 @@ class Conversion(Options):
     """A request to convert the recording at `path`. `values` are metadata and answers, as people type them.
 
     The receipt covers `path`, if that is a folder. For a recording that a scan found, `scanned` is the folder
-    that was searched. A session that is `resumed` gives the `folder` that it covered.
+    that was searched. A session that is `resumed` gives the `folder` that it covered. `unfinished` are the
+    recipe's sources that a watcher sees are still being written.
     """
 
     path: Path
@@ -65,6 +66,7 @@ class Conversion(Options):
     scanned: Path | None = None
     folder: Path | None = None
     resumed: bool = False
+    unfinished: list[Path] = []
 
     def to_json(self, indent: int | None = None) -> str:
         return json.dumps(self.model_dump(), indent=indent, default=os.fspath)

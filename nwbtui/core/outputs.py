@@ -29,6 +29,13 @@ def separate_path(nwb_path: Path) -> Path:
     return nwb_path.with_name(f"{nwb_path.stem}_desc-processed.nwb")
 
 
+def kept_beside(nwb_path: Path) -> list[Path]:
+    """An output, its file of processed data, the reports on both, and its pack."""
+    files = (nwb_path, separate_path(nwb_path))
+    reports = (each for file in files for each in (report_path_of(file), file.with_suffix(".report.html")))
+    return [*files, *reports, rest_path_of(nwb_path)]
+
+
 def stamp_of(path: Path) -> str:
     """Tells whether a file has changed since. A file that is not there has an empty stamp."""
     try:

@@ -9,7 +9,7 @@ from typing import Literal, Self
 
 from nwbtui.core.atomic_files import beside, remove
 from nwbtui.core.folder import VIDEO_FOLDER, is_litter
-from nwbtui.core.outputs import report_path_of, rest_path_of, stamp_of
+from nwbtui.core.outputs import kept_beside, stamp_of
 from nwbtui.core.public_json import PackState, Receipt, Shape
 from nwbtui.core.receipt import KEEP
 from nwbtui.core.work import Output
@@ -78,11 +78,7 @@ def withdraw(nwb_path: Path) -> None:
 
 def output_test(nwb_paths: Sequence[Path]) -> Callable[[Path], bool]:
     """Tells what nwbtui keeps beside these files, which a pack leaves out if it lies in the session's folder."""
-    own = {
-        each
-        for path in nwb_paths
-        for each in (path, report_path_of(path), path.with_suffix(".report.html"), rest_path_of(path))
-    }
+    own = {each for path in nwb_paths for each in kept_beside(path)}
     working = (".nwbtui-batch-", *(f".{name}." for each in own for name in (each.name, each.stem)))
     folder = nwb_paths[0].parent
     own.add(folder / VIDEO_FOLDER)

@@ -15,9 +15,7 @@ from nwbtui.core.outputs import (
     PREVIEW_ENDING,
     PREVIEW_NOTICE,
     ZARR_ENDING,
-    report_path_of,
-    rest_path_of,
-    separate_path,
+    kept_beside,
 )
 from nwbtui.core.pack import MayDelete, may_delete, restated
 from nwbtui.core.progress import Progress
@@ -181,12 +179,7 @@ class Session(Work, Findings, Answers, Options):
             names.add(f".{stem}{ending}.lock")
             for label in self.evidence.starts:
                 file = Path(f"{stem}{'_' if label else ''}{label}{ending or '.nwb'}")
-                names |= {file.name, report_path_of(file).name, file.with_suffix(".report.html").name}
-                names |= {
-                    rest_path_of(file).name,
-                    separate_path(file).name,
-                    report_path_of(separate_path(file)).name,
-                }
+                names |= {each.name for each in kept_beside(file)}
         working = tuple(f".{name}." for name in names)
 
         def is_output(path: Path) -> bool:

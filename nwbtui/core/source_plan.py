@@ -39,6 +39,7 @@ class SourcePlan(Shape):
     """A recipe and any included paths, as they stand for one session.
 
     `awaited` are the patterns that match nothing yet, and `dropped` the paths that --exclude took back.
+    `unfinished` are the paths of matches that are still being written, whose names are `awaited` too.
     `answers` are those for lines. `stamp` changes when a file does that a source might be read from.
     `own_options` are the settings of an entry that matched the recording itself, such as a task log alone.
     """
@@ -49,6 +50,7 @@ class SourcePlan(Shape):
     answers: dict[str, str] = {}
     sources: list[PlannedSource] = []
     awaited: list[str] = []
+    unfinished: list[str] = []
     dropped: list[str] = []
     pack: bool = False
     own_options: dict[str, str] = {}

@@ -130,10 +130,15 @@ def _read(path: Path, stamp: str) -> Recipe:
     return read_recipe(path)
 
 
-def is_source(path: Path, recipe: Path | str | None, output_dir: Path) -> bool:
+def is_source(
+    path: Path,
+    recipe: Path | str | None,
+    output_dir: Path,
+    allows: Callable[[Path], bool] = lambda path: True,
+) -> bool:
     """For a search of many sessions. A mistake in the recipe is told when a session is opened."""
     with contextlib.suppress(NwbtuiError):
-        return bool((study := study_for(recipe, path, output_dir)) and study.is_source(path))
+        return bool((study := study_for(recipe, path, output_dir, allows)) and study.is_source(path))
     return False
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.options import READER
 from nwbtui.core.public_json import Dataset, Shape
+from nwbtui.evidence.recipe import is_source
 from nwbtui.metadata.notes import find_notes
 from nwbtui.recordings.listing import Listing, walk
 from nwbtui.recordings.scan import (
@@ -78,6 +79,8 @@ def scan(roots: Roots, given: Path | str | None) -> Scan:
         if not found and len(result.warnings) == warned:
             found = list(find_recordings(top))
         for each in found:
+            if top in each.path.parents and is_source(each.path, None, roots.output_dir, roots.holds):
+                continue
             try:
                 whole(roots, each.path)
                 for file in _parts(each):

@@ -14,12 +14,12 @@ from pathlib import Path
 
 import psutil
 
+from nwbtui.agents.conversion.pack import pack_if_asked
 from nwbtui.agents.requests import Evaluate, Fail, Write
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.logs import start_logging
 from nwbtui.core.settings import load_settings
 from nwbtui.recordings.listing import files_below, size_of
-from nwbtui.sessions.pack import pack_if_asked
 from nwbtui.sessions.sessions import Sessions
 from nwbtui.store.acquisitions import disk_of
 from nwbtui.store.store import Store

@@ -1,8 +1,8 @@
 """One recording, looked at again and again until it is finished."""
 
 import contextlib
+import math
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
 from nwbtui.core.errors import NwbtuiError, unexpected
@@ -13,24 +13,21 @@ from nwbtui.recordings.model import Survey
 from nwbtui.recordings.receipt import Signs
 from nwbtui.recordings.scan import Found
 from nwbtui.watch.copies import is_temporary, unfilled, unfinished_copy
+from nwbtui.watch.sources import Recipes, SessionSources, Waits
 
 # A recording gains about a second a second. A copy does so only by chance.
 _REAL_TIME = (0.5, 2.0)
 
 
-@dataclass(frozen=True)
-class Waits:
-    """Seconds without a change: `settle` for a recording that looks whole, `patience` for one that does not."""
-
-    settle: float
-    patience: float
-
-
 class Arrival:
-    """Every time here is on the watcher's clock. A file's own time only ever shows that it has changed."""
+    """Every time here is on the watcher's clock. A file's own time only ever shows that it has changed.
 
-    def __init__(self, found: Found, waits: Waits) -> None:
+    `notes` stands for all that can change with no sample written again: the notes, the recipe and its sources.
+    """
+
+    def __init__(self, found: Found, waits: Waits, recipes: Recipes) -> None:
         self.found, self._waits = found, waits
+        self.sources = SessionSources(recipes, waits)
         self.data = self.notes = ""
         self.changed_at = self.notes_changed_at = 0.0
         self.doubt: str | None = None
@@ -41,16 +38,21 @@ class Arrival:
 
     @property
     def ready_at(self) -> float:
-        return self.changed_at + (
-            max(self._waits.patience, self._waits.settle) if self.doubt else self._waits.settle
-        )
+        return math.inf if self.sources.mistake else self.changed_at + self._waits.seconds(self.doubt)
+
+    @property
+    def notes_ready_at(self) -> float:
+        settled = max(self.notes_changed_at + self._waits.settle, self.sources.ready_at)
+        return math.inf if self.sources.mistake else settled
 
     def look(self, now: float, dealt_with: str) -> None:
         """Headers are read only when the files are neither those of the last look nor those `dealt_with`."""
         path = self.found.path
         notes = find_notes(path)
-        files = [file for file in self._files() if file not in notes and not is_litter(file.name)]
-        noted = fingerprint(notes, path) if notes else ""
+        self.sources.look(path, now)
+        apart = {*notes, *self.sources.files}
+        files = [file for file in self._files() if file not in apart and not is_litter(file.name)]
+        noted = (fingerprint(notes, path) if notes else "") + self.sources.mark
         if noted != self.notes:
             self.notes, self.notes_changed_at = noted, now
         data, self.grew = fingerprint(files, path), False

@@ -37,6 +37,9 @@ class Folders:
     def recordings(self) -> dict[Path, Found]:
         return {found.path: found for folder in self._folders.values() for found in folder.recordings}
 
+    def every(self) -> list[Path]:
+        return list(self._folders)
+
     def ignores(self, path: Path) -> bool:
         return any(map(path.is_relative_to, self._left_out))
 

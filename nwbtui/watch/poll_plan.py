@@ -4,6 +4,8 @@ import time
 from collections import deque
 from pathlib import Path
 
+from nwbtui.core.outputs import stamp_of
+from nwbtui.core.recipe import RECIPE_NAME
 from nwbtui.metadata.notes.by_suffix import SUFFIXES
 from nwbtui.recordings.scan import Found
 from nwbtui.watch.events import Events
@@ -22,7 +24,11 @@ POLLS_SKIPPED_WITH_EVENTS = 6
 class PollPlan:
     """`stirred` has the recordings that may have changed, and `seen` rises whenever `recordings` is renewed."""
 
-    def __init__(self, folders: Folders, events: Events, settle: float, poll_seconds: float) -> None:
+    def __init__(
+        self, folders: Folders, events: Events, recipes: list[Path], settle: float, poll_seconds: float
+    ) -> None:
+        self._recipes = {path: stamp_of(path) for path in recipes}
+        self._in_session: dict[Path, set[Path]] = {}
         self._folders, self._events = folders, events
         self._settle, self._poll_seconds = settle, poll_seconds
         self.recordings: dict[Path, Found] = {}
@@ -32,7 +38,7 @@ class PollPlan:
         self._loose: dict[Path, float] = {}
         self._latest: deque[Path] = deque(maxlen=LATEST)
         self._turns: deque[Path] = deque()
-        self._polled_at = self._read_after = float("-inf")
+        self._polled_at = self._read_after = self._recipes_seen_at = float("-inf")
         self._poll_cost = 0.0
 
     def gather(self, now: float) -> None:
@@ -42,6 +48,9 @@ class PollPlan:
             self._polled_at = float("-inf")
             self.stirred.update(self.recordings)
         changed = self._events.take()
+        if now >= self._recipes_seen_at + self._poll_seconds:
+            changed |= self._changed_recipes()
+            self._recipes_seen_at = now
         wait = max(self._poll_seconds, self._poll_cost / POLLING_SHARE)
         if now >= self._polled_at + wait * (POLLS_SKIPPED_WITH_EVENTS if self._events.listening else 1):
             began = time.thread_time()
@@ -51,7 +60,11 @@ class PollPlan:
             self.stirred.update(self._latest)
             self.stirred.update(self._turns.pop() for _ in range(min(IN_TURN, len(self._turns))))
         for path in changed:
-            if not self._folders.ignores(path):
+            if path.name == RECIPE_NAME or path in self._recipes:
+                # Which files are recordings of their own may have changed too.
+                self._unread.update(self._folders.every())
+                self.stirred.update(self.recordings)
+            elif not self._folders.ignores(path):
                 self._place(path, now)
         for path in [path for path, at in self._loose.items() if now >= at + self._settle]:
             del self._loose[path]
@@ -65,11 +78,20 @@ class PollPlan:
         if path not in self._latest:
             self._latest.append(path)
 
+    def note_session(self, recording: Path, folder: Path | None) -> None:
+        """A change anywhere in that folder may be one to the recording's sources."""
+        if folder:
+            self._in_session.setdefault(folder, set()).add(recording)
+
     def confirm(self, path: Path) -> bool:
         """Whether this is still a recording of its own. More files can make it part of one, or several."""
         self._unread.update(self._folders.around(path))
         self._read()
         return path in self.recordings
+
+    def _changed_recipes(self) -> set[Path]:
+        before, self._recipes = self._recipes, {path: stamp_of(path) for path in self._recipes}
+        return {path for path, _ in self._recipes.items() - before.items()}
 
     def _read(self) -> None:
         self._folders.read(self._unread)
@@ -78,6 +100,8 @@ class PollPlan:
         self.seen += 1
 
     def _place(self, path: Path, now: float) -> None:
+        for folder in path.parents:
+            self.stirred.update(self._in_session.get(folder, ()))
         if not (around := self._folders.around(path)):
             return
         if self._folders.is_recording(around[0]):

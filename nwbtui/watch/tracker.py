@@ -15,8 +15,9 @@ from nwbtui.core.sighting import Sighting, State
 from nwbtui.core.text import printable
 from nwbtui.metadata.notes import find_notes
 from nwbtui.store.store import Store
-from nwbtui.watch.finished import Arrival, Waits
+from nwbtui.watch.finished import Arrival
 from nwbtui.watch.poll_plan import PollPlan
+from nwbtui.watch.sources import Recipes, Waits
 
 log = logging.getLogger(__name__)
 # A round looks at no more after this long, so that a first look at years of data delays no pause.
@@ -77,27 +78,30 @@ class Tracker:
         self,
         store: Store,
         polls: PollPlan,
-        folder: Path,
-        output_dir: Path,
+        recipes: Recipes,
         waits: Waits,
         report: Callable[[State, Result], None],
     ) -> None:
-        self._store, self._polls, self._output_dir = store, polls, output_dir
-        self._waits, self._report = waits, report
+        self._store, self._polls, self._output_dir = store, polls, recipes.output_dir
+        self._recipes, self._waits, self._report = recipes, waits, report
         self._entries: dict[Path, Tracked] = {}
         self._by_session: dict[str, Path] = {}
         self._open: set[Path] = set()
         self._queue: set[Path] = set()
+        self._mistake = ""
         self._seen, self._mark = 0, store.sightings.sessions_mark()
-        earlier = store.sightings.changed_since(folder, 0)[0]
-        self._absent = {each.path: each for each in earlier if each.output_dir == output_dir}
+        earlier = store.sightings.changed_since(recipes.top, 0)[0]
+        self._absent = {each.path: each for each in earlier if each.output_dir == self._output_dir}
 
     @property
     def busy(self) -> bool:
         return bool(self._open or self._queue or self._polls.stirred)
 
-    def round(self, clock: Callable[[], float], quota: Quota) -> list[Path]:
-        """Bring everything up to date. The answer is the recordings to open now; tell `opened` of each."""
+    def round(self, clock: Callable[[], float], quota: Quota) -> dict[Path, list[Path]]:
+        """Bring everything up to date.
+
+        The answer is the recordings to open now, each with its unfinished sources. Tell `opened` of each.
+        """
         polls = self._polls
         polls.gather(clock())
         self._take_stock()
@@ -145,7 +149,8 @@ class Tracker:
         for path, found in polls.recordings.items():
             if path not in self._entries:
                 new = Sighting(path, self._output_dir, found.format.name, "gone")
-                self._entries[path] = Tracked(Arrival(found, self._waits), self._absent.pop(path, new))
+                arrival = Arrival(found, self._waits, self._recipes)
+                self._entries[path] = Tracked(arrival, self._absent.pop(path, new))
                 self._open.add(path)
             self._entries[path].arrival.found = found
         for path, sighting in list(self._absent.items()):
@@ -170,6 +175,10 @@ class Tracker:
             return
         before = arrival.data
         arrival.look(now, entry.sighting.data)
+        self._polls.note_session(path, arrival.sources.folder)
+        if (mistake := arrival.sources.mistake) and mistake != self._mistake:
+            log.warning("%s Its sessions wait until that is put right.", mistake)
+            self._mistake = mistake
         if not before:
             self._attach(entry)
             if entry.sighting.state == "gone" and entry.outcome and entry.outcome.code in _WHILE_AWAY:
@@ -240,7 +249,7 @@ class Tracker:
         # Notes are no reason to try again what has failed, unless their coming is what made it fail.
         given_up = outcome and outcome.state == "failed" and outcome.code != "source_changed"
         new_notes = arrival.notes != sighting.notes and not given_up
-        ready = now >= (arrival.ready_at if new_data else arrival.notes_changed_at + self._waits.settle)
+        ready = now >= (arrival.ready_at if new_data else arrival.notes_ready_at)
         queued = (new_data or new_notes) and ready and not entry.opening and not (outcome and outcome.running)
         news = outcome and outcome.mark not in ("", sighting.told) and not new_data and not entry.opening
         news = news and not (new_notes and outcome and outcome.state == "failed")
@@ -251,10 +260,12 @@ class Tracker:
             state = "converting" if new_data else state
         elif new_data and not ready:
             state, detail = "recording" if arrival.live else "arriving", arrival.doubt or ""
+            detail = arrival.sources.mistake or detail
         elif new_data:
             state, detail = "queued", arrival.doubt or ""
         elif outcome:
-            state, detail = outcome.state, outcome.detail
+            state = outcome.state
+            detail = outcome.detail or (arrival.sources.waits_for(now) if new_notes else "")
         if news and outcome and sighting.session_id:
             session = self._store.get(sighting.session_id)
             if Outcome.of(session) == outcome:
@@ -267,13 +278,13 @@ class Tracker:
         (self._open.add if unsettled else self._open.discard)(path)
         (self._queue.add if queued else self._queue.discard)(path)
 
-    def _next(self, now: float, quota: Quota) -> list[Path]:
+    def _next(self, now: float, quota: Quota) -> dict[Path, list[Path]]:
         """A recording joins the store's queue only when that has a place, so its last look is a fresh one."""
         if not self._queue:
-            return []
+            return {}
         opening = sum(bool(self._entries[path].opening) for path in self._open)
         free = quota.at_once - len(self._store.queue.due(quota.name)) - opening
-        chosen: list[Path] = []
+        chosen: dict[Path, list[Path]] = {}
         while len(chosen) < free and self._queue:
             # Data that is not yet safe goes before notes.
             entry = min(
@@ -291,10 +302,11 @@ class Tracker:
             self._look(entry, now)
             self._weigh(entry, now, fresh=True)
             if path in self._queue:
-                entry.opening = entry.arrival.data, entry.arrival.notes
+                # The samples do not wait for a sorter. With no notes on record, it is opened again later.
+                chosen[path] = entry.arrival.sources.unfinished(now)
+                entry.opening = entry.arrival.data, "" if chosen[path] else entry.arrival.notes
                 entry.openings += 1
                 self._weigh(entry, now, fresh=True)
-                chosen.append(path)
         return chosen
 
     def _save(self, entry: Tracked, **changes: str | None) -> None:

@@ -17,15 +17,15 @@ from nwbtui.core.quota import Quota
 from nwbtui.core.session import Session
 from nwbtui.core.settings import load_settings
 from nwbtui.core.sighting import State
-from nwbtui.evidence.recipe import is_source, study_for
+from nwbtui.evidence.recipe import study_for
 from nwbtui.recordings.listing import Listing
 from nwbtui.sessions.sessions import Sessions
 from nwbtui.store.queue import quota_name
 from nwbtui.watch.events import Events
-from nwbtui.watch.finished import Waits
 from nwbtui.watch.folders import Folders
 from nwbtui.watch.hook import Hook
 from nwbtui.watch.poll_plan import PollPlan
+from nwbtui.watch.sources import Recipes, Waits
 from nwbtui.watch.tracker import Tracker
 
 log = logging.getLogger(__name__)
@@ -119,7 +119,7 @@ class Watcher:
         replies = {path: task.result() for path, task in self._opening.items() if task.done()}
         chosen = await self._aside(lambda: self._look(replies))
         self._opening = {path: task for path, task in self._opening.items() if path not in replies}
-        self._opening |= {path: asyncio.create_task(self._open(path)) for path in chosen}
+        self._opening |= {path: asyncio.create_task(self._open(path, late)) for path, late in chosen.items()}
 
     async def close(self) -> None:
         for task in self._opening.values():
@@ -144,25 +144,20 @@ class Watcher:
             self._tracker = None
         elif not self._tracker:
             self._events = Events(self.folder, self._poll)
-            folders = Folders(
-                self.folder,
-                (self.output_dir, self._store.folder),
-                lambda path: is_source(path, self._recipe, self.output_dir),
-            )
-            polls = PollPlan(folders, self._events, self.waits.settle, self._poll_seconds)
-            self._tracker = Tracker(
-                self._store, polls, self.folder, self.output_dir, self.waits, self._report
-            )
+            recipes = Recipes(self._recipe, self.folder, self.output_dir)
+            folders = Folders(self.folder, (self.output_dir, self._store.folder), recipes.is_source)
+            polls = PollPlan(folders, self._events, recipes.places(), self.waits.settle, self._poll_seconds)
+            self._tracker = Tracker(self._store, polls, recipes, self.waits, self._report)
 
-    def _look(self, replies: Mapping[Path, Session | Failure]) -> list[Path]:
+    def _look(self, replies: Mapping[Path, Session | Failure]) -> dict[Path, list[Path]]:
         self._hook.tend()
         if not self._tracker:
-            return []
+            return {}
         for path, reply in replies.items():
             self._tracker.opened(path, reply, self._clock())
         return self._tracker.round(self._clock, self._quota)
 
-    async def _open(self, path: Path) -> Session | Failure:
+    async def _open(self, path: Path, unfinished: list[Path]) -> Session | Failure:
         try:
             known = await asyncio.to_thread(self._store.find, path, self.output_dir)
             said = set() if known is None else set(self._values) if known.outputs else set(known.given)
@@ -173,6 +168,7 @@ class Watcher:
                 values={field: text for field, text in self._values.items() if field not in said},
                 timezone=None if known and (known.timezone or known.outputs) else self._timezone,
                 recipe=self._recipe,
+                unfinished=unfinished,
                 watched=True,
                 use_model=self._use_model and (known is None or known.use_model),
             )

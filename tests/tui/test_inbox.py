@@ -32,3 +32,15 @@ async def test_messages_and_tasks_are_listed_beside_a_question_and_acted_on(rig)
         await rig.see(app, "Inbox (2)", gone=["Label the drive"])
     assert [(each.sender, each.text) for each in board.read_inbox("[b]lims")][1:] == [("user", "qrd")]
     assert (board.read_inbox("user"), board.task_get(label.id).status) == ([], "completed")
+
+
+async def test_one_answer_goes_to_every_session_with_that_question(rig, silent):
+    for name in ("day1", "day2"):
+        await Sessions().agents.send(Open(path=rig.record(name), output_dir=rig.output))
+    app = rig.app()
+    async with app.run_test(size=(80, 24)) as pilot:
+        await rig.see(app, "Inbox (3)", "2 sessions", "When was demo-01 born?", "r answers them all")
+        await pilot.press("enter")
+        await rig.type(pilot, "5 Jan 2024")
+        await rig.see(app, "Nothing is waiting for you.")
+    assert [each.metadata["age"].value for each in rig.store.sessions()] == ["P60D", "P60D"]

@@ -10,15 +10,17 @@ import pytest
 
 from nwbtui.recordings.scan import find_one
 from nwbtui.watch.events import is_share
-from nwbtui.watch.finished import Arrival, Waits
+from nwbtui.watch.finished import Arrival
+from nwbtui.watch.sources import Recipes, Waits
 from tests.rigs import intan, openephys, openephys_legacy, spikeglx
 
 RIGS = [openephys, openephys_legacy, spikeglx, intan]
+NO_RECIPE = Recipes(None, Path("rig"), Path("nwb"))
 SAMPLES = (".dat", ".bin", ".continuous")
 
 
 def seen(found, now=1000):
-    arrival = Arrival(found, Waits(60, 1200))
+    arrival = Arrival(found, Waits(60, 1200), NO_RECIPE)
     arrival.look(now, "")
     return arrival
 
@@ -76,7 +78,7 @@ def test_recordings_that_arrive_out_of_order_are_waited_for(tmp_path):
 def test_a_growing_copy_is_not_taken_for_a_recording(rig, tmp_path):
     found = find_one(rig.sample(tmp_path / "day1").path)
     file = max((each for each in found.path.rglob("*") if each.suffix in SAMPLES), key=os.path.getsize)
-    whole, arrival = file.read_bytes(), Arrival(found, Waits(60, 1200))
+    whole, arrival = file.read_bytes(), Arrival(found, Waits(60, 1200), NO_RECIPE)
     for second in (1, 2, 3):
         file.write_bytes(whole[: len(whole) * second // 4])
         arrival.look(1000 + second, "")
@@ -100,7 +102,7 @@ def test_intan_is_recording_when_it_grows_in_real_time(tmp_path):
         rig = intan.Rig(blocks=blocks)
         path = rig.dat(tmp_path / f"{blocks}" / "mouse_240305_101500")
         shutil.copytree(path, tmp_path / path.name, dirs_exist_ok=True)
-        arrival = arrival or Arrival(find_one(tmp_path / path.name), Waits(60, 1200))
+        arrival = arrival or Arrival(find_one(tmp_path / path.name), Waits(60, 1200), NO_RECIPE)
         arrival.look(1000 + rig.length / rig.rate, "")
     assert arrival.live and arrival.grew
 

@@ -73,6 +73,10 @@ class Sources:
             for key, value in each.options.items()
         }
         plan.sources = [each for each in plan.sources if not recording.is_relative_to(each.path)]
+        waiting = [e for e in plan.sources if Path(e.path) in request.unfinished and not e.included]
+        plan.sources = [each for each in plan.sources if each not in waiting]
+        plan.unfinished = [each.path for each in waiting]
+        plan.awaited += [each.name for each in waiting]
         if study and study.belongs_to_another(recording, folder):
             # It is being converted alone, and the rest of the session stays with its recording.
             plan.folder, plan.lines, plan.awaited, plan.pack = None, {}, [], False
@@ -92,7 +96,7 @@ class Sources:
             reader = format_named(each.format) if each.format else format_of(Path(each.path))
             title = offers[each.path].title if each.path in offers else reader.title if reader else "Source"
             offers[each.path] = Offer(path=each.path, title=title, included=True)
-        return list(offers.values())
+        return [offer for path, offer in offers.items() if path not in self.plan.unfinished]
 
     def onto(self, session: Session, around: list[Path]) -> None:
         """`around` are the files of the session's folder, of which a reader may use more than it is given."""

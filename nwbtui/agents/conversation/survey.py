@@ -21,6 +21,7 @@ from nwbtui.core.text import count, duration_text, printable, rate_text
 from nwbtui.core.work import Output
 from nwbtui.evidence.gather import show_source_questions
 from nwbtui.evidence.receipt import folder_to_cover, given_folder, renewed
+from nwbtui.evidence.recipe import is_source
 from nwbtui.metadata.notes import find_notes
 from nwbtui.recordings.listing import files_below, fingerprint, is_litter
 from nwbtui.recordings.model import Survey
@@ -32,8 +33,14 @@ def scan(
     path: Path,
     on_unreadable: Callable[[NwbtuiError], None] = lambda error: None,
     stop: Callable[[], bool] = lambda: False,
+    recipe: str | None = None,
+    output_dir: Path | None = None,
 ) -> Iterator[Dataset]:
+    """What a recipe takes into a session is not listed, unless it is what `path` names."""
+    whole = path.expanduser().resolve()
     for found in find_recordings(path, on_unreadable, stop):
+        if whole in found.path.parents and is_source(found.path, recipe, output_dir or whole):
+            continue
         dataset = found.describe()
         dataset.metadata_files = [str(note) for note in find_notes(found.path)]
         yield dataset
@@ -155,7 +162,8 @@ def source_fingerprint(
 ) -> str:
     """Notes, litter, the recipe and its sources are left out: a change to them needs no new conversion."""
     apart = {*dataset.metadata_files, plan.recipe_path}
-    apart |= {str(file) for each in plan.sources for file in files_below(Path(each.path))}
+    sources = [*(each.path for each in plan.sources), *plan.unfinished]
+    apart |= {str(file) for each in sources for file in files_below(Path(each))}
     files = [path for path in found.files(survey) if str(path) not in apart and not is_litter(path.name)]
     return fingerprint(files, found.path) + "".join(
         f" {key}={value}" for key, value in sorted(reader_options.items())

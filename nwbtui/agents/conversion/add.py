@@ -11,8 +11,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from nwbtui.agents.conversion.pack import pack_if_asked
 from nwbtui.agents.conversion.sources import plan_of, record
 from nwbtui.agents.policy import Policy
+from nwbtui.agents.progress import Meter
 from nwbtui.core.add import AddJob, AddOutcome, AddRequest
 from nwbtui.core.atomic_files import write_whole
 from nwbtui.core.errors import FAILED, NwbtuiError, unreadable, unwritable
@@ -69,6 +71,9 @@ def add(store: Store, policy: Policy, request: AddRequest) -> Result:
         else:
             result = _own_result(outcome, session)
             _save_report(result, outcome)
+            if session and plan.pack:
+                pack_if_asked(store, session.id, Meter(), plan)
+                result.warnings += filter(None, [store.get(session.id).pack_fault])
     added, result.recipe_path, result.awaited = outcome.applied.added, plan.recipe_path, plan.awaited
     news = f"Added {', '.join(added)}." if added else "Nothing new was added."
     news += " The streams were aligned from the pulses that the file holds." * outcome.aligned
@@ -162,6 +167,8 @@ def _plan(
     for each in plan.sources:
         if each.included:
             policy.check_sources(Path(each.path))
+    if folder and plan.pack:
+        policy.check_sources(folder)
     _check(request, answers, plan)
     return plan
 
@@ -248,6 +255,7 @@ def _follow(
                     each.sources.digest != plan.digest for each in session.outputs if each is not output
                 )
         record(store, session_id, request.path, kept)
+    pack_if_asked(store, session_id, Meter(), plan)
     session_sync.note_reports(store, session_id, [review.report], finished=False)
     session = store.get(session_id)
     if not (session.written and session.stage == "completed"):

@@ -73,12 +73,14 @@ class InboxScreen(ModalScreen[InboxItem]):
         self._frame.border_subtitle = plain(hints)
 
     def action_open(self) -> None:
-        if self.entry and self.entry.session_id:
+        if self.entry and self.entry.same:
+            self._reply_to(self.entry)
+        elif self.entry and self.entry.session_id:
             self.dismiss(self.entry)
 
     def action_act(self, name: str) -> None:
         if self.entry and name in self.entry.actions:
-            if self.entry.kind == "message" and name == "retry":
+            if self.entry.kind != "incident" and name == "retry":
                 self._reply_to(self.entry)
             else:
                 self._act(self.entry, name)

@@ -10,7 +10,7 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.public_json import Failure
 from nwbtui.core.session import Session
 from nwbtui.tui.review.backend import Reviewer, failure_of, guidance
-from nwbtui.tui.state.inbox import InboxItem, read_inbox, settle
+from nwbtui.tui.state.inbox import InboxItem, answer, read_inbox, settle
 from nwbtui.tui.state.recording_list import RecordingList
 from nwbtui.tui.state.row import Details, Recording
 
@@ -111,7 +111,9 @@ class Backend:
 
     async def act_on(self, entry: InboxItem, action: str) -> Failure | None:
         async def act(sessions: "Sessions") -> None:
-            if entry.kind != "incident":
+            if entry.same:
+                await answer(entry, sessions)
+            elif entry.kind != "incident":
                 await asyncio.to_thread(settle, entry, self._board)
             elif action == "retry":
                 await sessions.retry_incident(entry.key)

@@ -7,21 +7,26 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from nwbtui.core.board import EVERYONE, MOST_MESSAGES_AT_ONCE, PERSON, Message, Task
+from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.session import Session
 from nwbtui.core.text import count
 from nwbtui.core.work import Incident
 from nwbtui.tui.safe_text import BAD, BUSY, QUIET, WARNING
 
 if TYPE_CHECKING:
+    from nwbtui.sessions.same_question import SameQuestion
     from nwbtui.sessions.sessions import Sessions
     from nwbtui.tasks.board import Board
+
+MOST_NAMED = 20
 
 
 @dataclass(frozen=True)
 class InboxItem:
     """`notes` are read below `text`. `actions` has the verb of each `inbox.NAME` key that applies.
 
-    `reply` is what the user has typed in answer to a message.
+    `reply` is what the user has typed in answer to a message, or to a question that is the `same` in several
+    sessions.
     """
 
     key: str
@@ -34,15 +39,19 @@ class InboxItem:
     session_id: str | None = None
     actions: dict[str, str] = field(default_factory=dict)
     reply: str = ""
+    same: "SameQuestion | None" = None
 
 
 def read_inbox(sessions: "Sessions", board: "Board") -> list[InboxItem]:
-    tasks = board.backlog()
+    from nwbtui.sessions.same_question import same_questions
+
+    tasks, asking = board.backlog(), sessions.inbox()
     subjects = {task.id: task.subject for task in tasks}
     claimed = [task for task in tasks if task.question]
     return [
         *map(_incident, sessions.incidents()),
-        *(_question(session, claimed) for session in sessions.inbox()),
+        *(_same(each) for each in same_questions(asking) if len(each.sessions) > 1),
+        *(_question(session, claimed) for session in asking),
         *map(_message, board.read_inbox(PERSON, mark_read=False, limit=MOST_MESSAGES_AT_ONCE)),
         *(_task(task, subjects) for task in tasks if not task.question),
     ]
@@ -56,6 +65,32 @@ def settle(entry: InboxItem, board: "Board") -> None:
     if entry.reply:
         board.send_message(PERSON, entry.about, entry.reply)
     board.mark_read(PERSON, [entry.key])
+
+
+async def answer(entry: InboxItem, sessions: "Sessions") -> None:
+    """Give the reply to each session that asks. Raises NwbtuiError if one could not take it."""
+    from nwbtui.sessions.same_question import answer_all
+
+    outcomes = await answer_all(sessions, [(entry.same, entry.reply)] if entry.same else [])
+    if failure := next(filter(None, outcomes.values()), None):
+        raise NwbtuiError.of(failure)
+
+
+def _same(same: "SameQuestion") -> InboxItem:
+    question, sessions = same.question, same.sessions
+    choices = [f"Answer with one of: {', '.join(question.choices)}."] if question.choices else []
+    names = ", ".join(each.name for each in sessions[:MOST_NAMED]) + ", …" * (len(sessions) > MOST_NAMED)
+    return InboxItem(
+        key=f"{question.field} of {sessions[0].id}",
+        kind="question",
+        label="? question",
+        tone=WARNING,
+        about=count(len(sessions), "session"),
+        text=question.prompt,
+        notes=[*choices, f"One answer goes to all of these: {names}"],
+        actions={"retry": "answers them all"},
+        same=same,
+    )
 
 
 def _message(message: Message) -> InboxItem:
