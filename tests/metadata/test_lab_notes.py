@@ -116,6 +116,11 @@ def test_an_id_is_read_through_its_markup(tmp_path, content, subject):
         ("a.txt", "DOB: Dec_23_2023", {"date_of_birth": "2023-12-23"}),
         ("a.txt", "We recorded from mice, both male and female.", MOUSE),
         ("a.txt", "Age: P6W/P15W\nThey were 6-15 weeks of age.", {"age": "P6W/P15W"}),
+        ("a.yaml", "species: Wistar", {"species": "Rattus norvegicus", "strain": "Wistar"}),
+        ("a.yaml", "species: C57BL/6J", {"strain": "C57BL/6J", **MOUSE}),
+        ("a.yaml", "animal_number: 16\nanimal_name: R16\nsex: F", {"subject_id": "R16", "sex": "F"}),
+        ("a.yaml", "animal_id: TBD\nanimal_name: R16", {"subject_id": "R16"}),
+        ("a.yaml", "sex: F\nsession_id: the day of the session i.e. 20230501", {"sex": "F"}),
         ("a.txt", "The data is from the Curie Lab.", {"lab": "Curie Lab"}),
         ("a.txt", "Pvalb-Cre mice were crossed with Ai32 mice for the recording.", MOUSE),
     ],
@@ -129,7 +134,7 @@ def test_labels_and_values_as_labs_write_them(tmp_path, name, content, found):
     [
         "Ada:\n  sex: M\n  strain: CD-1\nm12:\n  sex: F\n",
         "'7.1':\n  'animal #': '7.1'\n  sex: M\n  strain: CD-1\n'7.2':\n  'animal #': m12\n  sex: F\n",
-        "subject_id_to_sex: {m11: M, m12: F}\nstrain: {m11: CD-1}\n",
+        "subject_id_to_sex: {m11: M, m12: F}\nstrains: {m11: CD-1}\n",
     ],
 )
 def test_one_animals_entry_gives_nothing_to_another(tmp_path, content):

@@ -14,7 +14,7 @@ from nwbtui.metadata.values.dates import DATE_PATTERN, MONTHS, Order, is_time_of
 from nwbtui.metadata.values.parse import FREE_TEXT, WEIGHT_PATTERN, claim_of, read_value, unquoted
 from nwbtui.metadata.values.parsed import Impossible, Reading, Unusable
 from nwbtui.metadata.values.places import names_a_region
-from nwbtui.metadata.values.species import SPECIES_PATTERN, STRAIN_PATTERN, latin_name
+from nwbtui.metadata.values.species import SPECIES_PATTERN, STRAIN_PATTERN, latin_name, species_of_strain
 
 MOST_STATEMENTS = 500
 _EXACT = ("subject_id", "species", "sex", "age", "date_of_birth", "weight", START)
@@ -121,17 +121,17 @@ def evidence_of(statements: Iterable[Statement], file_name: str, order: Order | 
 
 
 def without_second_names(statements: list[Statement]) -> list[Statement]:
-    """Beside a "Mouse ID", a "Mouse name" or a "Mouse number" is not a rival to it."""
-    ids = {
-        each.label: words_of(each.label)
-        for each in statements
-        if (label := label_in_context(each)) and label.field == "subject_id" and label.confidence == "high"
-    }
-    second = {label for label, words in ids.items() if words.endswith(("name", "number", " no"))}
-    first = (each for each in statements if ids.get(each.label, "").endswith("id"))
-    if second and any(claim.value for claim in evidence_of(first, "", None).claims):
-        return [each for each in statements if each.label not in second]
-    return statements
+    """A "Mouse ID", a "Mouse name" and a "Mouse number" are not rivals. The id is the first of those."""
+    kinds: dict[str, list[Statement]] = {"id": [], "name": [], "number": []}
+    for each in statements:
+        if (label := label_in_context(each)) and label.field == "subject_id" and label.confidence == "high":
+            words = re.sub(r" (?:no|nr|num)$", " number", words_of(each.label))
+            next((found for kind, found in kinds.items() if words.endswith(kind)), []).append(each)
+    given = [found for found in kinds.values() if found]
+    while len(given) > 1 and not any(claim.value for claim in evidence_of(given[0], "", None).claims):
+        del given[0]
+    second = {each for found in given[1:] for each in found}
+    return [each for each in statements if each not in second]
 
 
 def is_other_event(words: str) -> bool:
@@ -153,6 +153,10 @@ def _facts_in(statement: Statement) -> Iterator[Statement]:
     text = statement.text
     if not label or label.field not in ("subject_id", "species", "sex", "age", "strain") or len(text) > 200:
         yield statement
+        return
+    if label.field == "species" and re.fullmatch(STRAIN_PATTERN, text.lower()):
+        yield statement._replace(label="strain")
+        yield statement._replace(text=species_of_strain(text))
         return
     first, *rest = [
         *filter(None, re.split(r"\s*(?:,(?!\d| \d{4}\b)|[;()|]| [-/\u2013\u2014] )\s*", text))
@@ -251,6 +255,8 @@ def _require_a_value(field: str, text: str) -> None:
             raise Unusable(cause)
     if field not in FREE_TEXT and re.fullmatch(r"[Yy]es|[Nn]o", text):
         raise Unusable("it is only a yes or a no")
+    if field not in FREE_TEXT and re.search(r"\b(?:e\.g|i\.e)\b", text) and not text.startswith("e.g"):
+        raise Unusable("it describes the field, and gives no value")
     if field not in FREE_TEXT and re.search(r"[\0\x1b]", text):
         raise Unusable("it holds a character that cannot be printed")
     if field == "subject_id" and re.fullmatch(rf"\d+ (?:{_MONTHS})|(?:{_MONTHS}) \d{{4}}", text):

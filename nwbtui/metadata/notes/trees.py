@@ -24,7 +24,7 @@ _JSON_TOKEN = re.compile(r'("(?:[^"\\\n]|\\.)*+")(\s*:)?')
 _VAGUE = re.compile(r"(?i)description|start|start.?time|manufacturer|device|date.?time|doi")
 _SENSOR = re.compile(r"(?:\w+ )?(?:electrode|probe|n?trode|tetrode|shank|imaging plane)s?(?: ?groups?)?")
 _BY_ANIMAL = re.compile(
-    r"(?:(?:subject|animal|mouse|rat)(?: id)? to )?(.+?)(?: (?:by|per) \w+(?: id)?| map)?"
+    r"(?:(?:subject|animal|mouse|rat)(?: id)? to )?(.+?)(?:(?<!specie)s)?(?: (?:by|per) \w+(?: id)?| map)?"
 )
 _NAMED_THINGS = ("species", "strain", "genotype", "institution", "recording_location")
 _GENERAL = re.compile(

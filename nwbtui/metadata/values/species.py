@@ -54,7 +54,8 @@ _BROAD = {
     "monkey": (*_MACAQUES, "Callithrix jacchus"),
     "rodent": ("Mus musculus", "Rattus norvegicus"),
 }
-STRAIN_PATTERN = r"c57\S*|balb\S*|cd-?1|long[ -]evans|sprague[ -]dawley|wistar|lister[ -]hooded"
+_MOUSE_STRAINS = r"c57\S*|balb\S*|cd-?1"
+STRAIN_PATTERN = rf"{_MOUSE_STRAINS}|long[ -]evans|sprague[ -]dawley|wistar|lister[ -]hooded"
 _QUALIFIER = rf"\b(?:{STRAIN_PATTERN}|adult|juvenile|larval|transgenic|wild[ -]?type)(?!\w)"
 # Two English words can have the shape of a Latin name.
 _ENGLISH = re.compile(
@@ -80,6 +81,11 @@ SPECIES_PATTERN = "|".join(
 
 def latin_name(name: str) -> str | None:
     return _LATIN.get(_key(name))
+
+
+def species_of_strain(strain: str) -> str:
+    """Of a strain that fits STRAIN_PATTERN."""
+    return "Mus musculus" if re.fullmatch(_MOUSE_STRAINS, strain.lower()) else "Rattus norvegicus"
 
 
 def taxon_id(species: str) -> int | None:
