@@ -1,6 +1,7 @@
 from nwbtui._api import add as add
 from nwbtui._api import convert as convert
 from nwbtui._api import pack as pack
+from nwbtui._api import recipe as recipe
 from nwbtui._api import restore as restore
 from nwbtui._api import scan as scan
 from nwbtui._api import status as status
@@ -10,9 +11,11 @@ from nwbtui.core.errors import NwbtuiError as NwbtuiError
 from nwbtui.core.public_json import Dataset as Dataset
 from nwbtui.core.public_json import Failure as Failure
 from nwbtui.core.public_json import Issue as Issue
+from nwbtui.core.public_json import Learned as Learned
 from nwbtui.core.public_json import NotConverted as NotConverted
 from nwbtui.core.public_json import Offer as Offer
 from nwbtui.core.public_json import Packed as Packed
+from nwbtui.core.public_json import Proposal as Proposal
 from nwbtui.core.public_json import Question as Question
 from nwbtui.core.public_json import Receipt as Receipt
 from nwbtui.core.public_json import ReceiptEntry as ReceiptEntry

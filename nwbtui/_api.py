@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from nwbtui.core.errors import NwbtuiError, unexpected
-from nwbtui.core.public_json import Dataset, Packed, Report, Restored, Result, Verification
+from nwbtui.core.public_json import Dataset, Learned, Packed, Report, Restored, Result, Verification
 from nwbtui.core.settings import time_zone
 from nwbtui.core.study import Overview
 
@@ -53,6 +53,37 @@ def status(folder: AnyPath, output_dir: AnyPath | None = None, *, recipe: AnyPat
             None if output_dir is None else _path(output_dir),
             None if recipe is None else str(_path(recipe).resolve()),
         )
+
+
+def recipe(
+    folder: AnyPath,
+    save: AnyPath | None = None,
+    *,
+    say: str | Sequence[str] = (),
+    answers: Mapping[str, str] | None = None,
+    use_model: bool = True,
+) -> Learned:
+    """Propose a study's recipe from one session's `folder`, and write it to the file or folder `save` if given.
+
+    `say` takes statements such as "line 3 is reward", and `answers` those to `Learned.questions`, by field.
+    Raises NwbtuiError, and saves nothing, if `folder` is not one session or a statement or an answer is refused.
+    """
+    from nwbtui.study.learn.findings import Look
+    from nwbtui.study.learn.learner import learn
+    from nwbtui.study.learn.look import look
+
+    disclosures: list[str] = []
+    with _explained(folder):
+        learned = learn(
+            Look(path=str(_path(folder))),
+            look,
+            said=[say] if isinstance(say, str) else say,
+            values={field: _as_typed(field, value) for field, value in (answers or {}).items()},
+            save_as=None if save is None else _path(save),
+            disclose=disclosures.append if use_model else None,
+        )
+    learned.warnings[:0] = disclosures[:1]
+    return learned
 
 
 def convert(

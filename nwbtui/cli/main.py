@@ -24,6 +24,7 @@ from nwbtui.cli import (
     keys,
     library,
     pack,
+    recipe,
     serve,
     status,
     watch,
@@ -76,6 +77,7 @@ def nwbtui() -> None:
 for command in (
     *convert.COMMANDS,
     *inspect.COMMANDS,
+    recipe.recipe,
     add.add,
     fix.fix,
     *library.COMMANDS,

@@ -83,7 +83,7 @@ class Launcher:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
         ).stdout
-        return _reply(path, output)
+        return reply_of(path, output)
 
     def keep_child(self) -> "Child":
         return Child()
@@ -131,7 +131,7 @@ class Child:
                 raise
             if not output:
                 self.close()
-        return _reply(path, output)
+        return reply_of(path, output)
 
     def close(self) -> None:
         """An edit that this cuts short is finished from its journal."""
@@ -156,7 +156,7 @@ def _request(name: str, path: Path, arguments: dict[str, object]) -> bytes:
     return json.dumps([name, str(path), arguments], default=str).encode() + b"\n"
 
 
-def _reply(path: Path, output: bytes) -> Any:
+def reply_of(path: Path, output: bytes) -> Any:
     try:
         reply = json.loads(output)
     except ValueError:

@@ -1,7 +1,7 @@
 """The JSON shapes that scripts rely on. Keys may be added; none is renamed or dropped."""
 
 import json
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field
 
@@ -199,6 +199,31 @@ class Report(Shape):
 class Verification(Shape):
     verified: bool
     problems: list[str] = []
+
+
+class Proposal(Shape):
+    """One entry of a recipe. `key` is its part and its name, as in lines.reward, and `summary` says it in words."""
+
+    key: str
+    value: Any
+    summary: str
+    evidence: str
+
+
+class Learned(Shape):
+    """What one session's `folder` teaches. `recipe` has the keys of a recipe's file, and `text` is that file.
+
+    Its `sessions` pattern is for a file at `recipe_path`. `saved_path` is None unless it was saved.
+    """
+
+    folder: str
+    recipe: dict[str, Any]
+    text: str
+    proposals: list[Proposal] = []
+    questions: list[Question] = []
+    warnings: list[str] = []
+    recipe_path: str = ""
+    saved_path: str | None = None
 
 
 class Packed(Shape):

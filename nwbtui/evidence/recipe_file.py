@@ -49,16 +49,25 @@ def read_recipe(path: Path) -> Recipe:
     return recipe
 
 
-def recipe_text(recipe: Recipe) -> str:
-    """YAML that reads back as the same recipe, with a line for each digital line and each sync."""
+def recipe_document(recipe: Recipe) -> dict[str, Any]:
+    """With the keys that the file has."""
     document = {"version": VERSION, **recipe.model_dump(exclude_defaults=True)}
-    if recipe.lines:
-        document["lines"] = {name: _OneLine(line) for name, line in document["lines"].items()}
     for entry in document.get("sources", ()):
         sync = entry.pop("sync", None)
         entry |= entry.pop("settings", {})
         if sync:
-            entry["sync"] = sync if sync == "same" else _OneLine(sync)
+            entry["sync"] = sync
+    return document
+
+
+def recipe_text(recipe: Recipe) -> str:
+    """YAML that reads back as the same recipe, with a line for each digital line and each sync."""
+    document = recipe_document(recipe)
+    if recipe.lines:
+        document["lines"] = {name: _OneLine(line) for name, line in document["lines"].items()}
+    for entry in document.get("sources", ()):
+        if isinstance(entry.get("sync"), dict):
+            entry["sync"] = _OneLine(entry["sync"])
     return str(yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1000))
 
 

@@ -204,6 +204,8 @@ class Survey:
 Options = Mapping[str, str]
 # An option with which a reader gives what release 0.1.0 did, so that files written then can still be verified.
 AS_FIRST_RELEASE = "as_first_release"
+# An option for a caller that wants only the digital lines. A reader may then leave out passes over electrodes' files.
+LINES_ONLY = "lines_only"
 
 
 @dataclass(frozen=True)

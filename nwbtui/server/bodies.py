@@ -59,6 +59,12 @@ class File(Body):
     path: Name
 
 
+class Learn(File):
+    say: Annotated[list[Text], Field(max_length=200)] = []
+    answers: Values | None = None
+    save: Name | None = None
+
+
 class Verify(File):
     source: Name | None = None
 

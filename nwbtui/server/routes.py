@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from nwbtui.core.library import Entry, Kind
-from nwbtui.core.public_json import Packed, Report, Restored, Result, Verification
+from nwbtui.core.public_json import Learned, Packed, Report, Restored, Result, Verification
 from nwbtui.core.review import Review
 from nwbtui.core.study import Overview
 from nwbtui.server import bodies
@@ -42,6 +42,12 @@ async def scan(service: Served, body: bodies.Folder) -> Response:
 async def study_status(service: Served, body: bodies.Study) -> Response:
     """A row for each session below a folder, with its parts and its next step."""
     return reply(await service.overview(body.path, body.recipe))
+
+
+@router.post("/study/recipe", response_model=Learned)
+async def learn_recipe(service: Served, body: bodies.Learn) -> Response:
+    """Propose a recipe from one session's folder, and save it in the output folder if asked to."""
+    return reply(await service.recipe(body.path, body.say, typed(body.answers), body.save))
 
 
 @router.get("/sessions", response_model=bodies.SessionList)

@@ -16,7 +16,8 @@ from nwbtui.core.errors import FAILED, NwbtuiError, unreadable
 from nwbtui.core.library import Entry, Kind, search
 from nwbtui.core.options import READER, Conversion
 from nwbtui.core.outputs import rest_path_of, separate_path
-from nwbtui.core.public_json import Failure, Packed, Report, Restored, Result, Verification
+from nwbtui.core.public_json import Failure, Learned, Packed, Report, Restored, Result, Verification
+from nwbtui.core.recipe import RECIPE_NAME
 from nwbtui.core.review import Change, Review, file_changed
 from nwbtui.core.session import SavedReport, Session
 from nwbtui.core.settings import time_zone
@@ -32,6 +33,9 @@ from nwbtui.sessions.review import Reviews
 from nwbtui.sessions.root_scan import Scan
 from nwbtui.sessions.roots import Roots
 from nwbtui.sessions.sessions import Sessions, Snapshot
+from nwbtui.study.learn.findings import Look
+from nwbtui.study.learn.learner import learn, look_apart
+from nwbtui.study.learn.save import place_for
 from nwbtui.study.overview import overview
 
 TEND_SECONDS = 1
@@ -79,6 +83,37 @@ class Service:
             return overview(self.sessions, folder, self.roots.output_dir, given, Confined(self.roots))
 
         return await asyncio.to_thread(read)
+
+    async def recipe(
+        self,
+        path: str,
+        said: Sequence[str] = (),
+        values: Mapping[str, str] | None = None,
+        save: str | None = None,
+    ) -> Learned:
+        """The roots are never written to, so `save` must lie in the output folder, where a relative one starts."""
+        roots, disclosures = self.roots, list[str]()
+
+        def work() -> Learned:
+            output = Roots([roots.output_dir], roots.output_dir)
+            place = output.inside(save) if save else None
+            if place == roots.output_dir:
+                place /= RECIPE_NAME
+            return learn(
+                Look(path=str(roots.inside(path)), roots=[*map(str, roots.folders), str(roots.output_dir)]),
+                look_apart,
+                said=said,
+                values=root_scan.reader_values(roots, values or {}),
+                save_as=place and output.inside(place_for(place)),
+                output_dir=roots.output_dir,
+                disclose=disclosures.append if self.use_model else None,
+                allows=roots.holds,
+            )
+
+        async with self._checks:
+            learned = await asyncio.to_thread(work)
+        learned.warnings[:0] = disclosures[:1]
+        return learned
 
     async def start(
         self,

@@ -22,7 +22,7 @@ from tests.running import convert_here, read_nwb
 
 READERS = "study_status scan get_status list_sessions validate verify search_library search_vocabulary"
 READERS += " task_list task_get"
-WRITERS = "convert answer cancel fix add pack restore send_message read_inbox task_create task_update"
+WRITERS = "convert answer cancel fix add recipe pack restore send_message read_inbox task_create task_update"
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from nwbtui.nwb.add.sorted_samples import Join, Stream, joins_of, possible_joins
 from nwbtui.nwb.edit.fields import ELECTRODES, texts_in
 from nwbtui.recordings.sources.kilosort import MISFIT, PROBE, SORTED_FROM, rate_question
 from nwbtui.recordings.sources.model import Options
-from nwbtui.recordings.sources.sorting import SortedFile, Sorting
+from nwbtui.recordings.sources.sorting import SortedFile, Sorting, probes_named
 from nwbtui.recordings.spikeglx.meta import parse_meta
 
 KEEP = "keep"
@@ -24,7 +24,6 @@ RATE_TOLERANCE = 0.01
 LEAST_SPIKE_RATE = 10_000
 # A file may have a sync channel, or auxiliary and analog inputs, after its electrodes.
 MOST_OTHER_CHANNELS = 16
-_PROBE_NAME = re.compile(r"(?<![a-zA-Z])(?:(?i:imec)[_ -]?\d+|(?i:probe)[_ -]?[A-Z](?![a-zA-Z]))")
 
 
 @dataclass
@@ -124,9 +123,12 @@ def _probe(
     if (answer := str(options.get(PROBE, ""))) in probes:
         return answer
     found = sorting.sorted_file
-    words = [_named(found.paths[0]) if found.paths else set(), _named("/".join(sorting.folder.parts[-4:]))]
+    words = [
+        probes_named(found.paths[0]) if found.paths else set(),
+        probes_named("/".join(sorting.folder.parts[-4:])),
+    ]
     said = words[0] | words[1]
-    known = {probe: _named(probe) for probe in probes}
+    known = {probe: probes_named(probe) for probe in probes}
     # A probe that SpikeGLX did not number is its first.
     named = [probe for probe in probes if (known[probe] or ({"imec0"} if probe == "imec" else set())) >= said]
     if not any(known.values()) and len(said) <= 1 and not named and "imec" not in probes:
@@ -153,12 +155,6 @@ def _probe(
         cause = f"Its path names {' and '.join(sorted(said))}, and the file has {', '.join(probes)}."
     prompt = f"Which probe is the sorting {name} of? {cause}"
     raise Unsettled(Question(field=PROBE, prompt=prompt, choices=[*probes, LEAVE_OUT]))
-
-
-def _named(path: str) -> set[str]:
-    """The probes in the last part of the path that names any."""
-    found = next(filter(None, map(_PROBE_NAME.findall, reversed(path.split("/")))), [])
-    return {re.sub("[_ -]", "", each).lower() for each in found}
 
 
 def _join(

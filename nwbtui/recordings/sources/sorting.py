@@ -1,5 +1,6 @@
 """Sorted units, whose spikes are sample numbers of the file that was sorted. They are read in blocks."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +14,13 @@ from nwbtui.recordings.sources.model import Column, ToMain
 BLOCK_SPIKES = 1_000_000
 MOST_PASSES = 20
 SAMPLES = "samples"
+_PROBE_NAME = re.compile(r"(?<![a-zA-Z])(?:(?i:imec)[_ -]?\d+|(?i:probe)[_ -]?[A-Z](?![a-zA-Z]))")
+
+
+def probes_named(path: str) -> set[str]:
+    """The probes in the last part of the path that names any."""
+    found = next(filter(None, map(_PROBE_NAME.findall, reversed(path.split("/")))), [])
+    return {re.sub("[_ -]", "", each).lower() for each in found}
 
 
 def mapped(path: Path) -> np.ndarray:

@@ -15,6 +15,7 @@ from nwbtui.recordings.header_text import read_header_text
 from nwbtui.recordings.listing import files_below
 from nwbtui.recordings.model import (
     AS_FIRST_RELEASE,
+    LINES_ONLY,
     Column,
     Electrode,
     Events,
@@ -64,7 +65,10 @@ def load(path: Path, options: Options, ledger: Ledger) -> list[Experiment]:
     channels = _channels_by_file(streams, ledger, first_release)
     sweeps = {each.pair.bin: Sweep(each, channels[each.pair.bin], first_release) for each in streams}
     samples = {file: _samples(sweep, ledger) for file, sweep in sweeps.items()}
-    sweep_all([sweeps[file] for file, rows in samples.items() if not isinstance(rows, ForecastRows)], ledger)
+    due = [sweeps[file] for file, rows in samples.items() if not isinstance(rows, ForecastRows)]
+    if LINES_ONLY in options:
+        due = [each for each in due if each.all_inputs or not each.stream.pair.band]
+    sweep_all(due, ledger)
     experiments = [_experiment(path, run, channels, sweeps, samples, ledger) for run in runs]
     for file in sorted(file for file in files_below(path) if _SIDE_FILE.fullmatch(file.name)):
         try:

@@ -76,7 +76,7 @@ def read_times(path: Path, table: Table, options: Options, in_seconds: bool = Fa
         head: values
         for head in others
         if head not in seconds and heads.is_time(head)
-        if (values := reader.seconds_if_all(head)) is not None and _follows(values, seconds[start])
+        if (values := reader.seconds_if_all(head)) is not None and follows(values, seconds[start])
     }
     if "times" not in options:
         seconds.update(alike)
@@ -143,7 +143,7 @@ def _prescribes_seconds(start: str, duration: str | None) -> bool:
     )
 
 
-def _follows(values: np.ndarray, starts: np.ndarray) -> bool:
+def follows(values: np.ndarray, starts: np.ndarray) -> bool:
     """Each lies between the starts of the rows around its own, as a latency or a duration would not."""
     order = np.argsort(starts)[: np.isfinite(starts).sum()]
     values, starts = values[order], starts[order]
