@@ -29,18 +29,18 @@ CURSOR_ON = r"▌(?:(?!\x1b\[\d+;\d+H).)*"
 def first_paint(folder: Path, output: Path) -> float:
     began = time.perf_counter()
     with app_on(folder, output) as (terminal, _):
-        press_until(terminal, "", "Recordings")
+        press_until(terminal, "", "Study")
         return time.perf_counter() - began
 
 
 def answers(folder: Path, output: Path) -> list[float]:
     store, times, pauses = Store(), [], random.Random(0)
     with app_on(folder, output) as (terminal, _):
-        press_until(terminal, "", "2 recordings")
+        press_until(terminal, "", "2 sessions")
         press_until(terminal, " ", "1 marked")
-        press_until(terminal, "\r", "dry run")
+        press_until(terminal, "c", "dry run")
         press_until(terminal, "\r", "1 converting")
-        press_until(terminal, "q", "Recordings")
+        press_until(terminal, "q", "Study")
         while (session := next(iter(store.sessions()))).running:
             for key, name in ((DOWN, "small"), (UP, "bulk")):
                 times.append(press_until(terminal, key, CURSOR_ON + name))

@@ -44,14 +44,14 @@ def press(terminal: int, key: str, quiet: float = QUIET_SECONDS) -> tuple[float,
     return (last - began) * 1000, drawn
 
 
-def press_until(terminal: int, key: str, sign: str) -> float:
+def press_until(terminal: int, key: str, sign: str, patience: float = 30) -> float:
     """Milliseconds until the pattern `sign` is drawn, for a screen that is never quiet."""
     while key and select.select([terminal], [], [], 0)[0]:
         os.read(terminal, 1 << 16)
     began, drawn = time.perf_counter(), b""
     os.write(terminal, key.encode())
     while not re.search(sign.encode(), drawn):
-        if time.perf_counter() - began > 30:
+        if time.perf_counter() - began > patience:
             sys.exit(f"{sign!r} did not appear.")
         if select.select([terminal], [], [], 1)[0]:
             drawn += os.read(terminal, 1 << 16)

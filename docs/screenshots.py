@@ -1,4 +1,4 @@
-"""Make docs/images/app.svg by converting a demo session in the real app: `python docs/screenshots.py`."""
+"""Make docs/images/app.svg by converting a session of the demo study in the real app: `python docs/screenshots.py`."""
 
 import asyncio
 import os
@@ -6,9 +6,8 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from nwbtui.recordings.demo import write_demo
+from nwbtui.recordings.demo_study import RECIPE, write_study
 from nwbtui.tui.app import NwbtuiApp
-from nwbtui.tui.state.row import State
 
 IMAGE = Path(__file__).parent / "images" / "app.svg"
 
@@ -20,16 +19,12 @@ async def until(condition: Callable[[], object]) -> None:
 
 
 async def screenshot(home: Path) -> str:
-    for name, channels, seconds in (("demo_1", 16, 10), ("demo_2", 32, 4), ("demo_3", 64, 2)):
-        write_demo(home / "recordings" / name, channels=channels, seconds=seconds)
+    write_study(home / "recordings", 9, recipe=RECIPE)
     app = NwbtuiApp(home / "recordings", home / "NWB", use_model=False)
-    async with app.run_test(size=(120, 36)) as pilot:
+    async with app.run_test(size=(100, 28)) as pilot:
         await until(lambda: not app.backend.scanning)
-        recording = next(iter(app.backend.recordings.values()))
-        await pilot.press("enter")
-        await until(lambda: recording.state is State.NEEDS_YOU)
-        await pilot.press(*"8 weeks", "enter")
-        await until(lambda: recording.state is State.DONE and recording.details.reports)
+        await pilot.press("c")
+        await until(lambda: any(row.ready for row in app.backend.listed.study_rows()))
         await pilot.pause(0.5)
         # Without this, some viewers drop the spaces that line the columns up.
         return app.export_screenshot(simplify=True).replace("<text ", '<text xml:space="preserve" ')

@@ -17,7 +17,7 @@ from nwbtui.store.store import Store
 
 def reconcile(store: Store, conversion: ConversionAgent) -> None:
     listings: dict[str, set[str] | None] = {}
-    for session in map(conversion.current, store.sessions()):
+    for session in map(conversion.current, store.each_session()):
         if session.output_dir not in listings:
             listings[session.output_dir] = _names_in(session.output_dir)
         names = listings[session.output_dir]

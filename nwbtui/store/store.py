@@ -82,6 +82,11 @@ class Store:
         """Newest first."""
         return self._select("ORDER BY rowid DESC")
 
+    def each_session(self) -> Iterator[Session]:
+        """Newest first, and read one at a time, so that thousands neither fill the memory nor hold the store."""
+        for (session_id,) in self.database.query("SELECT id FROM sessions ORDER BY rowid DESC"):
+            yield from self._select("WHERE id = ?", session_id)
+
     def due(self, now: float) -> list[Session]:
         """Those that are running, or that should be by `now`."""
         return self._select("WHERE due <= ? ORDER BY due", now)
@@ -118,12 +123,13 @@ class Store:
             self.database.query("DELETE FROM incidents WHERE id = ?", incident.id)
             self.queue.dismiss(incident.id)
 
-    def changed_since(self, mark: int) -> tuple[list[Session], int]:
-        """The sessions saved after `mark`, and the mark to give next time."""
+    def changed_since(self, mark: int, most: int = -1) -> tuple[list[Session], int]:
+        """The sessions saved after `mark`, or the first `most` of them, and the mark to give next time."""
         rows = self.database.read(
             lambda body, changes: (Session.from_json(body), changes),
-            "SELECT body, changes FROM sessions WHERE changes > ? ORDER BY changes",
+            "SELECT body, changes FROM sessions WHERE changes > ? ORDER BY changes LIMIT ?",
             mark,
+            most,
         )
         return [session for session, _ in rows if self._is_shown(session)], rows[-1][1] if rows else mark
 

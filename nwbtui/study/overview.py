@@ -42,7 +42,7 @@ def overview(
     found = {files.dataset.dataset_path: files for files in scan.sessions()}
     for path, session in known.items():
         if path not in found and Path(path).is_relative_to(folder) and (session.outputs or session.running):
-            found[path] = SessionFiles(session.dataset, gone=not os.path.lexists(path))
+            found[path] = SessionFiles(dataset=session.dataset, gone=not os.path.lexists(path))
     rows = []
     for path, files in found.items():
         stored, progress = known.get(path), None

@@ -86,10 +86,9 @@ def _below(folder: str, path: str) -> str | None:
 
 def _sources(files: SessionFiles, session: Session | None, folder: str) -> list[_Source]:
     sources: dict[str, _Source] = {}
-    in_recipe = {each.path for each in files.plan.sources} if files.plan else set()
     for path, part in files.sources.items():
         name = _below(folder, path) or path.rpartition(os.sep)[2]
-        sources[path] = _Source(name, part, "found", planned=path in in_recipe)
+        sources[path] = _Source(name, part, "found", planned=path in files.planned)
     if session:
         sources |= _known_sources(files, session, sources)
     # A source that the file holds need not be on the disk any more.
@@ -111,6 +110,9 @@ def _known_sources(files: SessionFiles, session: Session, found: dict[str, _Sour
     waiting: PartState = "left out" if tried else "working" if session.activity() else "found"
     for each in session.plan.sources:
         sources[each.path] = _Source(each.name, part_of(each.format) or files.sources.get(each.path), waiting)
+    for path in session.plan.unfinished:
+        name = found[path].name if path in found else path
+        sources[path] = _Source(name, files.sources.get(path), "awaited")
     unaligned = {each.source for output in outputs for each in output.sources.alignments if not each.aligned}
     for held in (each for output in outputs for each in output.sources.held):
         state: PartState = "unaligned" if held.name in unaligned and kept == "done" else kept
@@ -141,7 +143,7 @@ def _part(of_part: Iterable[_Source]) -> Part:
 def _raw(files: SessionFiles, session: Session | None, status: Status, progress: Progress | None) -> Part:
     size = size_text(files.dataset.total_size_bytes)
     if not session:
-        return Part(state="found", detail=size)
+        return Part(state="failed", detail="fault") if files.unreadable else Part(state="found", detail=size)
     if status == "changed" or _is_lapsed(session):
         return Part(state="changed", detail="changed")
     if session.written and all(output.verified or output.lapsed for output in session.outputs):
@@ -186,9 +188,11 @@ def _next(
 ) -> Step:
     if session and (step := _unfinished(session, status, progress)):
         return step
+    if files.unreadable and not session:
+        return "retry", "see its problem"
     unplanned = [each for each in sources if not each.planned]
     if status == "new" or not session:
-        has_recipe = files.plan or (session and session.plan.recipe_path)
+        has_recipe = files.recipe_path or (session and session.plan.recipe_path)
         return ("recipe", "make a recipe") if unplanned and not has_recipe else ("convert", "convert")
     if any(each.state == "found" and each.planned for each in sources):
         return "convert", f"add {_names(each for each in sources if each.state == 'found' and each.planned)}"

@@ -57,7 +57,7 @@ class StudyScan:
                 yield files
         for found in loose:
             if taken.isdisjoint((found.path, *found.path.parents)) and not stop():
-                yield SessionFiles(_described(found)[0])
+                yield SessionFiles(dataset=_described(found)[0])
 
     def _study(self, path: Path) -> Study | None:
         try:
@@ -84,10 +84,19 @@ class StudyScan:
                 sources[Path(each.path)] = part_of(each.format) or sources.get(Path(each.path))
             entries = (entry for entry in study.recipe.sources if entry.files in plan.awaited)
             awaited = {entry.files: _expected_part(entry) for entry in entries}
+        dataset.metadata_files = [each for each in dataset.metadata_files if Path(each) not in sources]
         said = study.evidence(named) if study else Evidence()
         subject_id = None if dataset.dataset_path in self._opened else self._subject(dataset, said)
-        allowed = {str(path): part for path, part in sources.items() if self._policy.allows(path)}
-        return SessionFiles(dataset, folder and str(folder), subject_id, allowed, awaited, plan)
+        return SessionFiles(
+            dataset=dataset,
+            folder=str(folder) if folder else None,
+            subject_id=subject_id,
+            sources={str(path): part for path, part in sources.items() if self._policy.allows(path)},
+            recipe_path=plan.recipe_path if plan else None,
+            planned=[each.path for each in plan.sources] if plan else [],
+            awaited=awaited,
+            plan=plan,
+        )
 
     def _sources(self, found: Found, survey: Survey | None, folder: Path | None) -> Sources:
         """All in the session's folder. With no folder round the recording, those that are offered for it."""

@@ -1,8 +1,8 @@
 """What lies on the disk for one session, whether or not it has been converted."""
 
-from dataclasses import dataclass, field
+from pydantic import Field
 
-from nwbtui.core.public_json import Dataset
+from nwbtui.core.public_json import Dataset, Shape
 from nwbtui.core.source_plan import SourcePlan
 from nwbtui.core.study import PartName
 
@@ -19,18 +19,26 @@ def part_of(format_or_kind: str | None) -> PartName | None:
     return next((part for part, names in _PARTS.items() if format_or_kind in names), None)
 
 
-@dataclass(frozen=True)
-class SessionFiles:
-    """`sources` gives the part of each path. `plan` is what the recipe makes of the folder as it is now.
+class SessionFiles(Shape):
+    """`sources` gives the part of each path, and `planned` are those that the recipe takes.
 
     `subject_id` is from the notes or the recipe. `awaited` gives the part, if known, of each pattern that
-    matches nothing. A recording that is `gone` is known only from its conversion.
+    matches nothing. `plan` is what the recipe makes of the folder as it is now. A recording that is `gone`
+    is known only from its conversion.
     """
 
     dataset: Dataset
     folder: str | None = None
     subject_id: str | None = None
-    sources: dict[str, PartName | None] = field(default_factory=dict)
-    awaited: dict[str, PartName | None] = field(default_factory=dict)
-    plan: SourcePlan | None = None
+    sources: dict[str, PartName | None] = {}
+    recipe_path: str | None = None
+    planned: list[str] = []
+    awaited: dict[str, PartName | None] = {}
+    plan: SourcePlan | None = Field(default=None, exclude=True)
     gone: bool = False
+
+    @property
+    def unreadable(self) -> bool:
+        """Its headers gave nothing but a problem, and converting would stop at the same place."""
+        facts = (self.dataset.channel_count, self.dataset.sampling_rate_hz, self.dataset.duration_seconds)
+        return bool(self.dataset.problems) and all(fact is None for fact in facts)

@@ -50,11 +50,16 @@ class NwbtuiApp(App[None]):
         recipe: str | None = None,
         use_model: bool = True,
         theme: str = "dark",
+        study: bool = True,
     ) -> None:
-        """With `output_given`, `output_dir` holds for this run, whatever the settings say or come to say."""
+        """With `output_given`, `output_dir` holds for this run, whatever the settings say or come to say.
+
+        It opens on the `study`, or else on the panes with their list of recordings, as it does for one file.
+        """
         super().__init__()
         self.backend = Backend(folder, output_dir, timezone, use_model, recipe)
         self.queue = Queue(self.backend)
+        self._first = "study" if study and not os.path.isfile(folder) else "recordings"  # noqa: PTH113
         # Every frame of an animation has to cross the SSH line.
         self.animation_level = "none"
         try:
@@ -128,12 +133,12 @@ class NwbtuiApp(App[None]):
         # Here, before it is passed on: a widget would get it too late for the keys that arrived with it.
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded and self.screen_stack:
             screen = self.screen
-            if isinstance(screen, MainScreen):
-                screen.steer(event)
+            if isinstance(screen, MainScreen) and await screen.steer(event):
+                return
         await super().on_event(event)
 
     def get_default_screen(self) -> MainScreen:
-        return MainScreen(self.backend, self.queue, self._output_given)
+        return MainScreen(self.backend, self.queue, self._output_given, self._first)
 
     def get_system_commands(self, screen: Screen[object]) -> Iterator[SystemCommand]:
         if isinstance(screen, MainScreen):
@@ -183,6 +188,8 @@ class NwbtuiApp(App[None]):
                 f"{count(len(waiting), 'queued recording')} will follow in turn: {printable(names)}. "
                 "To stop that, open the queue here again and take them off."
             )
+        if packing := sum(recording.packing for recording in self.backend.recordings.values()):
+            farewell.append(f"Packing stops with the app, so {count(packing, 'session')} will not be packed.")
         if self.backend.watching:
             farewell.append(
                 "Watching stops with the app. To watch with no screen, run `nwbtui watch FOLDER -o DIR`."

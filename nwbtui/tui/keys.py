@@ -64,6 +64,28 @@ MARKS = [
     ),
     _key("recordings.all", "a", "screen.converting('mark_all')", "Mark all", "Mark all recordings, or none"),
 ]
+BACK = _key("study", "escape", "open('study')", "Study", "Go back to the study's list of sessions", show=True)
+STUDY_ACTIONS = [
+    _key("study.filter", "slash", "screen.study('filter')", "Filter", "Show only the sessions that fit"),
+    _key(
+        "study.convert_all",
+        "C",
+        "screen.study('convert_all')",
+        "Convert all",
+        "Convert every session that needs it, after a dry run",
+    ),
+    _key("recipe", "e", "screen.study('recipe')", "Recipe", "Learn the study's recipe, or change it"),
+    _key("pack", "P", "screen.study('pack')", "Pack", "Prove that the original can be given back"),
+    _key("upload", "U", "screen.study('upload')", "Upload", "Send NWB files to DANDI"),
+]
+STUDY_MOVES = [
+    _key("study.open", "enter", "screen.study('open')", "Open", "Open this session, or fold this subject"),
+    _key("study.fold", "left", "screen.study('fold')", "Fold", "Hide this subject's sessions"),
+    _key("study.unfold", "right", "screen.study('unfold')", "Unfold", "Show this subject's sessions"),
+    _key("study.clear", "escape", "screen.study('clear')", "Clear", "Clear the filter"),
+]
+# The study's footer, by id.
+STUDY_FOOTER = ("convert", "study.convert_all", "recipe", "pack", "upload", "help", "quit", "watch", "inbox")
 QUEUE_ACTIONS = [
     _key("queue.start", "enter", "start", "Start", "Start what the dry run lists"),
     _key("queue.remove", "x,delete", "take_off", "Take off", "Take this recording off the queue"),
@@ -98,9 +120,9 @@ PALETTE = Binding(
 )
 # Textual's own is hidden, which would leave the chat's footer with no way out.
 QUIT = Binding("ctrl+q", "app.quit", "Quit", priority=True)
-COMMANDS = [*ACTIONS, *MARKS, *PANES.values(), *MOVES, *REVIEW]
+COMMANDS = [*ACTIONS, *MARKS, BACK, *STUDY_ACTIONS, *PANES.values(), *MOVES, *REVIEW]
 
-MAIN: list[BindingType] = [*MOVES, *PANES.values(), *ACTIONS]
+MAIN: list[BindingType] = [BACK, *MOVES, *PANES.values(), *ACTIONS]
 STEPS = [_key("table.up", "up,k", "move(-1)", "Up"), _key("table.down", "down,j", "move(1)", "Down")]
 TABLE: list[BindingType] = [
     *STEPS,
@@ -113,6 +135,7 @@ BROWSER: list[BindingType] = [
     _key("recordings.convert", "enter", "screen.converting('convert')", "Convert"),
     *MARKS,
 ]
+STUDY: list[BindingType] = [*STUDY_MOVES, *STUDY_ACTIONS, *MARKS]
 QUEUE: list[BindingType] = [*QUEUE_ACTIONS]
 CHAT: list[BindingType] = [
     _key("chat.earlier", "pageup", "turn(-1)", "Earlier"),
@@ -189,4 +212,5 @@ def hints(*pairs: tuple[str, str]) -> str:
 
 def _names_of(name: str) -> list[str]:
     known = [*COMMANDS, *TREE, *FORM, *FILES, *READER, *EDITOR, *CONFIRM, *SEARCH, *INBOX, *QUEUE, *SETTINGS]
+    known += STUDY
     return key_names(next(each for each in known if isinstance(each, Binding) and each.id == name))

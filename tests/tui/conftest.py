@@ -26,8 +26,9 @@ class Rig:
     def record(self, name, **shape):
         return write_demo(self.folder / name, **{"channels": 4, "seconds": 0.2, **shape})
 
-    def app(self, **options):
-        return NwbtuiApp(self.folder, self.output, **options)
+    def app(self, study=False, **options):
+        """On the panes, unless a test is about the study."""
+        return NwbtuiApp(self.folder, self.output, study=study, **options)
 
     @staticmethod
     def text(app):

@@ -72,11 +72,17 @@ class ConvertActions:
             )
 
     def convert(self) -> None:
+        if marked := self._queue.marked:
+            self.size_up(marked)
+        else:
+            self.convert_shown()
+
+    def size_up(self, recordings: list[Recording]) -> None:
+        """Open the queue on their dry run."""
+
         async def size_up() -> None:
-            slow = self._screen.set_timer(
-                0.5, lambda: self._screen.notify("Sizing up the marked recordings…")
-            )
-            failure = await self._queue.rehearse()
+            slow = self._screen.set_timer(0.5, lambda: self._screen.notify("Sizing up the recordings…"))
+            failure = await self._queue.rehearse(recordings)
             slow.stop()
             self._sizing_up = False
             if failure:
@@ -84,9 +90,7 @@ class ConvertActions:
             else:
                 self.show_queue()
 
-        if not self._queue.marked:
-            self.convert_shown()
-        elif not self._sizing_up:
+        if not self._sizing_up:
             self._sizing_up = True
             self._screen.run_worker(size_up(), group="queue")
 
@@ -122,6 +126,8 @@ class ConvertActions:
                 return
             if recording.state is State.NEEDS_YOU:
                 self._panes.open("chat")
+            elif began_in == "study":
+                return
             elif recording.state in (State.DONE, State.CRITICAL, State.PARTIAL):
                 self._panes.open("receipt" if recording.state is State.PARTIAL else "validation")
             else:

@@ -5,13 +5,15 @@ from collections.abc import Iterable
 from textual.binding import Binding
 from textual.content import Content
 
+from nwbtui.core.study import SIGNS
 from nwbtui.sessions.chat import COMMANDS
 from nwbtui.tui import keys
 from nwbtui.tui.safe_text import BUSY, lines, plain
 from nwbtui.tui.state.row import State
+from nwbtui.tui.study.lines import TONES
 
 STEPS = (
-    "1. Choose a recording with ↑ and ↓, and press Enter to convert it.",
+    "1. Choose a session with ↑ and ↓. Enter opens it, and Enter again converts it.",
     "2. Answer the questions in the chat while it is being written.",
     "3. Fix what Validation lists, and read the Receipt.",
 )
@@ -31,8 +33,10 @@ def help_text() -> Content:
             *map(plain, STEPS),
             _heading("Actions (in the chat, or with a question open, use the second key)"),
             *_keys([*keys.ACTIONS, keys.PALETTE]),
+            _heading("In the study"),
+            *_keys([*keys.STUDY_MOVES, *keys.STUDY_ACTIONS, *keys.MARKS]),
             _heading("Panes"),
-            *_keys([*keys.MOVES, *keys.PANES.values()]),
+            *_keys([keys.BACK, *keys.MOVES, *keys.PANES.values()]),
             _heading("In Recordings"),
             *_keys(keys.MARKS),
             _heading("In the queue"),
@@ -43,6 +47,8 @@ def help_text() -> Content:
             *_keys(keys.REVIEW),
             _heading("In the chat"),
             *(_entry(words, meaning) for words, meaning in IN_CHAT.items()),
+            _heading("Signs in the study"),
+            *(_entry(sign, meaning, TONES[state], 3) for state, (sign, meaning) in SIGNS.items()),
             _heading("States"),
             *(_entry(state.label, state.meaning, state.tone, 14) for state in State),
         ]

@@ -25,6 +25,7 @@ from nwbtui.tui.state.backend import REQUESTS, Backend
 from nwbtui.tui.state.inbox import InboxItem
 from nwbtui.tui.state.queue import Queue
 from nwbtui.tui.state.row import Recording
+from nwbtui.tui.study.actions import StudyActions
 from nwbtui.tui.widgets.browser import problems_text
 from nwbtui.tui.widgets.chat import Chat
 from nwbtui.tui.widgets.keyline import KeyLine
@@ -44,12 +45,13 @@ TEND_SECONDS = 3
 
 class MainScreen(Screen[None]):
     BINDINGS = keys.MAIN
-    AUTO_FOCUS = "Browser Table"
+    AUTO_FOCUS = ""
 
-    def __init__(self, backend: Backend, queue: Queue, output_given: bool) -> None:
+    def __init__(self, backend: Backend, queue: Queue, output_given: bool, first: str) -> None:
         super().__init__()
         self.backend, self.queue = backend, queue
-        self.panes = Panes()
+        self.panes = Panes(first, self.draw)
+        backend.listed.with_stored = first == "study"
         self._output_given = output_given
         self._wake = asyncio.Event()
         self._parts: list[Widget] = []
@@ -57,23 +59,27 @@ class MainScreen(Screen[None]):
         self._inbox: InboxScreen | None = None
         self._untouched = True
         self._conversions = ConvertActions(self, self)
+        self._study = StudyActions(self, self, self._conversions)
+        self._for_browser: set[Recording] = set()
+        self._footer = KeyLine()
 
     @property
     def shown(self) -> Recording | None:
         """Read from the cursor each time, as keys may come faster than the panes are drawn."""
-        return self.panes.browser.highlighted
+        return self.panes.shown
 
     def compose(self) -> ComposeResult:
         yield TitleBar()
         yield PaneTabs()
         yield self.panes
         yield StatusLine()
-        yield KeyLine()
+        yield self._footer
 
     def on_mount(self) -> None:
         # Found once, as a query takes milliseconds and `draw` runs several times a second.
         if all(self.query(kind) for kind in (Chat, StatusLine, PaneTabs, TitleBar)):
             self._parts = list(self.query("Pane, StatusLine, PaneTabs, TitleBar"))
+            self.panes.open(self.panes.active)
         self.draw()
         self.call_after_refresh(self._begin)
 
@@ -83,7 +89,6 @@ class MainScreen(Screen[None]):
         self.backend.reviewer.close()
 
     def _begin(self) -> None:
-        self.action_rescan()
         self.run_worker(self._follow(), group="follow")
 
     async def _tend(self) -> None:
@@ -98,25 +103,38 @@ class MainScreen(Screen[None]):
             await asyncio.sleep(TEND_SECONDS)
 
     def _greet(self) -> None:
-        if self.backend.inbox and self.is_active and self.app.is_running:
+        # The study's rows show their own questions.
+        news = any(entry.kind != "question" or self.panes.active != "study" for entry in self.backend.inbox)
+        if news and self.is_active and self.app.is_running:
             self.action_inbox()
 
     async def _follow(self) -> None:
+        await self._study.recall()
+        self.action_rescan()
         await self.catch_up()
-        self._greet()
+        while not (self.backend.listed.loaded or self.backend.failures):
+            await self.catch_up()
+            self._freeze()
+        if self._untouched or self.panes.active != "study":
+            self._greet()
         self.run_worker(self._tend(), group="tend")
-        settled = self.app.is_headless
+        scanned = None
         while True:
             self._wake.clear()
             await self.catch_up()
-            if not settled and not self.backend.scanning:
-                # The late imports are in. A full garbage collection would visit them all, in mid-key.
-                settled = True
-                gc.freeze()
+            if not self.backend.scanning and scanned is not self.backend.listed.scan:
+                scanned = self.backend.listed.scan
+                self._freeze()
+                self._study.remember()
             eager = self.backend.scanning or self.backend.is_thinking(self.shown)
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(POLL_SECONDS / 3 if eager else POLL_SECONDS):
                     await self._wake.wait()
+
+    def _freeze(self) -> None:
+        """A full garbage collection would visit every session and late import, in mid-key."""
+        if not self.app.is_headless:
+            gc.freeze()
 
     async def catch_up(self, *also: Recording) -> None:
         self.draw({*await self.backend.refresh(self.shown), *also})
@@ -125,18 +143,18 @@ class MainScreen(Screen[None]):
         # The store may answer while the screen is being taken down, and a quick quit leaves it half built.
         if not self.app.is_running or not self._parts or not all(part.is_attached for part in self._parts):
             return
-        active = self.panes.active
-        self.panes.browser.show(self.backend, [*changed, *self.queue.flag()], active == "recordings")
-        self.query_one(Chat).output_dir = self.backend.output_dir
-        for pane in self._parts:
-            if isinstance(pane, SessionPane):
-                pane.show(self.shown)
-        self.query_one(Chat).show_folder(self.backend)
-        self.query_one(Chat).show_thinking(self.backend.is_thinking(self.shown))
-        self.query_one(StatusLine).show(self.shown, self.backend)
+        active, changed = self.panes.active, [*changed, *self.queue.flag()]
+        self.panes.study.show(self.backend, changed)
+        self._for_browser.update(changed)
+        if self.panes.listing == "recordings":
+            self.panes.browser.show(self.backend, self._for_browser, active == "recordings")
+            self._for_browser.clear()
+        self._footer.only = keys.STUDY_FOOTER if active == "study" else ()
+        self.query_one(PaneTabs).display = self.query_one(StatusLine).display = active != "study"
+        if active != "study":
+            self._draw_session()
         typing = active == "chat" or (active == "recordings" and self.panes.browser.table.asking)
         self.query_one(TitleBar).show(self.backend, self.shown, typing)
-        self.query_one(PaneTabs).show(self.panes.active, self.shown)
         if self._inbox:
             self._inbox.show(self.backend.inbox)
         if self._conversions.queue_view:
@@ -145,6 +163,16 @@ class MainScreen(Screen[None]):
             self._greeted = True
             if self.shown.is_nwb and self.shown.path == str(self.backend.folder):
                 self.panes.open("validation")
+
+    def _draw_session(self) -> None:
+        self.query_one(Chat).output_dir = self.backend.output_dir
+        for pane in self._parts:
+            if isinstance(pane, SessionPane):
+                pane.show(self.shown)
+        self.query_one(Chat).show_folder(self.backend)
+        self.query_one(Chat).show_thinking(self.backend.is_thinking(self.shown))
+        self.query_one(StatusLine).show(self.shown, self.backend)
+        self.query_one(PaneTabs).show(self.panes.active, self.shown)
         self._read_files()
 
     def _read_files(self) -> None:
@@ -199,15 +227,27 @@ class MainScreen(Screen[None]):
 
         self.run_worker(send(), group=REQUESTS)
 
-    def steer(self, event: Key | Paste) -> None:
-        """An answer that is begun in the list goes to the chat, from its first letter."""
+    async def steer(self, event: Key | Paste) -> bool:
+        """An answer that is begun in the list goes to the chat, from its first letter. True if the key is used up."""
+        if self.panes.active == "study":
+            self._untouched = False
+            return await self._study.take(event)
         table = self.panes.browser.table
         if self.focused is table and table.begins_answer(event):
             self._untouched = False
             self.panes.open("chat")
+        return False
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """Esc goes back to the list that the session was chosen in, and from the recordings to the study."""
+        back = (action, parameters) == ("open", ("study",))
+        return not back or self.panes.listing == "study" or self.panes.active == "recordings"
 
     def on_key(self) -> None:
         self._untouched = False
+
+    def on_study_moved(self) -> None:
+        self.on_browser_moved()
 
     def on_browser_moved(self) -> None:
         self.draw()
@@ -285,10 +325,14 @@ class MainScreen(Screen[None]):
         self.panes.step(step)
 
     def action_converting(self, name: str) -> None:
-        getattr(self._conversions, name)()
+        own = self.panes.active == "study" and name in ("convert", "mark", "mark_all")
+        getattr(self._study if own else self._conversions, name)()
+
+    def action_study(self, name: str) -> None:
+        getattr(self._study, name)()
 
     def action_rescan(self) -> None:
-        scan = self.backend.listed.new_scan()
+        scan = self.backend.listed.new_scan(self.backend.recipe)
 
         def run() -> None:
             worker = get_current_worker()
@@ -313,7 +357,7 @@ class MainScreen(Screen[None]):
                 return
             self._greeted = True
             self.draw([recording])
-            self.panes.browser.go_to(recording)
+            self.panes.go_to(recording)
             self.panes.open("chat")
 
         def start(entry: InboxItem, action: str) -> None:

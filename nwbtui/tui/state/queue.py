@@ -61,8 +61,8 @@ class Queue:
             each.queued = each.path in waiting
         return changed
 
-    async def rehearse(self) -> Failure | None:
-        datasets = [each.dataset for each in self.marked]
+    async def rehearse(self, recordings: list[Recording]) -> Failure | None:
+        datasets = [each.dataset for each in recordings]
 
         def size_up(sessions: "Sessions") -> "tuple[Batch, Plan]":
             from nwbtui.batch import Batch

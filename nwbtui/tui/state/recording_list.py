@@ -1,6 +1,7 @@
 """Which recordings are listed, and how each stands: the scan, the sessions and any watcher, brought together."""
 
 import asyncio
+import os
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,8 +9,10 @@ from typing import TYPE_CHECKING
 
 from nwbtui.core.progress import Progress
 from nwbtui.core.session import Session
+from nwbtui.core.study import StudyRow
+from nwbtui.study.session_files import SessionFiles
 from nwbtui.tui.state.row import Details, Recording
-from nwbtui.tui.state.scan import Scan, row_of, survey
+from nwbtui.tui.state.scan import Scan, format_titles, row_of, survey
 
 if TYPE_CHECKING:
     from nwbtui.core.sighting import Sighting
@@ -17,31 +20,45 @@ if TYPE_CHECKING:
 
 CHECK_SECONDS = 2
 CHECKS_AT_ONCE = 20
+# More would hold up a key while their rows are made.
+SESSIONS_AT_ONCE = 40
 
 
 class RecordingList:
     """The recordings below one folder, and those elsewhere that are at work or were asked for.
 
-    `watched` is whether any watcher covers the folder. One call at a time may be under way.
+    `watched` is whether any watcher covers the folder, and `loaded` whether the whole store has been read.
+    With `with_stored`, a converted recording is listed before the scan finds it, and after it has gone.
+    One call at a time may be under way.
     """
 
     def __init__(self, folder: Path, output_dir: Path) -> None:
         self.folder, self.output_dir = folder, output_dir
         self.recordings: dict[str, Recording] = {}
-        self.scan = Scan(folder)
+        self.scan = Scan(folder, output_dir)
         self.scanning = True
-        self.watched = False
+        self.watched = self.loaded = self.with_stored = False
         self._known: dict[str, Session] = {}
         self._sightings: dict[str, Sighting] = {}
         self._mark = self._sightings_mark = 0
         self._to_survey: set[str] = set()
         self._to_list: set[str] = set()
+        self._unseen: list[Recording] = []
         self._to_check: list[str] = []
         self._check_at = 0.0
 
-    def new_scan(self) -> Scan:
-        self.scan, self.scanning = Scan(self.folder), True
+    def new_scan(self, recipe: str | None = None) -> Scan:
+        self.scan, self.scanning = Scan(self.folder, self.output_dir, recipe, self._known), True
         return self.scan
+
+    def study_rows(self) -> list[StudyRow]:
+        """As the study screen shows them. It does not look at the disk."""
+        return [each.study_row(self.folder) for each in list(self.recordings.values()) if not each.is_nwb]
+
+    def check_soon(self, recordings: Iterable[Recording]) -> None:
+        """For those whose files something other than a session has changed."""
+        self._to_check[:0] = [each.path for each in recordings]
+        self._check_at = 0
 
     def survey_unfinished(self) -> None:
         self._to_survey |= {path for path, each in self.recordings.items() if each.unfinished}
@@ -49,6 +66,7 @@ class RecordingList:
     def move_output(self, output_dir: Path) -> None:
         """Forget each recording's session, so that the next look at the store chooses them as at start."""
         self.output_dir, self._mark = output_dir, 0
+        self.loaded = False
         self._known.clear()
         for each in self.recordings.values():
             if each.session:
@@ -64,9 +82,15 @@ class RecordingList:
         saved, news = await asyncio.to_thread(self._read_sessions, sessions, shown)
         for session, progress in news:
             changed.update(self._take_session(session, progress))
+        was_loaded, self.loaded = self.loaded, self.loaded or saved < SESSIONS_AT_ONCE
+        if self.loaded and not was_loaded:
+            for recording in self.recordings.values():
+                if recording.last_row and recording.last_row.session_id and not recording.session:
+                    changed.add(recording)
+                recording.last_row = None
         if not self.scanning:
-            changed |= await self._take_arrivals()
-        return saved
+            changed |= await self._take_arrivals() | await self._take_unseen()
+        return self.loaded and (bool(saved) or not was_loaded)
 
     async def visit(self, sessions: "Sessions", session_id: str) -> Recording:
         """The row of any session, which is made if the recording is outside the folder."""
@@ -79,12 +103,13 @@ class RecordingList:
 
     def _read_sessions(
         self, sessions: "Sessions", shown: Recording | None
-    ) -> tuple[bool, list[tuple[Session, Progress | None]]]:
-        """Whether any was saved since last time; and those that were, with those whose worker may have died.
+    ) -> tuple[int, list[tuple[Session, Progress | None]]]:
+        """How many were saved since last time; and those that were, with those whose worker may have died.
 
         Each is checked against the disk. So, now and then, are the one on show and a few others in turn.
         """
-        saved, mark = sessions.store.changed_since(self._mark)
+        format_titles()  # Imported here, off the event loop.
+        saved, mark = sessions.store.changed_since(self._mark, SESSIONS_AT_ONCE)
         wanted = {path: session for path, session in self._known.items() if session.running}
         for session in self._due_for_check(shown):
             wanted.setdefault(session.dataset.dataset_path, sessions.store.get(session.id))
@@ -102,7 +127,7 @@ class RecordingList:
                 (snapshot.session.checked(), snapshot.progress) if snapshot else (session.checked(), None)
             )
         self._mark = mark
-        return bool(saved), news
+        return len(saved), news
 
     def _due_for_check(self, shown: Recording | None) -> list[Session]:
         if time.monotonic() < self._check_at:
@@ -175,10 +200,29 @@ class RecordingList:
             changed.add(self._list(await asyncio.to_thread(row_of, dataset, self.folder)))
         return changed
 
+    async def _take_unseen(self) -> set[Recording]:
+        """Of the converted recordings that the scan did not find, those that are no longer there."""
+        unseen, self._unseen = self._unseen, []
+        if unseen:
+            gone = await asyncio.to_thread(lambda: [not os.path.lexists(each.path) for each in unseen])
+            for recording, is_gone in zip(unseen, gone, strict=True):
+                recording.on_disk = SessionFiles(dataset=recording.dataset, gone=is_gone)
+        return set(unseen)
+
+    def _is_kept(self, session: Session | None) -> bool:
+        inside = os.path.join(self.folder, "")  # noqa: PTH118 - for the separator at its end
+        return bool(
+            self.with_stored
+            and session
+            and session.outputs
+            and session.dataset.dataset_path.startswith(inside)
+        )
+
     def _list(self, found: Recording) -> Recording:
         recording = self.recordings.setdefault(found.path, found)
         recording.dataset, recording.session = found.dataset, self._known.get(found.path)
         recording.sighting = self._sightings.get(found.path)
+        recording.on_disk = found.on_disk or recording.on_disk
         return recording
 
     def _take_session(self, session: Session, progress: Progress | None) -> list[Recording]:
@@ -188,6 +232,8 @@ class RecordingList:
             return []
         self._known[session.dataset.dataset_path] = session
         recording = self.recordings.get(session.dataset.dataset_path)
+        if recording is None and self.scanning and self._is_kept(session):
+            recording = self.recordings[session.dataset.dataset_path] = row_of(session.dataset, self.folder)
         if recording is None and session.running:
             self._to_list.add(session.dataset.dataset_path)
         if recording is None or (recording.session, recording.progress) == (session, progress):
@@ -216,14 +262,19 @@ class RecordingList:
             if found.path not in scan.seen:
                 scan.seen.add(found.path)
                 changed.add(self._list(found))
-        if ended and self.scanning:
+        if ended and self.scanning and self.loaded:
             self.scanning = False
             for path, recording in list(self.recordings.items()):
-                if path not in scan.seen and not recording.running and not recording.sighting:
+                if path in scan.seen or recording.running or recording.sighting:
+                    continue
+                if self._is_kept(recording.session):
+                    self._unseen.append(recording)
+                else:
                     changed.add(self.recordings.pop(path))
         return changed
 
     def drop_outputs(self) -> set[Recording]:
         """A recording's own NWB files are reached through it, and get no row."""
-        outputs = {str(path) for each in self.recordings.values() if not each.is_nwb for path in each.files}
+        sessions = (each.session for each in self.recordings.values() if each.session)
+        outputs = {output.path for session in sessions for output in session.outputs}
         return {self.recordings.pop(path) for path in outputs & self.recordings.keys()}

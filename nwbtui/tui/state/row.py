@@ -11,6 +11,9 @@ from nwbtui.core.progress import Progress
 from nwbtui.core.public_json import Dataset, Failure, Status
 from nwbtui.core.review import Review
 from nwbtui.core.session import SavedReport, Session
+from nwbtui.core.study import StudyRow
+from nwbtui.study.row import row_of
+from nwbtui.study.session_files import SessionFiles
 from nwbtui.tui.safe_text import BAD, BUSY, GOOD, QUIET, WARNING
 
 if TYPE_CHECKING:
@@ -71,7 +74,8 @@ class Recording:
 
     `reviews` are its NWB files as last read, and `unread` says why others could not be.
     `asides` is the chat of an NWB file, which has no session to keep it in.
-    `sighting` is how a live watcher sees it.
+    `sighting` is how a live watcher sees it. `on_disk` is what a scan found of its session, and `last_row` its
+    row when the app last ran, which stands in until the store has been read.
     """
 
     dataset: Dataset
@@ -80,11 +84,14 @@ class Recording:
     session: Session | None = None
     progress: Progress | None = None
     sighting: "Sighting | None" = None
+    on_disk: SessionFiles | None = None
+    last_row: StudyRow | None = None
     details: Details = field(default_factory=Details)
     failure: Failure | None = None
     opening: bool = False
     marked: bool = False
     queued: bool = False
+    packing: bool = False
     reviews: dict[Path, Review] = field(default_factory=dict)
     unread: dict[Path, Failure] = field(default_factory=dict)
     asides: list[ChatMessage] = field(default_factory=list)
@@ -106,10 +113,7 @@ class Recording:
 
     @property
     def unreadable(self) -> bool:
-        """The scan got nothing from its headers but a problem, and converting would stop at the same place."""
-        dataset = self.dataset
-        facts = (dataset.channel_count, dataset.sampling_rate_hz, dataset.duration_seconds)
-        return not self.session and bool(dataset.problems) and all(fact is None for fact in facts)
+        return not self.session and self.session_files.unreadable
 
     @property
     def lacks_samples(self) -> bool:
@@ -132,6 +136,19 @@ class Recording:
         if self.is_nwb:
             return [Path(self.path)]
         return [Path(output.path) for output in self.session.outputs] if self.session else []
+
+    @property
+    def session_files(self) -> SessionFiles:
+        """With the latest figures, which a session or a watcher may have given since the scan."""
+        if self.on_disk is None:
+            return SessionFiles(dataset=self.dataset)
+        same = self.on_disk.dataset is self.dataset
+        return self.on_disk if same else self.on_disk.model_copy(update={"dataset": self.dataset})
+
+    def study_row(self, top: Path) -> StudyRow:
+        if self.last_row and not self.session:
+            return self.last_row
+        return row_of(str(top), self.session_files, self.session, self.progress)
 
     def keep(self, path: Path, review: Review) -> None:
         self.reviews[path] = review

@@ -2,13 +2,14 @@
 
 import contextlib
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.public_json import Dataset, Failure
+from nwbtui.study.session_files import SessionFiles
 from nwbtui.tui.review.backend import failure_of
 from nwbtui.tui.safe_text import short_paths
 from nwbtui.tui.state.row import NWB_FORMAT, Recording
@@ -19,6 +20,9 @@ class Scan:
     """One look through the folder. `run` fills it from a thread, and the backend empties it."""
 
     folder: Path
+    output_dir: Path
+    recipe: str | None = None
+    opened: Container[str] = ()
     found: deque[Recording] = field(default_factory=deque)
     failures: list[Failure] = field(default_factory=list)
     seen: set[str] = field(default_factory=set)
@@ -27,21 +31,28 @@ class Scan:
     def run(self, stop: Callable[[], bool]) -> None:
         try:
             # This brings numpy with it, which the first screen does not wait for.
-            from nwbtui.sessions.recordings import is_nwb_name, nwb_files, scan
+            from nwbtui.sessions.recordings import is_nwb_name, nwb_files
+            from nwbtui.study.scan import StudyScan
 
             if is_nwb_name(self.folder.name) and self.folder.is_file():
                 self._add(_nwb_file(self.folder))
             else:
-                for dataset in scan(self.folder, lambda error: self.failures.append(error.failure), stop):
-                    self._add(dataset)
+                study = StudyScan(self.folder, self.output_dir, self.recipe, self._unread, self.opened)
+                for files in study.sessions(stop):
+                    self._add(files.dataset, files)
                 for path in nwb_files(self.folder, stop):
                     self._add(_nwb_file(path))
         except Exception as error:
             self.failures.append(failure_of(error, self.folder))
         self.ended = True
 
-    def _add(self, dataset: Dataset) -> None:
-        self.found.append(row_of(dataset, self.folder))
+    def _add(self, dataset: Dataset, files: SessionFiles | None = None) -> None:
+        recording = row_of(dataset, self.folder)
+        recording.on_disk = files
+        self.found.append(recording)
+
+    def _unread(self, error: NwbtuiError) -> None:
+        self.failures.append(error.failure)
 
 
 def row_of(dataset: Dataset, folder: Path) -> Recording:
@@ -51,7 +62,7 @@ def row_of(dataset: Dataset, folder: Path) -> Recording:
         name = path.relative_to(folder).as_posix()
     else:
         name = path.name if folder.is_relative_to(path) else short_paths(path)
-    return Recording(dataset, name, _titles().get(dataset.format, dataset.format))
+    return Recording(dataset, name, format_titles().get(dataset.format, dataset.format))
 
 
 def survey(path: Path, format: str) -> Dataset:
@@ -66,10 +77,10 @@ def survey(path: Path, format: str) -> Dataset:
 
 
 @cache
-def _titles() -> dict[str, str]:
-    from nwbtui.sessions.recordings import format_titles
+def format_titles() -> dict[str, str]:
+    from nwbtui.sessions import recordings
 
-    return format_titles() | {NWB_FORMAT: "NWB file"}
+    return recordings.format_titles() | {NWB_FORMAT: "NWB file"}
 
 
 def _nwb_file(path: Path) -> Dataset:

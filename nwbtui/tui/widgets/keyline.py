@@ -9,7 +9,10 @@ from nwbtui.tui.safe_text import BUSY, QUIET, plain
 
 
 class KeyLine(Widget):
+    """It shows the keys that ask to be shown, or else those with the ids in `only`."""
+
     ALLOW_SELECT = False
+    only: tuple[str, ...] = ()
 
     def on_mount(self) -> None:
         self.screen.bindings_updated_signal.subscribe(self, lambda screen: self.refresh())
@@ -36,8 +39,9 @@ class KeyLine(Widget):
         last = [(palette.binding.key, plain("▏", QUIET) + self._text(palette.binding))] if palette else []
         room = self.size.width - sum(text.cell_length for _, text in last)
         entries: dict[str, tuple[str, Content]] = {}
-        for each in active.values():
-            if each.binding.show and each.binding.action not in entries:
+        chosen = [each for name in self.only for each in active.values() if each.binding.id == name]
+        for each in chosen or (each for each in active.values() if each.binding.show):
+            if each.binding.action not in entries:
                 text = plain(" ") + self._text(each.binding)
                 if text.cell_length <= room + 1:
                     entries[each.binding.action] = each.binding.key, text.truncate(room)

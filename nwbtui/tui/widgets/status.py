@@ -39,7 +39,7 @@ class StatusLine(Widget):
         state, progress, others, meaning = self._shown
         tail = plain(f"  ▶ {others:,} more running" if others else "", QUIET)
         if progress:
-            return _progress_text(progress, self.size.width - tail.cell_length) + tail
+            return progress_text(progress, self.size.width - tail.cell_length) + tail
         return plain(state.label, f"bold {state.tone}") + plain(f"  {meaning}") + tail if state else tail
 
 
@@ -52,7 +52,7 @@ def _meaning(recording: Recording) -> str:
     return state.meaning
 
 
-def _progress_text(progress: Progress, width: int) -> Content:
+def progress_text(progress: Progress, width: int) -> Content:
     phase = plain(f"▶ {PHASES.get(progress.phase, progress.phase.capitalize())}", f"bold {BUSY}")
     if not progress.total_bytes or progress.phase not in ("writing", "verifying"):
         return phase + plain("…", BUSY)

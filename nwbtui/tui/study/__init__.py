@@ -1,0 +1,1 @@
+"""The study: the home screen, with a row for each session."""
