@@ -9,6 +9,7 @@ from typing import TypeVar
 from nwbtui.core.errors import NwbtuiError, unreadable
 from nwbtui.core.public_json import Offer, Question
 from nwbtui.recordings.catalogue.entry import COMPANION_KINDS
+from nwbtui.recordings.catalogue.first_release import earlier_entry
 from nwbtui.recordings.catalogue.match import Match, forced, known_entry, match_at, matches_in, unanswered
 from nwbtui.recordings.listing import Listing, files_below, walk
 from nwbtui.recordings.model import Experiment, Options, Survey
@@ -109,6 +110,8 @@ class Companions:
             return match
         if path != self.path and (match := match_at(path)):
             return match
+        if path != self.path and (reader := format_of(path)) and (entry := earlier_entry(reader.name)):
+            return forced(path, entry)
         raise NwbtuiError(
             "cannot_include",
             f"Cannot include {path}: "

@@ -20,6 +20,7 @@ from nwbtui.nwb.neuroconv_formats import expand
 from nwbtui.nwb.write.chunks import lay_out
 from nwbtui.nwb.write.contents import Contents, contents_of
 from nwbtui.nwb.write.first_seconds import shorten
+from nwbtui.recordings.catalogue.first_release import earlier_entry
 from nwbtui.recordings.listing import fingerprint
 from nwbtui.recordings.model import AS_FIRST_RELEASE, Experiment
 from nwbtui.recordings.receipt import Ledger
@@ -48,6 +49,8 @@ def places_of(options: Mapping[str, str], recording: Path) -> dict[str, str]:
 def experiment_in(source: Path, manifest: Manifest, first_release: bool = False) -> Experiment:
     """Whatever was included is looked for in the same place relative to `source`, never where it once was."""
     found = find_one(source, manifest.options, [Path(name).name for name in manifest.sources])
+    if manifest.format_version == 1 and (entry := earlier_entry(found.format.name)):
+        found = find_one(found.path, {"format": entry.interface})
     moved = {old: _place(old, found.path, manifest) for old in _paths_in(manifest.options)}
     options = {
         key: "\n".join(str(moved.get(line, line)) for line in value.split("\n"))

@@ -12,6 +12,7 @@ from nwbtui.core.errors import NwbtuiError, noting_denials, unreadable
 from nwbtui.core.evidence import Start
 from nwbtui.core.public_json import Question
 from nwbtui.recordings.catalogue.entry import COMPANION_KINDS, Entry, Folder, suffix_of
+from nwbtui.recordings.catalogue.first_release import earlier_entry
 from nwbtui.recordings.catalogue.table import ENTRIES, entry_named
 from nwbtui.recordings.listing import Listing, files_below
 from nwbtui.recordings.model import Experiment, Format, Options, Part, Survey
@@ -128,7 +129,7 @@ def unanswered(question: Question) -> NwbtuiError:
 
 
 def known_entry(name: str) -> Entry:
-    if entry := entry_named(name):
+    if entry := entry_named(name) or earlier_entry(name):
         return entry
     raise NwbtuiError(
         "unknown_format", f"There is no format called {name!r} here.", ["List them with `nwbtui formats`."]
