@@ -9,7 +9,7 @@ from typing import Self
 
 from nwbtui.agents.conversation.agent import ConversationAgent, typed_options
 from nwbtui.agents.conversation.includes import keeps_samples
-from nwbtui.agents.conversation.online import wants_model
+from nwbtui.agents.conversation.online import Ask, wants_model
 from nwbtui.agents.conversion.add import add
 from nwbtui.agents.conversion.agent import ConversionAgent
 from nwbtui.agents.evaluation import EvaluationAgent
@@ -35,6 +35,7 @@ from nwbtui.core import processes
 from nwbtui.core.add import AddRequest
 from nwbtui.core.chat import ChatMessage
 from nwbtui.core.errors import NwbtuiError, unexpected
+from nwbtui.core.front import Front
 from nwbtui.core.logs import current_log
 from nwbtui.core.options import Conversion
 from nwbtui.core.processes import Launcher
@@ -145,9 +146,13 @@ class Sessions:
         """Look at the recording again, and carry on with the answers given so far."""
         return await self._advised(await self._restart(session_id, overwrite, values or {}))
 
-    async def say(self, session_id: str, text: str, revision: int | None = None) -> None:
-        """Take a line of chat. The replies go to the store's chat."""
+    async def say(
+        self, session_id: str, text: str, revision: int | None = None, front: Front | None = None
+    ) -> None:
+        """Take a line of chat. The replies go to the store's chat, and may draw on what the `front` knows."""
         heard = await self.agents.send(Say(session_id=session_id, text=text, revision=revision))
+        if isinstance(heard.then, Converse) and front:
+            heard.then = Ask(**dict(heard.then), front=front)
         if isinstance(heard.then, ChooseModel):
             if await self._consult(heard.then) and heard.then.words:
                 await self._advised(await asyncio.to_thread(self.store.get, session_id))

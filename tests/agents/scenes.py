@@ -1,10 +1,19 @@
 """Sessions in the states that people ask about, all in one store."""
 
 import asyncio
+import re
+from pathlib import Path
 
-from nwbtui.agents.requests import Open
+import yaml
+
+from nwbtui.agents.answers import NOT_KNOWN
+from nwbtui.agents.conversation.online import Ask
+from nwbtui.agents.requests import Open, Say
+from nwbtui.core.front import Front
 from nwbtui.recordings.demo import write_demo
 from nwbtui.sessions.sessions import Sessions
+from nwbtui.study.overview import overview
+from nwbtui.tui.state.front import chat_keys
 from tests.promises.in_process import document
 from tests.rigs.study import write_whole
 from tests.running import convert_here
@@ -37,3 +46,33 @@ def write_scenes(root):
     document("pack", results["packed"].nwb_file_path)
     new = asyncio.run(Sessions().agents.send(Open(path=demos["new"], output_dir=out)))
     return {name: result.session_id for name, result in results.items()} | {"new": new.id}
+
+
+def front_of(sessions, root):
+    """What the app hands down when it is open on the study."""
+    return Front(chat_keys(), lambda folder: overview(sessions, folder).rows, root / "study")
+
+
+async def ask(sessions, session_id, line, front):
+    """The reply. It fails if the line changed anything, or asked for anything to be done."""
+    before, seen = sessions.store.get(session_id), sessions.chat(session_id)[-1].number
+    heard = await sessions.agents.send(Say(session_id=session_id, text=line))
+    assert heard.intent == "none", line
+    if heard.then:
+        heard.then = Ask(**dict(heard.then), front=front)
+        await sessions.agents.send(heard.then)
+    assert sessions.store.get(session_id).model_dump(exclude={"tokens"}) == before.model_dump(
+        exclude={"tokens"}
+    ), line
+    return "\n".join(message.text for message in sessions.chat(session_id, seen)[1:])
+
+
+def questions(name):
+    return yaml.safe_load((Path(__file__).with_name("questions") / f"{name}.yaml").read_text("utf-8"))
+
+
+def mark(question, reply):
+    says = all(re.search(pattern, reply) for pattern in question["says"])
+    if says and not any(re.search(pattern, reply) for pattern in question.get("never", ())):
+        return "right"
+    return "not known" if reply == NOT_KNOWN else "wrong"

@@ -113,7 +113,7 @@ async def test_why_and_what_is_missing_follow_the_answers(talk):
     for words in ("why?", "why female?"):
         assert (await talk(words))[1] == 'The sex is female. You said: "female". Confidence: high.'
     assert "Missing: subject id, age." in (await talk("what is missing?"))[1]
-    assert "Without a model" in (await talk("why is the sky blue?"))[1]
+    assert "I do not know" in (await talk("why is the sky blue?"))[1]
 
 
 async def test_set_clear_and_their_refusals(talk):

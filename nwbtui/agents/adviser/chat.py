@@ -5,6 +5,7 @@ import time
 from nwbtui.agents.adviser.model_use import ONLY_DATA, consulting, model_of
 from nwbtui.agents.adviser.tools import PROPOSE, TOOLS, look_up, propose
 from nwbtui.core.evidence import Claim
+from nwbtui.core.front import Front
 from nwbtui.core.session import Session
 from nwbtui.core.text import printable
 from nwbtui.llm.consultation import Consultation
@@ -23,7 +24,8 @@ _INSTRUCTIONS = (
     "Answer briefly, in plain text with no Markdown. Look facts up with the tools, say where each came from, "
     "and say so if you do not know. Never invent a value. You cannot change anything: when the user wants a "
     "change, draft it with the propose tool, and do not say that it is made. Verdicts and scores come from the "
-    f"issues tool alone. Never advise deleting source files beyond what the receipt states. {ONLY_DATA}"
+    "issues tool alone, and how to use nwbtui from the manual tool alone. "
+    f"Never advise deleting source files beyond what the receipt states. {ONLY_DATA}"
 )
 
 
@@ -54,7 +56,7 @@ class _Growing:
             self.show(f"{self._text} [cut off]")
 
 
-def converse(store: Store, session_id: str, text: str) -> bool:
+def converse(store: Store, session_id: str, text: str, front: Front | None = None) -> bool:
     """Stream a reply to the user's `text` into the chat. False, after saying why, if there is none."""
     session = store.get(session_id)
     if not (model := model_of(store, session, "conversation")):
@@ -62,7 +64,7 @@ def converse(store: Store, session_id: str, text: str) -> bool:
         return False
     turns: list[Said | Answered] = [*_recent(store, session, text)]
     with consulting(store, session_id, "conversation", model, "Converse") as consultation:
-        if draft := _talk(store, session_id, consultation, turns):
+        if draft := _talk(store, session_id, consultation, turns, front):
             with store.edit(session_id) as session:
                 session.draft = draft
                 store.post(session_id, "conversation", _draft_text(session))
@@ -71,7 +73,11 @@ def converse(store: Store, session_id: str, text: str) -> bool:
 
 
 def _talk(
-    store: Store, session_id: str, consultation: Consultation, turns: list[Said | Answered]
+    store: Store,
+    session_id: str,
+    consultation: Consultation,
+    turns: list[Said | Answered],
+    front: Front | None,
 ) -> list[Claim]:
     model = consultation.model
     draft: dict[str, Claim] = {}
@@ -91,7 +97,7 @@ def _talk(
         results = [
             propose(model.redacted(call.arguments), model.name, draft)
             if call.name == PROPOSE.name
-            else look_up(call.name, session)
+            else look_up(call.name, session, front, call.arguments)
             for call in reply.calls[:MOST_CALLS]
         ]
         results += [f"Not run: at most {MOST_CALLS} calls a turn."] * (len(reply.calls) - len(results))

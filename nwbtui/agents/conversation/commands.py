@@ -22,10 +22,7 @@ class Command(NamedTuple):
         return f"/{self.name} {self.argument}".strip()
 
 
-_STATUS = (
-    r"status|what(?:'?s| is| are) (?:still )?(?:missing|left|open)|what (?:else )?do you (?:still )?(?:need|know|have)"
-    r"|(?:is )?anything (?:else )?missing"
-)
+_STATUS = r"status|what (?:else )?do you (?:know|have)"
 _SAME = r"(?:(?:it|that|he|she|everything)(?:'s| is| was) )?(?:the )?same(?: (?:\w+ )?as (.+))?"
 _WHY = r"(why\b.*|how do you know\b.*|where (?:did|does|is) .*(?:from|get\b.*)|says who)"
 COMMANDS = (
@@ -84,7 +81,8 @@ def unknown_command(text: str) -> str | None:
 
 def help_text() -> str:
     lead = (
-        'Answer in plain words ("female, 8 weeks"), correct me ("no, a rat"), or name a field ("area: CA1").'
+        'Answer in plain words ("female, 8 weeks"), correct me ("no, a rat"), name a field ("area: CA1"), '
+        'or ask ("is it ready for DANDI?").'
     )
     return "\n".join([lead, *(f"{command.usage:<19}{command.meaning}" for command in COMMANDS)])
 

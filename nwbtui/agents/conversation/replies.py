@@ -7,7 +7,7 @@ from pathlib import Path
 from nwbtui.core.ages import in_words
 from nwbtui.core.public_json import CORE_FIELDS, FIELDS, Value
 from nwbtui.core.session import Session
-from nwbtui.core.text import clip_words, count, first_of
+from nwbtui.core.text import clip_words, count, first_of, some_of
 from nwbtui.metadata.chat_answers import understand
 from nwbtui.metadata.fields import label_of, read_label
 
@@ -126,14 +126,23 @@ def changes(
 
 def status(session: Session) -> str:
     known = {field: value for field, value in session.metadata.items() if value.value}
-    asked = [question.field for question in session.questions]
-    optional = [field for field in CORE_FIELDS if field not in known and field not in asked]
     lines = [
         *(f"{label_of(field)}: {shown(field, value)}" for field, value in known.items()),
-        f"Missing: {labels(asked)}." if asked else "Nothing that DANDI needs is missing.",
-        f"Empty, but optional: {labels(optional)}." if optional else "",
+        missing(session),
         offers(session),
         session.result().summary,
+    ]
+    return "\n".join(filter(None, lines))
+
+
+def missing(session: Session) -> str:
+    asked = [question.field for question in session.questions]
+    empty = (field for field in CORE_FIELDS if not session.metadata.get(field, Value()).value)
+    optional = [field for field in empty if field not in asked]
+    lines = [
+        f"Missing: {labels(asked)}." if asked else "Nothing that DANDI needs is missing.",
+        f"Empty, but optional: {labels(optional)}." if optional else "",
+        f"The recipe still awaits {some_of(session.plan.awaited)}." if session.plan.awaited else "",
     ]
     return "\n".join(filter(None, lines))
 
@@ -160,14 +169,14 @@ def why(session: Session, words: str, last_said: Iterable[str]) -> str | None:
         named = field_named(topic) or {"old": "age", "name": "subject_id"}.get(topic.casefold())
         if not (fields := fields or ([named] if named else [])):
             return None
-    return "\n".join(_origin(session, field) for field in fields) or "I have no value to explain yet."
+    return "\n".join(origin(session, field) for field in fields) or "I have no value to explain yet."
 
 
 def _mentions(text: str, value: str) -> bool:
     return bool(re.search(rf"(?<!\w){re.escape(value)}(?!\w)", text))
 
 
-def _origin(session: Session, field: str) -> str:
+def origin(session: Session, field: str) -> str:
     value = session.metadata.get(field, Value())
     if not value.value:
         doubted = any(claim.field == field for claim in session.evidence.claims)
@@ -176,5 +185,5 @@ def _origin(session: Session, field: str) -> str:
         return f"The {label_of(field)} is empty. {reason or 'Nothing that I read settles it.'}"
     source = re.sub(r":(\d+)$", r", line \1", value.source or "the recording")
     quote = f': "{clip_words(value.quote, 40)}"' if value.quote else ""
-    origin = "You said" if value.origin == "user" else f"Source: {source}"
-    return f"The {label_of(field)} is {shown(field, value)}. {origin}{quote}. Confidence: {value.confidence}."
+    whence = "You said" if value.origin == "user" else f"Source: {source}"
+    return f"The {label_of(field)} is {shown(field, value)}. {whence}{quote}. Confidence: {value.confidence}."

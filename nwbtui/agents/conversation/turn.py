@@ -6,6 +6,7 @@ from datetime import date
 from pathlib import Path
 from zoneinfo import available_timezones
 
+from nwbtui.agents.answers import NOT_KNOWN
 from nwbtui.agents.conversation import replies
 from nwbtui.agents.conversation.commands import help_text, read_command, unknown_command
 from nwbtui.agents.conversation.same_as import borrow
@@ -29,7 +30,7 @@ from nwbtui.store.store import Store
 MOST_UNDO_STEPS = 20
 _KEY = re.compile(r"\bsk-[\w-]{16,}|(?<=://)[^/\s@]+(?=@)")
 _TIME_OF_DAY = re.compile(r"(?i)\d{1,2}(?:(?::\d\d){1,2}(?: ?[ap]m)?| ?[ap]m)")
-_NO_ANSWER = 'Without a model I can answer "what is missing?" and "why female?". /help lists the rest.'
+_AGAIN = re.compile(r"(?i)(?:but )?(?:why(?: not| is that| so)?|how do you know(?: that)?)\W*")
 
 
 class Turn:
@@ -92,7 +93,7 @@ class Turn:
         if for_reader and (choice := _reader_choice(for_reader, text)):
             return self._tell_reader(for_reader, choice)
         if is_question(text):
-            return self._to_model(_NO_ANSWER)
+            return self._asked(text, None if for_reader else question)
         if question and (question.field or "").startswith(START):
             text = self._with_its_day(text)
         understood = understand(text, None if for_reader else question)
@@ -120,6 +121,13 @@ class Turn:
         what = "it" if question in self._session.source_questions else "the recording"
         self._post(f"Reading {what} again with that answer.")
         return self._reread({str(question.field): answer})
+
+    def _asked(self, text: str, open_question: Question | None) -> Heard:
+        """ "8 weeks?" may be meant as an answer, so the reply says how to make it one."""
+        if text.endswith("?") and understand(text.rstrip("? "), open_question).claims:
+            self._post("Nothing is changed, as that is a question. To set it, leave out the question mark.")
+            return Heard()
+        return self._to_model(NOT_KNOWN)
 
     def _to_model(self, fallback: str) -> Heard:
         return Heard(then=Converse(session_id=self._session.id, text=self._text, fallback=fallback))
@@ -156,9 +164,19 @@ class Turn:
 
     def _do_why(self, words: str) -> Heard | None:
         chat = self._store.chat(self._session.id)
+        earlier = [m.text for m in chat if m.speaker == "user" and not _AGAIN.fullmatch(m.text)][-1:]
+        if (
+            _AGAIN.fullmatch(self._text)
+            and earlier
+            and is_question(earlier[0])
+            and not read_command(earlier[0])
+        ):
+            # The reason is in the answer to that question, and not in a value that it mentioned.
+            self._text = earlier[0]
+            return self._to_model(NOT_KNOWN)
         said = (m.text for m in reversed(chat) if m.speaker != "user" and not m.asks)
         if not (sources := replies.why(self._session, words, said)):
-            return self._to_model(_NO_ANSWER)
+            return self._to_model(NOT_KNOWN)
         self._post(sources)
         return None
 
