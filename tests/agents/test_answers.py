@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nwbtui.agents.answers import NOT_KNOWN, Known, answer
-from nwbtui.agents.answers.how_to import CHANGE, TASKS
+from nwbtui.agents.answers.common_questions import CHANGE, TASKS
 from nwbtui.agents.answers.manual import QUESTIONS, passages_of
 from nwbtui.core.alignment import Alignment
 from nwbtui.core.front import Front, Key

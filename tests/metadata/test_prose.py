@@ -1,3 +1,4 @@
+# ruff: noqa: E501 - a note and its facts share a line
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st

@@ -14,7 +14,8 @@ _FILLER_WORDS = """
     again ever also too then any anything some all one ones get gets got getting go goes going know tell show give
     see say says said let check wonder wondering want like need needs needed sure think mean means today right up
     out much many roughly approximately overall total file files session recording data dataset nwb nwbtui
-    experiment thing things stuff kinda somehow properly
+    experiment thing things stuff kinda somehow properly quick quickly simply basically possibly maybe perhaps
+    supposed something anywhere here bit little before after since yours mine own actual current
 """
 FILLER = frozenset(_FILLER_WORDS.split())
 _SPELLINGS = (
@@ -27,9 +28,12 @@ _SPELLINGS = (
     (r"\bsynch\b", "sync"),
     (r"\btime-?zone", "time zone"),
     # "How do I know that it is verified?" asks whether it is.
-    (r"^(?:how (?:do|can|will) (?:i|we) (?:know|tell)|(?:can|could|do) you (?:know|tell me|check)) (?:if|whether|that) ",
-     "whether "),
-)  # fmt: skip
+    (
+        r"^(?:how (?:do|can|will) (?:i|we) (?:know|tell)|(?:can|could|do) you (?:know|tell me"
+        r"|check)) (?:if|whether|that) ",
+        "whether ",
+    ),
+)
 _OPEN = r"what|which|who|where|when|why|how|explain|show|list|tell"
 _TURNED = r"not|never|no|nothing|none|or|without"
 
@@ -51,13 +55,16 @@ def forms_of(words: str) -> frozenset[str]:
 
 
 class Asked:
-    """`text` is in lower case, with its contractions written out and no punctuation."""
+    """`text` is in lower case, with its contractions written out and no punctuation.
 
-    def __init__(self, line: str) -> None:
+    One that is not `whole` is only part of what was typed, so that it gets no yes or no.
+    """
+
+    def __init__(self, line: str, whole: bool = True) -> None:
         text = " ".join(line.casefold().replace("\u2019", "'").split())
         for pattern, spelling in _SPELLINGS:
             text = re.sub(pattern, spelling, text)
-        self.line, self.words = line, words_in(text)
+        self.whole, self.words = whole, words_in(text)
         self.text = " ".join(self.words)
 
     def has(self, pattern: str) -> bool:
@@ -77,6 +84,6 @@ class Asked:
 
         "Must I keep it?" and "is it not aligned?" get neither, as each answer reads rightly without.
         """
-        if self.has(_OPEN) or self.has(_TURNED) or not self.has(affirmed):
+        if not self.whole or self.has(_OPEN) or self.has(_TURNED) or not self.has(affirmed):
             return ""
         return "Yes." if so else "No."

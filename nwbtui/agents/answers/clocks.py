@@ -8,7 +8,7 @@ from nwbtui.core.recipe import Line
 from nwbtui.core.text import first_of, some_of
 from nwbtui.core.timeline import alignment_text, error_text
 
-_AFFIRMED = r"in sync|sync(?:ed|hroni[sz]ed)|aligned|lin(?:e|es|ed) up|same (?:clock|time ?base)|one clock"
+_AFFIRMED = r"in sync|sync(?:ed|hroni[sz]ed)|aligned|lin(?:e|es|ed) up|same (?:clock|time ?base)|one clock|on the \w+ clock"
 _STREAMS = r"probes?|streams?|cards?|neuropixels"
 _NI = r"ni|daq"
 
@@ -63,6 +63,7 @@ CLOCK_WORDS = f"""
     offset line time timing timestamp jitter base timebase ppm ms millisecond probe stream card neuropixels ni daq
     ephys neural signal main master reference primary same each other both two between together everything
     good accurate accuracy precise precision correct proper error worst big large bad far off fail problem work
+    max maximum min average typical within ttl wave
     use pulse match method fine look quality trust source against across relative spike sample {PART_WORDS}
 """
 

@@ -15,7 +15,10 @@ DELETE = (
 )
 ORIGINAL = r"originals?|raw|sources?"
 # Only this session's own original is proved. A disk or a rig holds more.
-_WIDER = r"dis[kc]s?|drives?|rig|ssd|computer|pc|machine|everything|all|space|folders|nwb|zip|copy|copies|whole|entire|what"
+_WIDER = (
+    r"dis[kc]s?|drives?|rig|ssd|computer|pc|machine|everything|all|space|folders|nwb|zip|copy"
+    r"|copies|whole|entire|what"
+)
 _FLIPPED = r"keep|need|must|have to|lose|risk\w*|danger\w*|unsafe|bad|did|was|were|has|you|nwbtui|will"
 
 
@@ -26,7 +29,7 @@ def may_delete(asked: Asked, known: Known) -> str:
         return verdict.reason
     lead = "" if asked.has(_FLIPPED) else asked.lead(verdict.allowed, f"{DELETE}|go")
     if verdict.allowed:
-        wider = asked.has(_WIDER)
+        wider = asked.has(_WIDER) or (asked.has("files?") and not asked.has(ORIGINAL))
         return sentences("" if wider else lead, verdict.reason, "Nothing else is covered." if wider else "")
     if unfinished := known.unfinished():
         return sentences(lead, KEEP, unfinished)

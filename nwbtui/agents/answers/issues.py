@@ -25,7 +25,10 @@ _SEVERITY_WORDS: dict[Severity, str] = {
     "info": r"suggestions?",
 }
 _NOUNS = dict(zip(SEVERITIES, ("critical issue", "warning", "suggestion"), strict=True))
-_AFFIRMED = r"ready|pass(?:es|ed)?|accept\w*|valid|compliant|compatible|upload|publish|share|submit|take|good|ok|okay|fine"
+_AFFIRMED = (
+    r"ready|pass(?:es|ed)?|accept\w*|valid|compliant|compatible|upload|publish|share|submit|take"
+    r"|good|ok|okay|fine"
+)
 _FLIPPED = (
     r"fail\w*|reject\w*|refus\w*|wrong|problems?|issues?|errors?|missing|need|fix|before|stop\w*|block\w*"
 )
@@ -69,7 +72,7 @@ def problems(asked: Asked, known: Known) -> str:
     issues = [] if known.unfinished() else _issues(known)
     warnings = session.warnings
     severities = [each for each, words in _SEVERITY_WORDS.items() if asked.has(words)]
-    if about := set(asked.besides(ISSUE_WORDS)):
+    if about := {word for word in asked.besides(ISSUE_WORDS) if not word.isdigit()}:
         warnings = [each for each in warnings if about <= forms_of(each)]
         issues = [each for each in issues if about <= forms_of(_words_of(each))]
         return _told(issues, warnings, known) if issues or warnings else ""
@@ -82,6 +85,11 @@ def problems(asked: Asked, known: Known) -> str:
         return _told(issues, warnings, known)
     told = known.unfinished() or sentences(_verdict(known), *_titles(issues))
     return "\n".join([sentences(told, known.press("pane.validation") if issues else ""), *first_of(warnings)])
+
+
+def quoted(asked: Asked, known: Known) -> str:
+    """For a question that gives two or more words of a warning, without calling it one."""
+    return problems(asked, known) if len(asked.besides(ISSUE_WORDS)) > 1 else ""
 
 
 def _told(issues: list[Issue], warnings: list[str], known: Known) -> str:

@@ -11,8 +11,11 @@ from nwbtui.core.study import SIGNS, PartName, StudyRow
 from nwbtui.core.text import count, size_text, some_of
 
 MOST_NAMED = 5
-SYNC = r"\w*sync\w*|\w*align\w*|clocks?|drift\w*|offsets?|lin(?:e|es|ed) up|timing|jitter|time ?base|ppm"
-MANY = r"sessions|recordings|days|study|(?:every|each|which) (?:session|recording|day)|(?:which|other) ones|subjects|animals|mice"
+SYNC = r"\w*sync\w*|\w*align\w*|clocks?|drift\w*|offsets?|lin(?:e|es|ed) up|timing|timestamps|jitter|time ?base|ppm"
+MANY = (
+    r"sessions|recordings|days|study|(?:every|each|which) (?:session|recording|day)|(?:which"
+    r"|other) ones|subjects|animals|mice"
+)
 # A pattern for each part, what one is called, and what its count counts.
 _PARTS: dict[PartName, tuple[str, str, str]] = {
     "units": (r"(?:un)?sort\w*|units?|kilosort\w*|phy|neurons?|clusters?|spikes|cells", "sorting", "unit"),
@@ -25,12 +28,16 @@ PART_WORDS = """
     table log video movie camera frame pose dlc deeplabcut sleap tracking result output
 """
 STUDY_WORDS = f"""
-    session recording study day every each other subject animal mice folder altogether list lack miss without wait await convert
-    unconverted finish unfinished complete incomplete left remain ready dandi pass fail failure error delete
+    session recording study day every each other subject animal mice folder altogether list lack miss without wait await
+    convert unconverted finish unfinished complete incomplete left remain ready dandi pass fail failure error delete
     remove erase safe free space disk original raw pack question answer attention input sync synced align
+    whole entire problem issue trouble many
     unaligned clock big large size status doing stand progress add include contain {PART_WORDS}
 """
-_NEGATIVE = r"not|no|lack\w*|miss\w*|without|need\w*|a?wait\w*|left|remain\w*|un(?:sort|convert|finish|align)ed|incomplete|yet to|still to|out of"
+_NEGATIVE = (
+    r"not|no|lack\w*|miss\w*|without|need\w*|a?wait\w*|left|remain\w*|un(?:sort|convert|finish"
+    r"|align)ed|incomplete|yet to|still to|out of|problems?|issues?|trouble"
+)
 _IN_FILE = ("done", "unaligned")
 
 
@@ -146,7 +153,10 @@ def another_session(asked: Asked, known: Known) -> str:
             told = sentences(*(_part_text(part, row) for part in parts))
         else:
             ready = "ready" if row.ready else "not ready"
-            told = f"It has {size_text(row.size_bytes)}, and is {ready} for DANDI. The next step is: {row.next_step}."
+            told = (
+                f"It has {size_text(row.size_bytes)}, and is {ready} for DANDI. The next step is: "
+                f"{row.next_step}."
+            )
         lines.append(f"{row.name}: {told}")
     return "\n".join(lines)
 

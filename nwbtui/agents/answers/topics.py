@@ -9,6 +9,7 @@ from nwbtui.agents.answers.asked import LONGEST, Asked
 from nwbtui.agents.answers.files import DELETE, ORIGINAL
 from nwbtui.agents.answers.how_to import how_to, look_up, meaning
 from nwbtui.agents.answers.known import Answer, Known
+from nwbtui.metadata.chat_answers import is_question
 
 Reply = Callable[[Asked, Known], str]
 
@@ -29,7 +30,7 @@ _DELETE_WORDS = """
     delete deletion remove erase wipe trash rm discard rid throw away toss free clear purge bin binary safe unsafe
     allow original raw source folder keep hold hang onto around must lose risk dangerous space disk disc drive rig ssd
     computer pc machine acquisition everything off convert conversion stop prevent reason anymore longer old copy fine
-    happen full whole entire clean
+    happen full whole entire clean good dat backup back room nuke
 """
 _LEFT_WORDS = """
     left leave behind lose lost loss miss skip drop ignore partial omit lack exclude everything complete whole convert
@@ -44,66 +45,172 @@ _READY_WORDS = """
 _PROGRESS_WORDS = """
     finish complete convert conversion written write work succeed success successful progress status far along long
     longer take time left remain until run happen doing fail failure crash stop stuck wrong went eta percent
+    start begin begun yet
 """
 _SENT = r"(?<!be )(?:uploaded|published|shared|submitted)|(?:it|this|already|file) on dandi"
 _NO_OTHER = r"^(?!.*(?:\d|other|yesterday|last|previous|channel))"
-_SIZE = r"how (?:big|large|heavy is the file)|sizes?|space|[gmt]b|\w*bytes|smaller|bigger|larger|compress\w*|how many files|how much data"
+_SIZE = (
+    r"how (?:big|large|heavy is the file)|sizes?|space|[gmt]b|gigs|megs|\w*bytes|smaller|bigger|larger"
+    r"|compress\w*|how many files|how much data"
+)
 _SIZE_WORDS = """
-    big large size space disk gb mb tb byte gigabyte megabyte small smaller bigger larger compress compression ratio save
-    take use than compare original raw source output convert result final
+    big large size space disk gb mb tb byte gigabyte megabyte small smaller bigger larger compress compression ratio
+    save take gig meg terabyte occupy use than compare original raw source output convert result final
 """
 
 _PROBLEMS = Topic(
     issues.problems,
-    (r"warn\w*|issues?|problems?|errors?|critical|suggestions?|complain\w*|wrong|fix|inspector",),
+    (r"warn\w*|issues?|problems?|errors?|critical|suggestions?|complain\w*|wrong|fix|inspector|messages?",),
     None,
 )
 
-# fmt: off
 TOPICS = (
-    Topic(files.keep_outputs, (rf"(?:{DELETE}|keep|need)(?: of| away)?(?: the| my| this| that)? (?:rest )?(?:nwb|zip|output)",),
-          f"{_DELETE_WORDS} zip rest output video"),
-    Topic(files.may_delete, (rf"(?:{DELETE})(?! (?:the |my |this )?(?:nwb|zip|output|file$))|(?:keep|need|hold|hang).* (?:{ORIGINAL})|(?:{ORIGINAL})(?: data| files)? go",),
-          _DELETE_WORDS),
+    Topic(
+        files.keep_outputs,
+        (rf"(?:{DELETE}|keep|need)(?: of| away)?(?: the| my| this| that)? (?:rest )?(?:nwb|zip|output)",),
+        f"{_DELETE_WORDS} zip rest output video",
+    ),
+    Topic(
+        files.may_delete,
+        (
+            rf"(?:{DELETE})(?! (?:the |my |this )?(?:nwb|zip|output|file$))|(?:keep|need|hold"
+            rf"|hang).* (?:{ORIGINAL})|(?:{ORIGINAL}|can this|can it)(?: data| files| one)? go",
+        ),
+        _DELETE_WORDS,
+    ),
     Topic(files.packed, ("packed",), "pack"),
-    Topic(files.verified, (r"verif\w+|intact|corrupt\w*|identical|lossless|checksums?|match\w* the (?:original|source|raw)|same as the",),
-          "verify verification intact corrupt identical lossless checksum match same original source raw sample output copy pass convert"),
-    Topic(values.missing, (r"(?:metadata|information|info|fields?|values?|questions?|details) .*(?:missing|need\w*|open|left|empty|complete)|(?:missing|open|more|other) (?:metadata|information|info|fields?|values?|questions?)|what (?:else )?(?:is|are) (?:still )?(?:missing|left|open)$|anything (?:else )?missing$|what (?:else )?do you (?:still )?need$|need (?:anything |something )?(?:else )?from me",),
-          "metadata information info field value question detail miss open left empty complete more other else answer something dandi"),
-    Topic(files.left_out, (r"left (?:out|behind)|leave|los[est]+|miss\w*|skipped|dropped|ignored|partial|omitted|lack\w*|excluded|receipt|everything|all (?:of )?(?:the |my )?(?:data|files)|(?:files?|what) .*not .*(?:converted|included|make it)|(?:file|nwb) complete",),
-          _LEFT_WORDS),
-    Topic(files.progress, (r"finish\w*|done$|complete[d]?|converted$|written$|work(?:ed)?$|succe\w+|progress|status|how far|longer|(?:time|long) .*(?:left|take|remain\w*|until)|running|converting|happening|going on|(?:it|conversion) (?:fail\w*|crash\w*|stop\w*)|went wrong|stuck|eta",),
-          _PROGRESS_WORDS),
-    Topic(issues.ready, (r"ready|dandi|valid\w*|pass\w*|compliant|upload\w*|publish|share|submit|(?:file|nwb) (?:good|ok|okay|fine)", rf"^(?!.*(?:{_SENT}))"), _READY_WORDS),
+    Topic(
+        files.verified,
+        (
+            r"verif\w+|intact|corrupt\w*|identical|lossless|checksums?|match\w* the (?:original|source|raw)"
+            r"|same as the",
+        ),
+        "verify verification intact corrupt identical lossless checksum match same original source raw "
+        "sample output copy pass convert",
+    ),
+    Topic(
+        values.missing,
+        (
+            r"(?:metadata|information|info|fields?|values?|questions?|details) .*(?:missing|need\w*|open"
+            r"|left|empty|complete)|(?:missing|open|more|other) (?:metadata|information|info|fields?"
+            r"|values?|questions?)|what (?:else )?(?:is|are) (?:still )?(?:missing|left|open)$"
+            r"|anything (?:else )?missing$|what (?:else )?do you (?:still )?need$|need (?:anything "
+            r"|something )?(?:else )?from me",
+        ),
+        "metadata information info field value question detail miss open left empty complete more "
+        "other else answer something dandi",
+    ),
+    Topic(
+        files.left_out,
+        (
+            r"left (?:out|behind)|leave|los[est]+|miss\w*|skipped|dropped|ignored|partial|omitted|lack\w*"
+            r"|excluded|receipt|everything|all (?:of )?(?:the |my )?(?:data|files)|(?:files?"
+            r"|what) .*not .*(?:converted|included|make it)|(?:file|nwb) complete",
+        ),
+        _LEFT_WORDS,
+    ),
+    Topic(
+        files.progress,
+        (
+            r"finish\w*|done$|complete[d]?|converted$|written$|work(?:ed)?$|succe\w+|progress|status"
+            r"|how far|longer|(?:time|long) .*(?:left|take|remain\w*|until)|running|converting|happening"
+            r"|going on|(?:it|conversion) (?:fail\w*|crash\w*|stop\w*)|went wrong|stuck|eta"
+            r"|(?:has|not) (?:it|the conversion) (?:not )?(?:started|begun)",
+        ),
+        _PROGRESS_WORDS,
+    ),
+    Topic(
+        issues.ready,
+        (
+            r"ready|dandi|valid\w*|pass\w*|compliant|upload\w*|publish|share|submit|(?:file|nwb) (?:good|ok"
+            r"|okay|fine)",
+            rf"^(?!.*(?:{_SENT}))",
+        ),
+        _READY_WORDS,
+    ),
     Topic(clocks.in_sync, (study.SYNC,), clocks.CLOCK_WORDS, clocks.clock_names),
     _PROBLEMS,
-    Topic(clocks.wiring, (r"lines?|wir\w+|ttls?|inputs?|(?:which|what) channel|x[ad]\d+",),
-          "line wire ttl input channel digital analog signal name call carry connect recipe ni use 0 1 2 3 4 5 6 7", clocks.line_names),
+    Topic(
+        clocks.wiring,
+        (r"lines?|wir\w+|ttls?|inputs?|(?:which|what) channel|x[ad]\d+",),
+        "line wire ttl input channel digital analog signal name call carry connect recipe ni use 0 1 2 "
+        "3 4 5 6 7",
+        clocks.line_names,
+    ),
     Topic(clocks.recipe, ("recipe",), "recipe use follow apply find found"),
-    Topic(study.parts, (r"\w*sort\w*|units?|phy|neurons?|clusters?|trials?|behaviou?r\w*|videos?|frames?|poses?|dlc|deeplabcut|tracking|what (?:is|are) in(?:side)?|contain|contents", r"^(?!what is \w+$)"),
-          f"{study.PART_WORDS} include contain content inside add find found miss lack number make made arrive present mouse rat animal record"),
+    Topic(
+        study.parts,
+        (
+            r"(?<!many )spikes|\w*sort\w*|units?|phy|neurons?|clusters?|trials?|behaviou?r\w*|videos?|frames?|poses?|dlc"
+            r"|deeplabcut|tracking|what (?:is|are) in(?:side)?|contain|contents",
+            r"^(?!what is \w+$)",
+        ),
+        f"{study.PART_WORDS} include contain content inside add find found miss lack number make made "
+        "arrive present mouse rat animal record",
+    ),
     Topic(files.size, (_SIZE,), _SIZE_WORDS),
-    Topic(files.length, (r"how long|duration|length|how many (?:seconds|minutes|hours)",), "long duration length last second minute hour record"),
-    Topic(files.channels, (r"(?:many|number of) (?:channels|electrodes)|channel count",), "channel number count record"),
+    Topic(
+        files.length,
+        (r"how long|duration|length|how many (?:seconds|minutes|hours)",),
+        "long duration length last second minute hour record",
+    ),
+    Topic(
+        files.channels,
+        (r"(?:many|number of) (?:channels|electrodes)|channel count",),
+        "channel number count record",
+    ),
     Topic(files.rate, (r"sampl\w+|k?hz",), "sample rate frequency hz khz fast record use"),
-    Topic(files.outline, (r"format|(?:what|which) (?:kind|type) of (?:recording|data|file)|what is this (?:recording|session|dataset)|summari[sz]e|about this",),
-          "format kind type summarise raw source original"),
-    Topic(files.place, (r"where|path|(?:what|which) (?:folder|directory)|(?:file|output) (?:name|called)|name of the",  r"nwb|files?|output|it|results?|original|raw|source"),
-          "path folder directory name call output result save write wrote written put store find locate end convert original raw source"),
+    Topic(
+        files.outline,
+        (
+            r"format|(?:what|which) (?:kind|type) of (?:recording|data|file)|what is this (?:recording"
+            r"|session|dataset)|summari[sz]e|about this|recorded (?:with|on what)|what software",
+        ),
+        "format kind type summarise raw source original record software acquisition",
+    ),
+    Topic(
+        files.place,
+        (
+            r"where|path|(?:what|which) (?:folder|directory)|(?:file|output) (?:name|called)|name of the",
+            r"nwb|files?|output|it|results?|original|raw|source",
+        ),
+        "path folder directory name call output result save write wrote written put store find locate "
+        "end convert original raw source",
+    ),
     Topic(values.zone, ("time zone",), "time zone use set assume"),
-    Topic(values.notes, ("notes",), "note read use find found"),
-    Topic(study.next_step, (r"next|what (?:should|do|must) i do|what now|now what|left to do",), "next step left else"),
-    Topic(values.why_asked, (r"why .*(?:need|ask\w*|want|matter)|(?:need|have) to|required|mandatory|optional|necessary|skip|what do you mean|what (?:is|does) (?:that|this)(?: mean)?$|what (?:should|do) i (?:type|enter|put|write|answer)|what format|do not (?:know|remember)",), None),
+    Topic(values.notes, ("notes",), "note read use find found pick notice detect"),
+    Topic(
+        study.next_step,
+        (r"next|what (?:should|do|must) i do|what now|now what|left to do",),
+        "next step left else",
+    ),
+    Topic(
+        values.why_asked,
+        (
+            r"why .*(?:need|ask\w*|want|matter)|(?:need|have) to|required|mandatory|optional|necessary|skip"
+            r"|what do you mean|what (?:is|does) (?:that|this)(?: mean)?$|what (?:should|do) i (?:type"
+            r"|enter|put|write|answer)|what format|do not (?:know|remember)",
+        ),
+        None,
+    ),
+    Topic(issues.quoted, (r"mean|about|explain",), None),
     Topic(values.value, (), None),
     Topic(study.another_session, (), None),
     # These two name what they speak of, so they hold whatever reason the question adds.
     Topic(files.original, (rf"(?:{DELETE})(?: \w+){{0,3}} (?:{ORIGINAL})", _NO_OTHER), None),
-    Topic(issues.checks, (r"(?:ready|good|ok|okay|fit) (?:\w+ ){0,3}dandi|dandi (?:ready|complian\w+|accept|take)", _NO_OTHER), None),
+    Topic(
+        issues.checks,
+        (r"(?:ready|good|ok|okay|fit) (?:\w+ ){0,3}dandi|dandi (?:ready|complian\w+|accept|take)", _NO_OTHER),
+        None,
+    ),
 )
-# fmt: on
-_HOW = r"how (?:do|can|could|would|should|does|to) (?!you know)\w+|way to|possible to|where (?:do|can) i (?!find the (?:nwb|output|file))\w+|(?:what|which) (?:key|command|button)"
+_HOW = (
+    r"how (?:do|can|could|would|should|does|to) (?!you know)\w+|way to|possible to|where (?:do"
+    r"|can) i (?!find the (?:nwb|output|file))\w+|(?:what|which) (?:key|command|button)"
+)
 _OF_THE_PROGRAM = (
-    r"^(?:does|will|can|did|is) (?:nwbtui|you|converting)|^(?:does|can) it (?!have)\w+|what happens|what if|lossless"
+    r"^(?:does|will|can|did|is) (?:nwbtui|you|converting)|^(?:does|can) it (?!have)\w+|what happens"
+    r"|what if|lossless"
     rf"|^(?:will|did) it .*(?:{ORIGINAL})"
 )
 _LOOKED_UP = (
@@ -125,7 +232,13 @@ def answer(line: str, known: Known, search: bool = True) -> Answer:
     are_questions = len(pieces) > 1 and all(
         each.has(r"^(?:and )?(?:wh\w+|how|is|are|can|may)") for each in pieces
     )
-    for split in ([pieces] if are_questions else []) + [[asked]]:
+    readings = [pieces, [asked]] if are_questions else [[asked]]
+    # "The disk is full, may the original go?" only gives a reason first. With "it", the reason may be the subject.
+    if len(pieces) == 2 and not are_questions and asked.has(_NO_OTHER):
+        reason, question = pieces
+        if is_question(question.text) and not is_question(reason.text) and not question.has("it|they|them"):
+            readings.append([Asked(question.text, whole=False)])
+    for split in readings:
         if all(answers := [next(_answers(each, known), None) for each in split]):
             found = [each for each in answers if each]
             firm = all(each.firm for each in found) and not asked.has(_REQUEST)

@@ -18,7 +18,7 @@ _SPOKEN = {
     "weight": "weigh|weighed|how heavy",
     "species": "(?:what|which) (?:kind|type|sort) of animal|an? (?:mouse|rat|monkey)",
     "subject_id": "(?:what|which) (?:subject|animal|mouse|rat|monkey) (?:is|was|did)",
-    START: "when (?:was|did) .*(?:recorded|start|begin|made)|what (?:day|date|time)(?! zone)",
+    START: "when (?:was|did) .*(?:recorded|record|start|begin|made)|what (?:day|date|time)(?! zone)",
     "experimenter": "who (?:recorded|ran|did|made|performed)",
     "recording_location": "where (?:was|were|is|are|did) .*(?:probes?|electrodes?|implanted|record|imec\\d+)",
     "date_of_birth": "born",
@@ -43,7 +43,8 @@ def fields_named(asked: Asked) -> tuple[list[str], list[str]]:
             label = None if set(run) & set(used) or FILLER.issuperset(run) else read_label(" ".join(run))
             # "The mouse" and "this session" are seldom what is asked for.
             is_vague = (
-                size == 1 and run[0] in f"{_ANIMALS} session experiment who user time probe recorded".split()
+                size == 1
+                and run[0] in f"{_ANIMALS} session experiment who user time probe recorded started".split()
             )
             if label and not is_vague:
                 fields.append(label.field)
@@ -62,8 +63,8 @@ def value(asked: Asked, known: Known) -> str:
     guessed = understand(" ".join(asked.words[1:]), None).claims
     fields = fields or [claim.field for claim in guessed]
     names = [*used, *(each.text for each in session.metadata.values() if len(each.text) < 80)]
-    names += [claim.quote or "" for claim in guessed]
-    if not fields or [word for word in asked.besides(VALUE_WORDS, names) if not word[-1].isdigit()]:
+    names += [claim.quote or "" for claim in guessed if claim.field in fields]
+    if not fields or asked.besides(VALUE_WORDS, names):
         return ""
     if not known.is_opened:
         return sentences(_UNREAD, known.press("convert"))
@@ -86,15 +87,12 @@ def why_asked(asked: Asked, known: Known) -> str:
         )
     why = "It is optional, and helps others to find and use the data."
     if field in _NEEDED:
-        birth = ", or else the birth date" if field == "age" else ""
-        why = f"DANDI refuses a file without the {label_of(field if field != 'date_of_birth' else 'age')}{birth}."
+        needed = "age, or else the birth date" if field in ("age", "date_of_birth") else label_of(field)
+        why = f"DANDI refuses a file without the {needed}."
     elif field.startswith(START):
         why = "Every time in an NWB file counts from its start, so nothing can be written without it."
-    example = (
-        f"Give the {label_of(field)} like this: {examples_of(field)}."
-        if field.partition(".")[0] in FIELDS
-        else ""
-    )
+    is_field = field.partition(".")[0] in FIELDS
+    example = f"Give the {label_of(field)} like this: {examples_of(field)}." if is_field else ""
     is_open = any(each.field == field for each in session.questions)
     return sentences(why, example, '"skip" leaves it for later.' if is_open else "")
 

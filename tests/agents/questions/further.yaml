@@ -1,0 +1,61 @@
+# Sixty more, in looser words, written after the code and before it was tried on them. See tuned.yaml.
+- {scene: whole, ask: 'we''re running out of room on the acquisition PC, can this one go?', says: [Keep the original]}
+- {scene: packed, ask: am I good to trash the source folder, says: [original may go]}
+- {scene: whole, ask: 'I''ve backed up the nwb, can I erase the raw recording now?', says: [Keep the original]}
+- {scene: whole, ask: 'what''s stopping me from deleting the raw files?', says: [pack]}
+- {scene: packed, ask: 'could I recover the .dat files later if I needed to?', says: [restore]}
+- {scene: whole, ask: 'which files didn''t make it into the NWB?', says: [4 derived files]}
+- {scene: packed, ask: 'have I lost any data?', says: [holds all of the data|original may go]}
+- {scene: ageless, ask: 'would DANDI reject this?', says: [not ready]}
+- {scene: ageless, ask: what's blocking the upload, says: [age]}
+- {scene: whole, ask: 'does it pass the inspector?', says: [passes]}
+- {scene: packed, ask: 'how many errors did validation find?', says: [0 critical]}
+- {scene: whole, ask: 'what are the 7 suggestions?', says: [description|experimenter|column]}
+- {scene: ageless, ask: 'what''s a critical issue?', says: [critical]}
+- {scene: ageless, ask: 'what does ''not an atlas name'' mean?', says: [Allen]}
+- {scene: ageless, ask: 'should I worry about the timezone message?', says: [machine's zone]}
+- {scene: whole, ask: 'did the sync work?', says: [main clock]}
+- {scene: whole, ask: 'is the NI card aligned with the probes?', says: [nidq]}
+- {scene: whole, ask: 'what''s the max timing error between the two probes?', says: [0.034 ms]}
+- {scene: whole, ask: 'can I trust the camera timestamps?', says: [face.mp4]}
+- {scene: whole, ask: 'are the DLC poses on the ephys clock?', says: [DLC]}
+- {scene: whole, ask: 'how many sync pulses matched for imec1?', says: [20 pulses]}
+- {scene: whole, ask: what's the duration of this session, says: [20 s]}
+- {scene: packed, ask: 'how many gigs is the output?', says: [5\d\d kB]}
+- {scene: packed, ask: 'what compression ratio did I get?', says: [\d+%]}
+- {scene: new, ask: 'what was it recorded with?', says: [Acquisition Board|openephys|Open Ephys]}
+- {scene: new, ask: 'what kind of recording is this?', says: [openephys|Open Ephys]}
+- {scene: whole, ask: 'which days still need kilosort?', says: [day2], never: [day1]}
+- {scene: whole, ask: 'is anything in the study still waiting on a sorting?', says: [day2], never: [day1]}
+- {scene: whole, ask: list the sessions without poses, says: [None]}
+- {scene: whole, ask: 'how many sessions are done?', says: [2 of 2]}
+- {scene: whole, ask: 'do any sessions have sync problems?', says: [None]}
+- {scene: whole, ask: 'which sessions need my attention?', says: [None]}
+- {scene: whole, ask: 'how much data is in the whole study?', says: [25 MB]}
+- {scene: waiting, ask: 'are the spikes in there yet?', says: [no sorting]}
+- {scene: whole, ask: 'did the behavior data get included?', says: [18 trials]}
+- {scene: whole, ask: 'how many neurons did we get?', says: [8 units]}
+- {scene: whole, ask: 'which TTL is the camera?', says: [line 1]}
+- {scene: whole, ask: 'what recipe is this using?', says: [nwbtui-recipe.yaml]}
+- {scene: packed, ask: 'where did it put the output?', says: [packed.nwb]}
+- {scene: new, ask: 'why hasn''t it started?', says: [not been converted]}
+- {scene: packed, ask: 'what mouse is this?', says: [demo-01]}
+- {scene: packed, ask: 'which region did we record from?', says: [CA1]}
+- {scene: ageless, ask: 'did it pick up my notes?', says: [notes.md]}
+- {scene: ageless, ask: 'what else do you need from me?', says: [age]}
+- {scene: new, ask: 'what should I put for the subject id?', says: [m12 or 4471]}
+- {scene: packed, ask: 'I typed the wrong age, how do I correct it?', says: [/set|/undo]}
+- {scene: packed, ask: 'how do I add my name as experimenter?', says: [/set experimenter]}
+- {scene: waiting, ask: 'I re-curated in phy, how do I update the units?', says: [--replace]}
+- {scene: new, ask: 'is there a way to convert the whole folder in one go?', says: [batch]}
+- {scene: new, ask: 'can I close my laptop while it''s converting?', says: [carry on]}
+- {scene: new, ask: 'how do I see if a channel is noisy?', says: [noise]}
+- {scene: packed, ask: 'how do I load this in a jupyter notebook?', says: [pynwb]}
+- {scene: packed, ask: 'how do I share this with a collaborator?', says: [report|upload]}
+- {scene: new, ask: 'does this need internet access?', says: [neither|no network]}
+- {scene: new, ask: 'does it handle Blackrock data?', says: [Blackrock]}
+- {scene: new, ask: 'can I do a quick test conversion first?', says: [preview]}
+- {scene: whole, ask: 'what does pack do?', says: [zip]}
+- {scene: new, ask: 'how do I get out of here?', says: [leave]}
+- {scene: whole, ask: 'are these units well isolated?', says: [do not know]}
+- {scene: whole, ask: 'what''s the mean firing rate in CA1?', says: [do not know]}
