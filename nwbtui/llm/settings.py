@@ -59,8 +59,9 @@ class ModelSetting:
     def disclosure(self) -> str:
         where = f"{self.host}, on this machine" if self.local else self.host
         return (
-            f"The text of the notes, this chat, metadata, file paths, errors and validation issues are sent to "
-            f"{self.label} at {where}. Recorded samples are never sent."
+            "The text of the notes, this chat, metadata, file paths, errors, validation issues, alignments, the "
+            f"recipe and the study's list of sessions are sent to {self.label} at {where}. "
+            "Recorded samples are never sent."
         )
 
     def redacted(self, text: str) -> str:

@@ -52,11 +52,11 @@ async def test_only_what_is_not_understood_goes_to_the_model(provider, demo, out
 
 async def test_no_llm_and_model_off_send_nothing(provider, demo, out):
     talk = await Talk.about(demo, out, use_model=False)
-    assert "Without a model" in (await talk("what is DANDI?"))[1]
+    assert "public archive" in (await talk("what is DANDI?"))[1]
     talk = await Talk.about(demo, out)
     assert model_for("conversation").disclosure in (await talk("/model"))[1]
     assert "The model is off" in (await talk("/model off"))[1]
-    assert "Without a model" in (await talk("what is DANDI?"))[1]
+    assert "public archive" in (await talk("what is DANDI?"))[1]
     assert provider.requests == []
 
 

@@ -8,7 +8,10 @@ from nwbtui.core.recipe import Line
 from nwbtui.core.text import first_of, some_of
 from nwbtui.core.timeline import alignment_text, error_text
 
-_AFFIRMED = r"in sync|sync(?:ed|hroni[sz]ed)|aligned|lin(?:e|es|ed) up|same (?:clock|time ?base)|one clock|on the \w+ clock"
+_AFFIRMED = (
+    r"in sync|sync(?:ed|hroni[sz]ed)|aligned|lin(?:e|es|ed) up|same (?:clock|time ?base)|one clock"
+    r"|on the \w+ clock"
+)
 _STREAMS = r"probes?|streams?|cards?|neuropixels"
 _NI = r"ni|daq"
 

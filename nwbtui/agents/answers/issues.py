@@ -9,6 +9,7 @@ from nwbtui.agents.answers.known import Known, sentences
 from nwbtui.core.outputs import PREVIEW_NOTICE
 from nwbtui.core.public_json import SEVERITIES, Issue, Severity
 from nwbtui.core.review import verdict_of
+from nwbtui.core.sent import sent_state
 from nwbtui.core.text import count, first_of
 from nwbtui.review.checks.guide import CHECKS, check_named
 
@@ -53,6 +54,18 @@ def ready(asked: Asked, known: Known) -> str:
         else "",
         known.press("pane.validation") if critical else "",
     )
+
+
+def uploaded(asked: Asked, known: Known) -> str:
+    """By the record beside each file. The archive is not asked."""
+    state = sent_state(Path(output.path) for output in known.stored.outputs)
+    told = {
+        "sent": "nwbtui sent it to DANDI, and it has not changed since.",
+        "changed": "It was sent to DANDI, but has changed since. Upload it again.",
+        "sandbox": "It was sent only to a sandbox, which does not keep files.",
+        "not_sent": "nwbtui has no record of sending it to DANDI.",
+    }
+    return sentences(asked.lead(True, "uploaded|sent|on dandi") * (state == "sent"), told[state])
 
 
 def checks(asked: Asked, known: Known) -> str:

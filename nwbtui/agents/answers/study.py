@@ -11,7 +11,10 @@ from nwbtui.core.study import SIGNS, PartName, StudyRow
 from nwbtui.core.text import count, size_text, some_of
 
 MOST_NAMED = 5
-SYNC = r"\w*sync\w*|\w*align\w*|clocks?|drift\w*|offsets?|lin(?:e|es|ed) up|timing|timestamps|jitter|time ?base|ppm"
+SYNC = (
+    r"\w*sync\w*|\w*align\w*|clocks?|drift\w*|offsets?|lin(?:e|es|ed) up|timing|timestamps|jitter"
+    r"|time ?base|ppm"
+)
 MANY = (
     r"sessions|recordings|days|study|(?:every|each|which) (?:session|recording|day)|(?:which"
     r"|other) ones|subjects|animals|mice"

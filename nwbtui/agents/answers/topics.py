@@ -47,7 +47,7 @@ _PROGRESS_WORDS = """
     longer take time left remain until run happen doing fail failure crash stop stuck wrong went eta percent
     start begin begun yet
 """
-_SENT = r"(?<!be )(?:uploaded|published|shared|submitted)|(?:it|this|already|file) on dandi"
+_SENT = r"(?<!be )(?:uploaded|sent to dandi|published|shared|submitted)|(?:it|this|already|file) on dandi"
 _NO_OTHER = r"^(?!.*(?:\d|other|yesterday|last|previous|channel))"
 _SIZE = (
     r"how (?:big|large|heavy is the file)|sizes?|space|[gmt]b|gigs|megs|\w*bytes|smaller|bigger|larger"
@@ -78,6 +78,7 @@ TOPICS = (
         ),
         _DELETE_WORDS,
     ),
+    Topic(issues.uploaded, (_SENT,), "upload sent dandi archive"),
     Topic(files.packed, ("packed",), "pack"),
     Topic(
         files.verified,
@@ -141,7 +142,8 @@ TOPICS = (
     Topic(
         study.parts,
         (
-            r"(?<!many )spikes|\w*sort\w*|units?|phy|neurons?|clusters?|trials?|behaviou?r\w*|videos?|frames?|poses?|dlc"
+            r"(?<!many )spikes|\w*sort\w*|units?|phy|neurons?|clusters?|trials?|behaviou?r\w*|videos?"
+            r"|frames?|poses?|dlc"
             r"|deeplabcut|tracking|what (?:is|are) in(?:side)?|contain|contents",
             r"^(?!what is \w+$)",
         ),
