@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Generic, Literal, Self, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, InstanceOf
 
+from nwbtui.core.front import Front
 from nwbtui.core.options import Conversion
 from nwbtui.core.public_json import Failure, Report
 from nwbtui.core.quota import Quota
@@ -51,10 +52,11 @@ class Extract(SessionRequest[Session]):
 
 
 class Converse(SessionRequest[Session]):
-    """Have the model answer a line of chat. Without one, the `fallback` is the answer."""
+    """Answer a line of chat from what is known, or else by the model. Failing both, `fallback` is the answer."""
 
     text: str
     fallback: str
+    front: InstanceOf[Front] = Front()
 
 
 class ChooseModel(SessionRequest[Session]):

@@ -9,7 +9,7 @@ from typing import Self
 
 from nwbtui.agents.conversation.agent import ConversationAgent, typed_options
 from nwbtui.agents.conversation.includes import keeps_samples
-from nwbtui.agents.conversation.online import Ask, wants_model
+from nwbtui.agents.conversation.online import wants_model
 from nwbtui.agents.conversion.add import add
 from nwbtui.agents.conversion.agent import ConversionAgent
 from nwbtui.agents.evaluation import EvaluationAgent
@@ -152,7 +152,7 @@ class Sessions:
         """Take a line of chat. The replies go to the store's chat, and may draw on what the `front` knows."""
         heard = await self.agents.send(Say(session_id=session_id, text=text, revision=revision))
         if isinstance(heard.then, Converse) and front:
-            heard.then = Ask(**dict(heard.then), front=front)
+            heard.then.front = front
         if isinstance(heard.then, ChooseModel):
             if await self._consult(heard.then) and heard.then.words:
                 await self._advised(await asyncio.to_thread(self.store.get, session_id))

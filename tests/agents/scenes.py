@@ -7,7 +7,6 @@ from pathlib import Path
 import yaml
 
 from nwbtui.agents.answers import NOT_KNOWN
-from nwbtui.agents.conversation.online import Ask
 from nwbtui.agents.requests import Open, Say
 from nwbtui.core.front import Front
 from nwbtui.recordings.demo import write_demo
@@ -59,7 +58,7 @@ async def ask(sessions, session_id, line, front):
     heard = await sessions.agents.send(Say(session_id=session_id, text=line))
     assert heard.intent == "none", line
     if heard.then:
-        heard.then = Ask(**dict(heard.then), front=front)
+        heard.then.front = front
         await sessions.agents.send(heard.then)
     assert sessions.store.get(session_id).model_dump(exclude={"tokens"}) == before.model_dump(
         exclude={"tokens"}

@@ -16,6 +16,7 @@ from nwbtui.agents.answers.common_questions import CHANGE, TASKS
 from nwbtui.agents.answers.manual import QUESTIONS, passages_of
 from nwbtui.core.alignment import Alignment
 from nwbtui.core.front import Front, Key
+from nwbtui.sessions.chat import answer_unopened
 from nwbtui.sessions.sessions import Sessions
 from tests.agents.scenes import ask, front_of, mark, questions, write_scenes
 from tests.llm.provider import KEY, Provider, Turn
@@ -112,6 +113,25 @@ def test_a_long_list_is_left_to_its_pane(scenes):
     assert (
         "`nwbtui status FOLDER`" in answer("which sessions lack sorting?", replace(known, front=Front())).text
     )
+
+
+def test_the_receipt_is_told_once_and_a_long_list_is_cut(written):
+    root, ids = written
+    with working_in(root):
+        told = [each.text for each in Sessions().chat(ids["whole"]) if each.speaker == "conversion"]
+    assert sum("Keep the original" in each for each in told) == 1
+    assert "and 7 more." in told[-1] and "4 derived files" in told[-1]
+
+
+def test_a_recording_is_asked_about_before_it_is_opened(scenes):
+    known = scenes.known("new")
+    replies = [
+        answer_unopened(known.stored.dataset, "/data/nwb", line, known.front)
+        for line in ("how long is it?", "may I delete it?", "how old is it?", "is it ready for DANDI?")
+    ]
+    assert replies[0] == "The recording lasts 2 s."
+    assert replies[1].startswith("No. Keep the original. It has not been converted yet. Press Ctrl+S")
+    assert "when it is converted" in replies[2] and replies[3].startswith("No.")
 
 
 async def test_why_follows_the_last_question(scenes):

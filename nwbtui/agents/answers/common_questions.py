@@ -118,7 +118,6 @@ TASKS = (
         "How do I make a recipe?",
         ("recipe", r"make|create|write|start|generate|set|edit|change|get|build|save"),
         "recipe create write start generate set edit change build save new study",
-        "recipe",
     ),
     Task(
         "How do I add a sorting, trials, video or poses?",
@@ -134,7 +133,6 @@ TASKS = (
         "How do I upload to DANDI?",
         (r"upload|(?:publish|send|submit|share|put|get|push) .*dandi\w*|publish",),
         "upload publish send submit share put push dandi dandiset archive onto",
-        "upload",
     ),
     Task(
         "How do I try a conversion first?",

@@ -6,15 +6,12 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from typing import Any
 
-from pydantic import InstanceOf
-
 from nwbtui.agents.answers import Known, answer
 from nwbtui.agents.conversation import replies
 from nwbtui.agents.conversation.turn import Turn
 from nwbtui.agents.registry import Handlers, in_thread
 from nwbtui.agents.requests import ChooseModel, Converse, Extract, FindPaper, LookUp
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.core.front import Front
 from nwbtui.core.public_json import Value
 from nwbtui.core.session import Session
 from nwbtui.core.settings import settings_folder
@@ -31,12 +28,6 @@ _HOW_TO_CHOOSE = (
 )
 
 
-class Ask(Converse):
-    """A line for the conversation, with what the front knows of the study and the keys."""
-
-    front: InstanceOf[Front] = Front()
-
-
 class OnlineRequests:
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -45,8 +36,7 @@ class OnlineRequests:
     def handlers(self) -> Handlers:
         return {
             Extract: in_abandonable_thread(self._extract),
-            Converse: in_abandonable_thread(lambda request: self._converse(Ask(**dict(request)))),
-            Ask: in_abandonable_thread(self._converse),
+            Converse: in_abandonable_thread(self._converse),
             ChooseModel: in_thread(self._choose_model),
             LookUp: in_abandonable_thread(self._look_up),
             FindPaper: in_abandonable_thread(self._find_paper),
@@ -73,7 +63,7 @@ class OnlineRequests:
                     Turn(self._store, session).ask()
         return self._store.get(request.session_id)
 
-    def _converse(self, request: Ask) -> Session:
+    def _converse(self, request: Converse) -> Session:
         session, asks = self._store.get(request.session_id), is_question(request.text)
         lease = self._store.leases.get(session.id) if session.running else None
         own = answer(request.text, Known(session, request.front, lease and lease.progress), search=asks)

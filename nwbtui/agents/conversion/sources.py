@@ -59,6 +59,7 @@ def record(store: Store, session_id: str, path: Path, applied: Applied) -> None:
     """Tells the session what its file at `path` now holds, and says what is new in the chat."""
     with store.edit(session_id) as session:
         asked, told, before = session.next_question, session.warnings, session.receipt
+        is_first = session.plan.sources and not all(output.sources.digest for output in session.outputs)
         for output in session.outputs:
             if Path(output.path).resolve() == path.resolve():
                 output.sources, output.stamp = applied, stamp_of(path)
@@ -66,7 +67,13 @@ def record(store: Store, session_id: str, path: Path, applied: Applied) -> None:
         show_source_questions(session)
         news = [f"Added to {path.name}: {some_of(applied.added)}."] if applied.added else []
         news += first_of([warning for warning in applied.warnings if warning not in told])
-        if session.receipt and before and session.receipt.statement != before.statement:
+        is_last = not session.plan.sources or all(output.sources.digest for output in session.outputs)
+        if (
+            session.receipt
+            and before
+            and is_last
+            and (is_first or session.receipt.statement != before.statement)
+        ):
             news.append(session.receipt.statement)
         if news:
             store.post(session.id, "conversion", "\n".join(news))

@@ -17,7 +17,7 @@ from nwbtui.core.outputs import PREVIEW_SECONDS, stamp_of
 from nwbtui.core.pack import withdraw
 from nwbtui.core.session import Session
 from nwbtui.core.settings import load_settings
-from nwbtui.core.text import size_text
+from nwbtui.core.text import first_of, size_text
 from nwbtui.core.work import Output, Plain
 from nwbtui.evidence.file_values import adopt
 from nwbtui.evidence.receipt import receipt_for
@@ -296,8 +296,12 @@ class _Write:
             session.outputs = [by_label[label] for label in labels]
             session.overwrite = False
             session.wrote(self.session.fingerprint)
-            news = [warning for warning in self.ledger.warnings if warning not in told]
-            self.store.post(session.id, "conversion", "\n".join([*news, session.receipt.statement]))
+            news = first_of([warning for warning in self.ledger.warnings if warning not in told])
+            # Sources that are about to be added change the receipt, so it is told after them.
+            if not session.plan.sources or all(output.sources.digest for output in session.outputs):
+                news.append(session.receipt.statement)
+            if news:
+                self.store.post(session.id, "conversion", "\n".join(news))
 
 
 def _checked(target: Path, manifest: Manifest, known: Output | None, meter: Meter) -> Output:

@@ -7,9 +7,12 @@ from typing import TYPE_CHECKING
 
 from nwbtui.core.chat import ChatMessage
 from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.front import Front
 from nwbtui.core.public_json import Failure
 from nwbtui.core.session import Session
+from nwbtui.core.study import StudyRow
 from nwbtui.tui.review.backend import Reviewer, failure_of, guidance
+from nwbtui.tui.state.front import chat_keys
 from nwbtui.tui.state.inbox import InboxItem, answer, read_inbox, settle
 from nwbtui.tui.state.recording_list import RecordingList
 from nwbtui.tui.state.row import Details, Recording
@@ -182,7 +185,7 @@ class Backend:
         request = self.request_for(Path(recording.path), recording.session)
 
         async def convert(sessions: "Sessions") -> None:
-            recording.dataset = (await sessions.convert(request)).dataset
+            recording.dataset, recording.asides = (await sessions.convert(request)).dataset, []
 
         recording.failure = await self._ask(recording, convert)
 
@@ -190,9 +193,31 @@ class Backend:
         async def say(sessions: "Sessions") -> None:
             if session.use_model and not self.use_model:
                 await sessions.forgo_model(session.id)
-            await sessions.say(session.id, text)
+            await sessions.say(session.id, text, front=self._front(sessions))
 
         recording.failure = await self._ask(recording, say)
+
+    async def ask_unopened(self, recording: Recording, question: str) -> None:
+        async def ask(sessions: "Sessions") -> None:
+            from nwbtui.sessions.chat import answer_unopened
+
+            about = (recording.dataset, str(self.output_dir), question, self._front(sessions))
+            reply, number = await asyncio.to_thread(answer_unopened, *about), len(recording.asides)
+            recording.asides = [
+                *recording.asides,
+                ChatMessage(number=number, speaker="user", text=question),
+                ChatMessage(number=number + 1, speaker="conversation", text=reply),
+            ]
+
+        recording.failure = await self._ask(recording, ask) or recording.failure
+
+    def _front(self, sessions: "Sessions") -> Front:
+        def rows_in(folder: Path) -> list[StudyRow]:
+            from nwbtui.study.overview import overview
+
+            return overview(sessions, folder, self.output_dir, self.recipe).rows
+
+        return Front(chat_keys(), rows_in, self.folder)
 
     async def explain(self, recording: Recording, check: str, words: str) -> None:
         """Ask the chat about a check. Where there is no model to ask, `words` are the answer."""
