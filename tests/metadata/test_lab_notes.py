@@ -40,6 +40,8 @@ def test_a_header_row_is_never_a_key_and_its_value(tmp_path, name, content, subj
     "line",
     [
         "subject_id: ADDME\ngenotype: TODO",
+        "genotype: not defined\nspecies: species_name\nlab: My Lab\nstrain: TODO add it",
+        "experimenter: [Name1 Surname1, Name2 Surname2]\ndescription: A description of the session",
         "strain: change me\ngenotype: X\nlab: your lab here",
         "subject_id: e.g. 1001\nexperimenter: lastname, firstname\ndescription: write a description",
     ],
@@ -121,6 +123,26 @@ def test_an_id_is_read_through_its_markup(tmp_path, content, subject):
         ("a.yaml", "animal_number: 16\nanimal_name: R16\nsex: F", {"subject_id": "R16", "sex": "F"}),
         ("a.yaml", "animal_id: TBD\nanimal_name: R16", {"subject_id": "R16"}),
         ("a.yaml", "sex: F\nsession_id: the day of the session i.e. 20230501", {"sex": "F"}),
+        ("a.txt", "They were imaged at 3 and 6 months of age.", {}),
+        ("a.txt", "We recorded 20 participants (12 female), mean age 24 years.", {}),
+        ("a.txt", "We recorded wild-type mice and mutants.", MOUSE),
+        ("a.txt", "It was funded by the Example Institute.", {}),
+        ("a.txt", "Recorded at the National Institute Of Mental Health.", {}),
+        (
+            "a.txt",
+            "Collected by Marie Curie, Lise Meitner, Otto Hahn, Emmy Noether, Niels Bohr and Paul Dirac.",
+            {
+                "experimenter": [
+                    "Curie, Marie",
+                    "Meitner, Lise",
+                    "Hahn, Otto",
+                    "Noether, Emmy",
+                    "Bohr, Niels",
+                    "Dirac, Paul",
+                ]
+            },
+        ),
+        ("a.yaml", "FiberPhotometryTable:\n  rows:\n  - location: SNr", {"recording_location": "SNr"}),
         ("a.txt", "The data is from the Curie Lab.", {"lab": "Curie Lab"}),
         ("a.txt", "Pvalb-Cre mice were crossed with Ai32 mice for the recording.", MOUSE),
     ],

@@ -134,7 +134,8 @@ def _prose(source: Source, block: Block, subject: str | None) -> list[Claim]:
         remark = _REMARK.fullmatch(each.label) and not is_aside(context)
         if remark or field_of(each) == "subject_description":
             for claim in prose_claims(each.text, source.name, notes.order, subject):
-                if claim.field != ID:
+                # A lab that an animal's description names is where the animal came from.
+                if claim.field != ID and (remark or claim.field not in ("lab", "institution")):
                     claims.append(claim.cite(source.name, each.line, each.sheet))
         elif field_of(each) == "description":
             said = prose_claims(each.text, source.name, notes.order, subject)

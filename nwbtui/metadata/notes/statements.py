@@ -9,6 +9,7 @@ from nwbtui.core.evidence import Claim, Evidence
 from nwbtui.core.public_json import LIST_FIELDS
 from nwbtui.core.text import printable
 from nwbtui.metadata.fields import START, Label, read_label, words_of
+from nwbtui.metadata.notes.templates import is_unfilled
 from nwbtui.metadata.values.ages import AGE_PATTERN
 from nwbtui.metadata.values.dates import DATE_PATTERN, MONTHS, Order, is_time_of_day
 from nwbtui.metadata.values.parse import FREE_TEXT, WEIGHT_PATTERN, claim_of, read_value, unquoted
@@ -273,6 +274,10 @@ def _read(label: Label, text: str, order: Order | None) -> Reading:
     if field in LIST_FIELDS and (listed := re.fullmatch(r"\[(.*)\]", text)):
         items = re.findall(r"\"[^\"]*\"|'[^']*'|[^,\s][^,]*", listed[1])
         text = "; ".join(unquoted(item.strip()) for item in items)
+    if field == "experimenter":
+        text = "; ".join(name for name in text.split("; ") if not is_unfilled(field, name))
+    if field != "sex" and is_unfilled(field, text):
+        return Reading()
     # A "Location" is as often a room or a town.
     if field == "recording_location" and label.confidence == "low" and not names_a_region(text):
         return Reading()

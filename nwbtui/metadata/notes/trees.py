@@ -259,7 +259,8 @@ def _statements(
     elif under and not _GENERAL.fullmatch(under[-1]):
         parent = parent_label(under[-1])
         known = parent and parent.field in ("subject_id", "session_id", "device_name", "experimenter", "lab")
-        if _SENSOR.fullmatch(words_of(under[-1])) and name.lower() == "location":
+        table = words_of(" ".join(under[-2:])).endswith("photometry table rows")
+        if (table or _SENSOR.fullmatch(words_of(under[-1]))) and name.lower() == "location":
             name = "brain area"
         elif label and not known and (label.confidence == "low" or _VAGUE.fullmatch(name)):
             return

@@ -35,7 +35,10 @@ _NOT_THE_BODY = words(
 )
 _NOT_OURS = words(
     r"borrow\w*|gift\w*|courtesy|thanks?|protocol|provided|obtained|donated|collaborat\w+|broken?|visit\w*"
+    r"|fund(?:ed|ing)|grants?|awards?|supported by|approved|committee|purchased|jackson|charles river"
 )
+_GROUPS = words(r"controls|cohorts|groups|genotypes|mutants|transgenics|knock-?outs")
+_SUMMARY = words(r"mean|average|median|sd|sem")
 _WEIGHED = words(r"weigh\w+|wt|bw|mass")
 _ALIVE = words(
     r"ran|run(?:s|ning)?|awake|asleep|slept|an(?:a)?estheti[sz]ed|head[ -]?fixed|freely|behav\w+|lick\w*|groom\w*|calm"
@@ -225,7 +228,7 @@ class _Context:
             return False
         if THING.search(text) and not (company and any(e.field != "species" for e in self.of_the_animal)):
             return False
-        if mention.field == "sex" and _BOTH_SEXES.search(text):
+        if mention.field == "sex" and (_BOTH_SEXES.search(text) or self._is_counted(mention)):
             return False
         # "Three males" counts animals, and describes none.
         if mention.field == "sex" and re.search(
@@ -240,9 +243,23 @@ class _Context:
         told = self._said_of_the_animal(mention)
         return bool(company or terse or named or told or _RECORDING.search(text) or _ALIVE.search(text))
 
+    def _is_counted(self, mention: Mention) -> bool:
+        """As in "20 patients (12 female)", where the number before the word is no id and no age."""
+        before, after = self._sides(mention)
+        return bool(
+            re.search(r"\b\d{1,3} $", before) and mention.start - 1 not in self.ends and _CLOSES.match(after)
+        )
+
+    def _is_one_of_many(self, mention: Mention) -> bool:
+        """As in "3 and 6 months of age", or "mean age 24 years"."""
+        listed = re.search(r"(?<![\w.])\d{1,3},? (?:and|&) $", self.text[: mention.start])
+        return bool(listed or _SUMMARY.search(self._clause(mention)))
+
     def _is_its_own_line(self, mention: Mention) -> bool:
         """Lines that were crossed are the parents', and "in the Ai32 line" speaks of no one animal."""
         before, after = self._sides(mention)
+        if _GROUPS.search(self.text):
+            return False
         general = before.lower().endswith("in the ") and re.match(r"(?: \w+)? line\b", after)
         return not (general or re.search(r"(?i)\b(?:crossed|crossing|mated|bred (?:with|to))\b", self.text))
 
@@ -258,7 +275,7 @@ class _Context:
 
     def _is_an_age(self, mention: Mention) -> bool:
         (before, after), told = self._sides(mention), self._said_of_the_animal(mention)
-        if told is False or self._at_other_event(mention):
+        if told is False or self._at_other_event(mention) or self._is_one_of_many(mention):
             return False
         if mention.field == "span":
             told = told or re.search(r"(?i)(?:mouse|rat|male|animal) of $", before[-20:]) is not None
@@ -276,6 +293,8 @@ class _Context:
     def _is_a_body_weight(self, mention: Mention) -> bool:
         after, told = self.text[mention.end :], self._said_of_the_animal(mention)
         if told is False or _NOT_THE_BODY.search(self._phrase(mention)) or after.startswith(" of "):
+            return False
+        if self._is_one_of_many(mention):
             return False
         clause = self._clause(mention)
         weighed = _WEIGHED.search(clause) and not _NOT_THE_BODY.search(clause)
@@ -314,7 +333,11 @@ class _Context:
 
     def _is_ours(self, mention: Mention) -> bool:
         before = self.text[: mention.start]
-        if _NOT_OURS.search(self.text) or self._at_other_event(mention):
+        # A further capital means that the name goes on, and that only its start was recognised.
+        cut_short = mention.field == "institution" and re.match(
+            r" (?:of |for )?[A-Z][a-z]", self.text[mention.end :]
+        )
+        if cut_short or _NOT_OURS.search(self.text) or self._at_other_event(mention):
             return False
         if source := re.search(
             r"(?i)(\w+) (?:is |are |comes? )?(?:from|to|with) (?:the )?(?:[^,;]{1,30} lab\w*,? (?:at )?(?:the )?\(?)?$",

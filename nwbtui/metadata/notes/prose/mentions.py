@@ -28,7 +28,7 @@ _PERSON = (
     rf"(?:(?:Dr|Prof)\.? )?(?:[A-Z]\. ?){{0,2}}{_WORD}"
     rf"(?:(?: [A-Z]\.| (?:van|von|de|der|da|di|y)){{0,2}} {_WORD}){{0,2}}"
 )
-_PEOPLE = rf"{_PERSON}(?:(?:(?:, {_PERSON}){{1,3}},?)? (?:and|&) {_PERSON}|(?<!\w \w), {_WORD}(?=\.?$|\)| on | at ))?"
+_PEOPLE = rf"{_PERSON}(?:(?:(?:, {_PERSON}){{1,12}},?)? (?:and|&) {_PERSON}|(?<!\w \w), {_WORD}(?=\.?$|\)| on | at ))?"
 _WORDS = rf"{_WORD}(?: {_WORD}){{0,3}}"
 _LINE = (
     r"(?:[A-Za-z][\w.]*(?:-\w+){0,2}-(?i:i?cre(?:ER(?:T2)?)?|flpo?|tTA)|Ai\d{1,3}D?|(?:PV|SST|Sst|VIP|DAT)[ -]?Cre"

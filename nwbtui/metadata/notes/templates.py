@@ -1,0 +1,24 @@
+"""The text that a template has in a field until someone fills it in."""
+
+import re
+
+from nwbtui.metadata.fields import read_label, words_of
+
+_NAME_PART = r"(?:first|last|given|family|sur|full)? ?name ?\d?|first|last"
+_UNFILLED = re.compile(
+    r"not (?:yet )?\w+(?:ed|wn|en)(?: yet)?|un(?:defined|named|assigned|reported)|no (?:data|info\w*|value)"
+    r"|to be \w+(?:ed|en)\b.*|(?:todo|tbd|fixme)\b.*|default|dummy|example|string|empty"
+    rf"|(?:(?:{_NAME_PART}) ?){{2,4}}|name"
+    r"|an? (?:rich text |short |brief )?descriptions? (?:of|for) (?:the|this) .+"
+)
+_OF_A_FIELD = re.compile(r"(?:(?:my|your|test|example|some|name of(?: the)?) )?(.+?)(?: name| here)?")
+
+
+def is_unfilled(field: str, text: str) -> bool:
+    """As "not defined" is, and "My lab" or "species_name", which only repeat the field's name."""
+    words = words_of(text[:300])
+    if _UNFILLED.fullmatch(words):
+        return True
+    named = _OF_A_FIELD.fullmatch(words)
+    label = read_label(named[1]) if named and not any(map(str.isdigit, words)) else None
+    return bool(label and label.field == field and label.confidence == "high" and not label.animal)
