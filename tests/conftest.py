@@ -20,7 +20,14 @@ def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("NWBTUI_HOME", str(folder))
     monkeypatch.setenv("TZ", "UTC")
-    monkeypatch.delenv("OUTPUT_DIR", raising=False)
+    for name in (
+        "OUTPUT_DIR",
+        "DANDI_INSTANCE",
+        "DANDI_API_KEY",
+        "DANDI_SANDBOX_API_KEY",
+        "DANDI_OTHER_API_KEY",
+    ):
+        monkeypatch.delenv(name, raising=False)
     return folder
 
 

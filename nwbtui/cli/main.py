@@ -27,6 +27,7 @@ from nwbtui.cli import (
     recipe,
     serve,
     status,
+    upload,
     watch,
 )
 from nwbtui.cli.output import emit, show_failure
@@ -83,6 +84,7 @@ for command in (
     *library.COMMANDS,
     *pack.COMMANDS,
     *handover.COMMANDS,
+    upload.upload,
     formats.formats,
     keys.keys,
     incidents.incidents,

@@ -270,6 +270,7 @@ class Result(Shape):
     may_delete: bool = False
     may_delete_reason: str = ""
     pack_state: PackState = "not_packed"
+    sent: bool = False
     offers: list[Offer] = []
     recipe_path: str | None = None
     awaited: list[str] = []

@@ -33,6 +33,7 @@ from nwbtui.core.public_json import (
     Value,
 )
 from nwbtui.core.receipt import as_it_stands
+from nwbtui.core.sent import sent_state
 from nwbtui.core.source_plan import SourcePlan
 from nwbtui.core.work import Incident, Output, Plain, Work
 
@@ -105,6 +106,7 @@ class Session(Work, Findings, Answers, Options):
     pack_fault: str = ""
     # Set only in a checked session.
     may_delete: MayDelete = Field(default=MayDelete(), exclude=True)
+    sent: bool = Field(default=False, exclude=True)
 
     @model_validator(mode="before")
     @classmethod
@@ -169,7 +171,10 @@ class Session(Work, Findings, Answers, Options):
         receipt = receipt and as_it_stands(receipt, self.output_test(), Path(self.output_dir))
         verdict = may_delete(outputs, Path(self.folder or self.dataset.dataset_path))
         receipt = receipt and restated(receipt, verdict)
-        return self.model_copy(update={"outputs": outputs, "receipt": receipt, "may_delete": verdict})
+        sent = sent_state(Path(output.path) for output in outputs) == "sent"
+        return self.model_copy(
+            update={"outputs": outputs, "receipt": receipt, "sent": sent, "may_delete": verdict}
+        )
 
     def output_test(self) -> Callable[[Path], bool]:
         """Tells what nwbtui made of this recording, which a receipt leaves out if it lies in the covered folder."""
@@ -310,6 +315,7 @@ class Session(Work, Findings, Answers, Options):
             may_delete=self.may_delete.allowed,
             may_delete_reason=self.may_delete.reason,
             pack_state=self.may_delete.state,
+            sent=self.sent,
             offers=self.offers,
             alignments=[each for output in self.outputs for each in output.alignments],
             recipe_path=self.plan.recipe_path,
