@@ -27,6 +27,7 @@ __all__ = [
     "Restored",
     "Result",
     "StudyRow",
+    "Upload",
     "Value",
     "Verification",
     "Waiver",
@@ -37,6 +38,7 @@ __all__ = [
     "restore",
     "scan",
     "status",
+    "upload",
     "validate",
     "verify",
 ]
@@ -46,7 +48,8 @@ def __getattr__(name: str) -> object:
     """Loads on first use, as every command imports this package. Type checkers read __init__.pyi instead."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    homes = {"NwbtuiError": "core.errors"} | dict.fromkeys(("Overview", "Part", "StudyRow"), "core.study")
+    homes = {"NwbtuiError": "core.errors", "Upload": "core.upload"}
+    homes |= dict.fromkeys(("Overview", "Part", "StudyRow"), "core.study")
     module = "_api" if name.islower() else homes.get(name, "core.public_json")
     return getattr(_import_module(f"{__name__}.{module}"), name)
 

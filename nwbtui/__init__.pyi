@@ -5,6 +5,7 @@ from nwbtui._api import recipe as recipe
 from nwbtui._api import restore as restore
 from nwbtui._api import scan as scan
 from nwbtui._api import status as status
+from nwbtui._api import upload as upload
 from nwbtui._api import validate as validate
 from nwbtui._api import verify as verify
 from nwbtui.core.errors import NwbtuiError as NwbtuiError
@@ -28,5 +29,6 @@ from nwbtui.core.public_json import Waiver as Waiver
 from nwbtui.core.study import Overview as Overview
 from nwbtui.core.study import Part as Part
 from nwbtui.core.study import StudyRow as StudyRow
+from nwbtui.core.upload import Upload as Upload
 
 __version__: str

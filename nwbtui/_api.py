@@ -14,6 +14,7 @@ from nwbtui.core.errors import NwbtuiError, unexpected
 from nwbtui.core.public_json import Dataset, Learned, Packed, Report, Restored, Result, Verification
 from nwbtui.core.settings import time_zone
 from nwbtui.core.study import Overview
+from nwbtui.core.upload import License, Upload, UploadRequest
 
 AnyPath = str | os.PathLike[str]
 Reply = TypeVar("Reply")
@@ -232,6 +233,48 @@ def restore(
 
     with _explained(path):
         return restore_here(_path(path), _path(output_dir), stream, None if rest is None else _path(rest))
+
+
+def upload(
+    paths: AnyPath | Sequence[AnyPath],
+    dandiset: str | None = None,
+    *,
+    create: str | None = None,
+    description: str | None = None,
+    license: License | None = None,
+    embargo: bool = False,
+    instance: str | None = None,
+    replace: bool = False,
+    dry_run: bool = False,
+    confirm: bool = False,
+) -> Upload:
+    """Send NWB files, or folders of them, to a `dandiset`, or to a new one with the title `create`, and wait.
+
+    Without `confirm=True` nothing is sent, and the answer is the plan. `dry_run` adds DANDI's checks to that.
+    Raises NwbtuiError if a path or an argument is refused, or if DANDI's client or the key is missing. A failure of
+    the work itself is in `Upload.error` or in an asset's `problems`. KeyboardInterrupt cancels the upload.
+    """
+    from nwbtui.dandi.uploads import Uploads, plan_apart
+    from nwbtui.sessions.sessions import Sessions
+
+    with _explained("the upload"):
+        request = UploadRequest(
+            paths=[str(_path(each)) for each in ([paths] if isinstance(paths, str | os.PathLike) else paths)],
+            dandiset=dandiset,
+            create=create,
+            description=description,
+            license=license,
+            embargo=embargo,
+            instance=instance,
+            replace=replace,
+            dry_run=dry_run,
+        )
+        planned = plan_apart(request)
+        if dry_run or confirm is not True:
+            return planned
+        sessions = Sessions()
+        with closing(sessions.store):
+            return Uploads(sessions).see_through(planned)
 
 
 def _path(path: AnyPath) -> Path:

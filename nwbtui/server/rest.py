@@ -17,7 +17,7 @@ from starlette.types import ASGIApp
 from nwbtui import __version__
 from nwbtui.core.errors import NwbtuiError, cause_of, unexpected
 from nwbtui.core.logs import current_log
-from nwbtui.server import mcp
+from nwbtui.server import mcp, uploads
 from nwbtui.server.bodies import Health
 from nwbtui.server.guard import HOST, OPEN_ROUTE, Guard
 from nwbtui.server.replies import Refusal, refuse
@@ -95,7 +95,8 @@ def build(service: Service, token: str, port: int) -> ASGIApp:
         return Health(status=status, version=__version__, agents_registered=list(agents))
 
     # The guard checks the token. This puts it in the OpenAPI document.
-    app.include_router(router, dependencies=[Depends(HTTPBearer(auto_error=False))])
+    for routes in (router, uploads.router):
+        app.include_router(routes, dependencies=[Depends(HTTPBearer(auto_error=False))])
     app.router.routes.append(Route("/mcp", mcp_app))
     return Guard(app, token, port)
 

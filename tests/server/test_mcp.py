@@ -21,8 +21,9 @@ from nwbtui.tasks.board import Board
 from tests.running import convert_here, read_nwb
 
 READERS = "study_status scan get_status list_sessions validate verify search_library search_vocabulary"
-READERS += " task_list task_get"
+READERS += " task_list task_get upload_status"
 WRITERS = "convert answer cancel fix add recipe pack restore send_message read_inbox task_create task_update"
+WRITERS += " upload cancel_upload"
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from mcp.server.transport_security import TransportSecuritySettings
 from starlette.types import ASGIApp
 
 from nwbtui import __version__
-from nwbtui.server.mcp import backlog, conversions, lookups, pack, prompts, recipe, resources, status
+from nwbtui.server.mcp import backlog, conversions, lookups, pack, prompts, recipe, resources, status, upload
 from nwbtui.server.service import Service
 
 INSTRUCTIONS = """\
@@ -32,7 +32,7 @@ may_delete is true, which pack proves. A reply's left_off names whatever was sho
 def build(service: Service) -> MCPServer:
     # The SDK's own logging set-up would add a handler beside the project's log.
     server: MCPServer = MCPServer("nwbtui", instructions=INSTRUCTIONS, version=__version__, log_level=None)
-    for part in (conversions, status, recipe, pack, lookups, backlog, resources):
+    for part in (conversions, status, recipe, pack, upload, lookups, backlog, resources):
         part.add_to(server, service)
     prompts.add_to(server)
     return server
