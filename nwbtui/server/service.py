@@ -13,6 +13,7 @@ from typing import Any
 from nwbtui.core.add import AddRequest
 from nwbtui.core.chat import ChatMessage, Step
 from nwbtui.core.errors import FAILED, NwbtuiError, unreadable
+from nwbtui.core.front import Front
 from nwbtui.core.library import Entry, Kind, search
 from nwbtui.core.options import READER, Conversion
 from nwbtui.core.outputs import rest_path_of, separate_path
@@ -21,7 +22,7 @@ from nwbtui.core.recipe import RECIPE_NAME
 from nwbtui.core.review import Change, Review, file_changed
 from nwbtui.core.session import SavedReport, Session
 from nwbtui.core.settings import time_zone
-from nwbtui.core.study import Overview
+from nwbtui.core.study import Overview, StudyRow
 from nwbtui.core.text import printable
 from nwbtui.core.work import Incident
 from nwbtui.server.shapes import Answered, SessionResult, SessionStatus
@@ -188,8 +189,18 @@ class Service:
             replaceable = await self.sessions.make_way(session_id, for_reader)
             await self.sessions.resume(session_id, overwrite=replaceable, values=for_reader)
         if text:
-            await self.sessions.say(session_id, text, revision)
+            await self.sessions.say(session_id, text, revision, await self._front(session_id))
         return await self._answered(session_id, heard)
+
+    async def _front(self, session_id: str) -> Front:
+        """For the chat, a session's study is the root that it lies in."""
+        path = Path((await self._get(session_id)).dataset.dataset_path)
+
+        def rows_in(folder: Path) -> list[StudyRow]:
+            inside = self.roots.inside(folder)
+            return overview(self.sessions, inside, self.roots.output_dir, None, Confined(self.roots)).rows
+
+        return Front(rows_in=rows_in, folder=next(filter(path.is_relative_to, self.roots.folders), None))
 
     async def cancel(self, session_id: str) -> SessionStatus:
         await self._get(session_id)

@@ -45,7 +45,7 @@ def scenes(written):
         sessions.store.close()
 
 
-@pytest.mark.parametrize("name", ["tuned", "aside", "further"])
+@pytest.mark.parametrize("name", ["tuned", "aside", "further", "unseen"])
 async def test_ordinary_questions_get_a_right_answer_or_none(scenes, name):
     """`ask` fails on any change to the session."""
     replies = [(each, await scenes.ask(each["scene"], each["ask"])) for each in questions(name)]
@@ -99,16 +99,17 @@ def test_a_source_that_is_not_aligned_is_named_with_the_reason(scenes):
     )
     assert answer("is the video in sync?", known).text.startswith("Yes. face.mp4")
     assert answer("are the probes out of sync?", known).text.startswith("imec1: not aligned.")
+    assert answer("is the video in sync with the spikes?", known).text.startswith("No. imec1")
     assert "1 source is not on the main clock" in answer("is it ready for DANDI?", known).text
 
 
 def test_a_long_list_is_left_to_its_pane(scenes):
     known = scenes.known("waiting")
     rows = [known.row.model_copy(update={"name": f"m{n}/day1"}) for n in range(300)]
-    front = Front({"pane.recordings": Key("F2", "List them")}, lambda folder: rows, Path())
+    front = Front({"study": Key("Esc", "List them")}, lambda folder: rows, Path())
     assert answer("which sessions lack sorting?", replace(known, front=front)).text == (
         "300 of 300 sessions lack a sorting: m0/day1, m1/day1, m2/day1, m3/day1, m4/day1 and 295 more. "
-        "Press F2 to list them."
+        "Press Esc to list them."
     )
     assert (
         "`nwbtui status FOLDER`" in answer("which sessions lack sorting?", replace(known, front=Front())).text

@@ -5,6 +5,18 @@ from nwbtui.sessions.sessions import Sessions
 from nwbtui.tui.library.screen import LibraryScreen
 
 
+async def test_a_question_is_answered_before_anything_is_converted(rig):
+    rig.record("m12")
+    app = rig.app()
+    async with app.run_test(size=(80, 24)) as pilot:
+        await rig.see(app, "m12")
+        await pilot.press("f3")
+        for key in (*"which sessions lack sorting", "enter"):
+            app.post_message(Key(key if key != " " else "space", key if len(key) == 1 else None))
+        await rig.see(app, "1 of 1 session lacks a sorting")
+    assert rig.store.sessions() == []
+
+
 async def test_completion_history_a_growing_reply_and_the_library(rig):
     sessions = Sessions()
     session = await sessions.agents.send(Open(path=rig.record("m12"), output_dir=rig.output))

@@ -12,8 +12,8 @@ _AFFIRMED = (
     r"in sync|sync(?:ed|hroni[sz]ed)|aligned|lin(?:e|es|ed) up|same (?:clock|time ?base)|one clock"
     r"|on the \w+ clock"
 )
-_STREAMS = r"probes?|streams?|cards?|neuropixels"
-_NI = r"ni|daq"
+_PROBES = r"probes?|streams|neuropixels"
+_CARDS = r"ni|daq|cards?|streams"
 
 
 def alignments_of(known: Known) -> list[Alignment]:
@@ -33,6 +33,8 @@ def in_sync(asked: Asked, known: Known) -> str:
     if main and asked.has("main|master|reference|primary") and asked.has("what|which"):
         return f"The main clock is that of {main}. Every aligned time in the file is on it."
     chosen = _meant(asked, known, every)
+    if chosen == [] and asked.has(_PROBES):
+        return f"There is no second probe to align. The main clock is that of {main or 'the recording'}."
     if chosen == []:
         return f"Nothing of that kind was aligned. The file's clocks are {some_of([each.source for each in every])}."
     chosen = chosen or every
@@ -66,7 +68,7 @@ CLOCK_WORDS = f"""
     offset line time timing timestamp jitter base timebase ppm ms millisecond probe stream card neuropixels ni daq
     ephys neural signal main master reference primary same each other both two between together everything
     good accurate accuracy precise precision correct proper error worst big large bad far off fail problem work
-    max maximum min average typical within ttl wave
+    computer max maximum min average typical within ttl wave
     use pulse match method fine look quality trust source against across relative spike sample {PART_WORDS}
 """
 
@@ -84,10 +86,11 @@ def _meant(asked: Asked, known: Known, every: list[Alignment]) -> list[Alignment
             return []
         chosen += [each for each in of_part if each not in chosen]
     streams = [each for each in every if each.source not in planned]
-    if not chosen and asked.has(_NI):
-        return [each for each in streams if each.source.casefold().startswith("ni")]
+    cards = [each for each in streams if each.source.casefold().startswith(("ni", "obx"))]
     # A sorting is on its probe's clock.
-    return chosen or (streams if asked.has(_STREAMS) or parts_named(asked) else None)
+    of_probes, of_cards = asked.has(_PROBES) or "units" in parts_named(asked), asked.has(_CARDS)
+    chosen += [each for each in streams if each not in chosen and (of_cards if each in cards else of_probes)]
+    return chosen or ([] if of_probes or of_cards else None)
 
 
 def line_names(known: Known) -> list[str]:

@@ -61,6 +61,7 @@ TASKS = (
         "How do I free the rig's disk?",
         (rf"pack|free .*(?:space|disk|room)|(?:{DELETE}) .*(?:{ORIGINAL})",),
         "pack free space disk room rig drive delete remove rid original raw source safe",
+        "pack",
     ),
     Task(
         "Can it convert new recordings by itself?",
@@ -79,7 +80,7 @@ TASKS = (
         "batch bulk convert conversion process lot several multiple every everything whole entire "
         "hundred more than once time "
         "same together study folder archive old parallel",
-        "pane.recordings",
+        "study.convert_all",
     ),
     Task(
         "How do I put trials or a video on the recording's clock?",
@@ -118,6 +119,7 @@ TASKS = (
         "How do I make a recipe?",
         ("recipe", r"make|create|write|start|generate|set|edit|change|get|build|save"),
         "recipe create write start generate set edit change build save new study",
+        "recipe",
     ),
     Task(
         "How do I add a sorting, trials, video or poses?",
@@ -133,6 +135,7 @@ TASKS = (
         "How do I upload to DANDI?",
         (r"upload|(?:publish|send|submit|share|put|get|push) .*dandi\w*|publish",),
         "upload publish send submit share put push dandi dandiset archive onto",
+        "upload",
     ),
     Task(
         "How do I try a conversion first?",
@@ -165,8 +168,8 @@ TASKS = (
     ),
     Task(
         "How do I check that a file is intact?",
-        (r"verify|intact|corrupt\w*|checksums?|integrity",),
-        "verify intact corrupt checksum integrity copy against original source",
+        (r"verify|intact|corrupt\w*|checksums?|integrity|check .*(?:copy|copying|copied|moved?|transfer)",),
+        "verify intact corrupt checksum integrity copy move transfer server against original source",
     ),
     Task(
         "How do I fix what validation found?",

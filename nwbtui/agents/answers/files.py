@@ -40,8 +40,8 @@ def may_delete(asked: Asked, known: Known) -> str:
     receipt = session.receipt
     lacks = _lacks(receipt) if receipt and not receipt.holds_all_data else ""
     pack = command_line("nwbtui", "pack", session.outputs[0].path)
-    proof = f"No pack has proved that it can be given back, byte for byte. Run `{pack}`, then ask again."
-    return sentences(lead, KEEP, lacks, proof, known.press("pane.receipt") if lacks else "")
+    proof = f"No pack has proved that it can be given back, byte for byte. `{pack}` does that."
+    return sentences(lead, KEEP, lacks, proof, known.press("pack"))
 
 
 def original(asked: Asked, known: Known) -> str:

@@ -12,7 +12,8 @@ from nwbtui.core.text import count, size_text, some_of
 
 MOST_NAMED = 5
 SYNC = (
-    r"\w*sync\w*|\w*align\w*|clocks?|drift\w*|offsets?|lin(?:e|es|ed) up|timing|timestamps|jitter"
+    r"\w*sync\w*|\w*align\w*|clocks?|drift\w*|offsets?|lin(?:e|es|ed) up|timing|timestamps|(?:frame"
+    r"|trial|spike) times|jitter"
     r"|time ?base|ppm"
 )
 MANY = (
@@ -83,7 +84,7 @@ def sessions(asked: Asked, known: Known) -> str:
     told = (
         f"{len(found):,} of {count(len(rows), 'session')} {group.one if len(found) == 1 else group.several}"
     )
-    more = known.press("pane.recordings") or "`nwbtui status` lists them all."
+    more = known.press("study") or "`nwbtui status` lists them all."
     return sentences(
         f"{told}: {some_of([row.name for row in found], MOST_NAMED)}.", more * (len(found) > MOST_NAMED + 1)
     )

@@ -30,7 +30,7 @@ _DELETE_WORDS = """
     delete deletion remove erase wipe trash rm discard rid throw away toss free clear purge bin binary safe unsafe
     allow original raw source folder keep hold hang onto around must lose risk dangerous space disk disc drive rig ssd
     computer pc machine acquisition everything off convert conversion stop prevent reason anymore longer old copy fine
-    happen full whole entire clean good dat backup back room nuke
+    happen full whole entire clean good dat backup back room nuke spikeglx intan open ephys
 """
 _LEFT_WORDS = """
     left leave behind lose lost loss miss skip drop ignore partial omit lack exclude everything complete whole convert
@@ -83,10 +83,11 @@ TOPICS = (
     Topic(
         files.verified,
         (
-            r"verif\w+|intact|corrupt\w*|identical|lossless|checksums?|match\w* the (?:original|source|raw)"
+            r"verif\w+|intact|corrupt\w*|identical|exact copy|lossless|checksums?|match\w* the (?:original"
+            r"|source|raw)"
             r"|same as the",
         ),
-        "verify verification intact corrupt identical lossless checksum match same original source raw "
+        "verify verification intact corrupt identical exact lossless checksum match same original source raw "
         "sample output copy pass convert",
     ),
     Topic(

@@ -18,7 +18,7 @@ _SPOKEN = {
     "weight": "weigh|weighed|how heavy",
     "species": "(?:what|which) (?:kind|type|sort) of animal|an? (?:mouse|rat|monkey)",
     "subject_id": "(?:what|which) (?:subject|animal|mouse|rat|monkey) (?:is|was|did)",
-    START: "when (?:was|did) .*(?:recorded|record|start|begin|made)|what (?:day|date|time)(?! zone)",
+    START: "when (?:was|did) .*(?:recorded|record|start|begin|made)|what (?:day|date|time)(?! zone| is it$)",
     "experimenter": "who (?:recorded|ran|did|made|performed)",
     "recording_location": "where (?:was|were|is|are|did) .*(?:probes?|electrodes?|implanted|record|imec\\d+)",
     "date_of_birth": "born",

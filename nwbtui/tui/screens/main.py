@@ -15,6 +15,7 @@ from textual.widgets import Input
 from textual.worker import get_current_worker
 
 from nwbtui.core.public_json import Failure, Value
+from nwbtui.sessions.chat import is_question
 from nwbtui.tui import keys
 from nwbtui.tui.review.pane import Validation
 from nwbtui.tui.safe_text import failure_text
@@ -269,6 +270,8 @@ class MainScreen(Screen[None]):
             self.notify(f"Change this file's values in Metadata, with {keys.key_of('pane.metadata')}.")
         elif not text or (recording and recording.failure and text.casefold() == "retry"):
             self._conversions.convert_shown()
+        elif recording and is_question(text):
+            self.request(recording, lambda: self.backend.ask_unopened(recording, text))
         else:
             event.input.insert(event.value, 0)
             self.notify(f"Start the conversion first, with {keys.key_of('convert')}. Then send this.")

@@ -1,0 +1,51 @@
+# Fifty more, written when the code was finished. See tuned.yaml.
+- {scene: waiting, ask: 'Is it OK to delete the SpikeGLX files?', says: [Keep the original]}
+- {scene: packed, ask: 'safe to remove the recording from the rig?', says: [original may go]}
+- {scene: whole, ask: 'why does it say keep the original?', says: [pack]}
+- {scene: packed, ask: 'do I have to keep the zip?', says: [Keep the NWB file]}
+- {scene: waiting, ask: 'what do I need to do before I can free up the disk?', says: [pack]}
+- {scene: whole, ask: 'is anything missing from the NWB?', says: [4 derived]}
+- {scene: packed, ask: 'is the nwb an exact copy of the raw data?', says: [verified]}
+- {scene: packed, ask: 'can this go on DANDI as it is?', says: [passes]}
+- {scene: ageless, ask: 'why is it not DANDI ready?', says: [age]}
+- {scene: ageless, ask: 'how many issues are left?', says: [1 critical]}
+- {scene: whole, ask: 'do the suggestions matter?', says: [does not block]}
+- {scene: ageless, ask: 'what does the electrode location warning mean?', says: [Allen]}
+- {scene: ageless, ask: 'why am I getting a critical error?', says: [age]}
+- {scene: whole, ask: 'Are imec0 and imec1 aligned?', says: [^Yes\b, imec1]}
+- {scene: whole, ask: 'what''s the offset between the task computer and the probes?', says: ['-4321']}
+- {scene: whole, ask: 'was the clock drift corrected?', says: [main clock|ppm]}
+- {scene: waiting, ask: 'is everything on one clock?', says: [^Yes\b]}
+- {scene: whole, ask: 'how accurate are the video frame times?', says: [0.02 ms]}
+- {scene: waiting, ask: 'how long did we record for?', says: [16 s]}
+- {scene: waiting, ask: 'what size is the raw data?', says: [8.0 MB]}
+- {scene: packed, ask: 'is the NWB smaller than the original?', says: [\d+%]}
+- {scene: whole, ask: 'at what frequency was it sampled?', says: [30 kHz]}
+- {scene: whole, ask: 'which sessions don''t have units yet?', says: [day2], never: [day1]}
+- {scene: whole, ask: 'what sessions are missing kilosort output?', says: [day2], never: [day1]}
+- {scene: whole, ask: 'how many recordings are left to convert?', says: [None]}
+- {scene: whole, ask: 'have all the sessions been sorted?', says: [1 of 2]}
+- {scene: whole, ask: 'which sessions are safe to delete?', says: [None]}
+- {scene: whole, ask: 'is day1 ready for DANDI?', says: ['day1: .* is ready']}
+- {scene: whole, ask: 'was the video included?', says: [^Yes\b, face.mp4]}
+- {scene: packed, ask: 'are there trials in this file?', says: [^No\b]}
+- {scene: whole, ask: 'what is XA0?', says: [wheel]}
+- {scene: packed, ask: 'what''s the output path?', says: [packed.nwb]}
+- {scene: ageless, ask: 'did the conversion succeed?', says: [finished]}
+- {scene: packed, ask: 'what species is it?', says: [Mus musculus]}
+- {scene: ageless, ask: 'which subject is this recording from?', says: [m12]}
+- {scene: packed, ask: 'what''s the session id?', says: [demo-session-01]}
+- {scene: new, ask: 'do I have to answer this?', says: [skip]}
+- {scene: packed, ask: 'how can I add DeepLabCut output?', says: [nwbtui add]}
+- {scene: new, ask: how to set up watching a folder, says: [nwbtui watch]}
+- {scene: packed, ask: 'how do I check the file after copying it to the server?', says: [verify]}
+- {scene: new, ask: 'how do I cancel?', says: [/cancel]}
+- {scene: new, ask: 'how do I change the output directory?', says: [-o DIR]}
+- {scene: packed, ask: 'how do I undo my last answer?', says: [/undo]}
+- {scene: new, ask: 'is my data sent to the cloud?', says: [leaves the machine only]}
+- {scene: new, ask: 'how do I write lab rules?', says: [rule]}
+- {scene: new, ask: 'how do I start the REST server?', says: [serve]}
+- {scene: new, ask: 'what''s a dandiset?', says: [six digits]}
+- {scene: whole, ask: 'how do I plot a PSTH?', says: [Look]}
+- {scene: whole, ask: 'was the animal running during the trials?', says: [do not know]}
+- {scene: new, ask: 'what time is it?', says: [do not know]}
