@@ -16,7 +16,7 @@ _FIELDS = {
         "subject, subject name, subject number, subject code, subj, subj id, animal, animal id, animal name,"
         " animal number, animal code, subject identifier, patient, patient id,"
         " subjects, animals, subject ids, animal ids, participant, participant id,"
-        " subject nickname, ~id, ~ear tag, ~nickname",
+        " sub id, subject nickname, ~id, ~ear tag, ~nickname",
     ),
     "species": ("species", "mouse, rat or Macaca mulatta", "organism, species name"),
     "age": (
@@ -56,7 +56,8 @@ _FIELDS = {
         " target region, target area, electrode location, probe location, electrodes location,"
         " electrode group location, recording location, brain location, imaging location, imaging area,"
         " imaging region, imaging plane location, imaging plane loc, targeted structure, targeted region,"
-        " targeted area, cortical area, ~location, ~area, ~target, ~structure, ~targeted location,"
+        " targeted area, cortical area, anatomical region,"
+        " anatomical location, anatomical area, ~location, ~area, ~target, ~structure, ~targeted location,"
         " ~target location, ~site",
     ),
     "description": ("description", "Running on a linear track", "session description, ~summary"),

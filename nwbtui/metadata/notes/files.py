@@ -139,7 +139,7 @@ def _prose(source: Source, block: Block, subject: str | None) -> list[Claim]:
                     claims.append(claim.cite(source.name, each.line, each.sheet))
         elif field_of(each) == "description":
             said = prose_claims(each.text, source.name, notes.order, subject)
-            for claim in (claim for claim in said if claim.field == "species"):
+            for claim in (claim for claim in said if claim.field in ("species", "recording_location")):
                 claim.confidence = "low"
                 claims.append(claim.cite(source.name, each.line, each.sheet))
     return claims

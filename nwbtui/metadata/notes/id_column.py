@@ -31,7 +31,7 @@ def with_known_ids(block: Block, is_known: Callable[[str], bool]) -> Block:
 
 def _by_known_id(rows: list[Block], is_known: Callable[[str], bool]) -> list[Block] | None:
     if any(row.lines for row in rows) or any(
-        is_known(name) for row in rows for name in row.said("subject_id")
+        is_known(ids[0]) for row in rows if len(ids := row.said("subject_id")) == 1
     ):
         return None
     heads = {

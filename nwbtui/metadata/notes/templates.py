@@ -2,7 +2,7 @@
 
 import re
 
-from nwbtui.metadata.fields import read_label, words_of
+from nwbtui.metadata.fields import START, read_label, words_of
 
 _NAME_PART = r"(?:first|last|given|family|sur|full)? ?name ?\d?|first|last"
 _UNFILLED = re.compile(
@@ -11,13 +11,15 @@ _UNFILLED = re.compile(
     rf"|(?:(?:{_NAME_PART}) ?){{2,4}}|name"
     r"|an? (?:rich text |short |brief )?descriptions? (?:of|for) (?:the|this) .+"
 )
+# Where a program must give a date and has none.
+_FIRST_DAYS = {START: ("1900-01-01", "1970-01-01"), "date_of_birth": ("1900-01-01",)}
 _OF_A_FIELD = re.compile(r"(?:(?:my|your|test|example|some|name of(?: the)?) )?(.+?)(?: name| here)?")
 
 
 def is_unfilled(field: str, text: str) -> bool:
     """As "not defined" is, and "My lab" or "species_name", which only repeat the field's name."""
     words = words_of(text[:300])
-    if _UNFILLED.fullmatch(words):
+    if _UNFILLED.fullmatch(words) or text.startswith(_FIRST_DAYS.get(field, ())):
         return True
     named = _OF_A_FIELD.fullmatch(words)
     label = read_label(named[1]) if named and not any(map(str.isdigit, words)) else None

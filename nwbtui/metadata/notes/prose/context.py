@@ -72,7 +72,19 @@ _OF_THE_ANIMAL = {"subject_id", "species", "sex", "age", "weight", "strain", "ge
 _FIELD = {"span": "age", "letter": "sex"}
 _TOPIC = words("age|sex|weight|strain|genotype|species|dob|id")
 _BOTH_SEXES = words(r"(?:fe)?males?(?: and | & | ?/ ?)(?:fe)?males?")
-_EVERYDAY_WORDS = ("cat", "dog", "pig", "rabbit", "chicken", "sheep", "human", "humans", "rodent", "man")
+_EVERYDAY_WORDS = (
+    "cat",
+    "dog",
+    "pig",
+    "pigs",
+    "rabbit",
+    "chicken",
+    "sheep",
+    "human",
+    "humans",
+    "rodent",
+    "man",
+)
 
 
 def stated(text: str, found: list[Mention], heading_event: bool) -> Iterator[Mention]:
@@ -204,6 +216,9 @@ class _Context:
         return verb and (verb.end(1) in self.ends or _THE_ANIMAL.fullmatch(verb[1]) is not None)
 
     def fits(self, mention: Mention) -> bool:
+        # Of "B6/129P", only the start is a name that is known.
+        if mention.field in ("strain", "genotype") and self._goes_on(mention):
+            return False
         if mention.field in _OF_THE_ANIMAL and THING.search(self._phrase(mention)):
             return False
         test = {
@@ -222,9 +237,27 @@ class _Context:
         }.get(mention.field)
         return test is None or test(mention)
 
+    def _goes_on(self, mention: Mention) -> bool:
+        joined = re.match(r"[/;(:.-]\w", self.text[mention.end :])
+        return bool(joined) and mention.end + 1 not in self.starts
+
+    def _describes_a_species(self, mention: Mention) -> bool:
+        """As "male" does in "19 male F1 hybrid mice"."""
+        following = (each for each in self.found if each.field == "species" and each.start > mention.end)
+        return mention.field == "sex" and any(
+            re.fullmatch(
+                r"(?: [A-Z]\S*| adult| hybrid| transgenic| knock-\w+){1,4} ",
+                self.text[mention.end : each.start],
+            )
+            for each in following
+        )
+
     def _is_a_creature(self, mention: Mention) -> bool:
         text, after, company = self.text, self.text[mention.end :], self._has_company(mention)
-        if not (_AFTER_NOUN.match(after) or mention.end + 1 in self.starts) or re.match(r"-[a-z]", after):
+        noun = (
+            _AFTER_NOUN.match(after) or mention.end + 1 in self.starts or self._describes_a_species(mention)
+        )
+        if not noun or re.match(r"-[a-z]", after):
             return False
         if THING.search(text) and not (company and any(e.field != "species" for e in self.of_the_animal)):
             return False
@@ -269,8 +302,18 @@ class _Context:
         if re.search(r"\d $", before[-2:]) and mention.start - 1 not in self.ends:
             return False
         labelled = before.lower().endswith(("sex ", "sex is ")) and _CLOSES.match(after)
+        # In a list of authors, it is an initial.
+        near = any(
+            each != mention
+            and mention.start - 20 <= each.end
+            and each.start <= mention.end + 20
+            and each.field != "letter"
+            for each in self.of_the_animal
+        )
         return (bool(labelled) and not after.startswith("/")) or (
-            self._in_shorthand(mention) and not re.search(r"(?i)\b[mf]/[mf]\b", self._clause(mention))
+            near
+            and self._in_shorthand(mention)
+            and not re.search(r"(?i)\b[mf]/[mf]\b", self._clause(mention))
         )
 
     def _is_an_age(self, mention: Mention) -> bool:
