@@ -4,16 +4,18 @@ import re
 
 from nwbtui.metadata.fields import START, read_label, words_of
 
-_NAME_PART = r"(?:first|last|given|family|sur|full)? ?name ?\d?|first|last"
+_NAME_PART = r"(?:first|last|middle|given|family|sur|full)? ?name ?\d?|first|middle|last"
 _UNFILLED = re.compile(
     r"not (?:yet )?\w+(?:ed|wn|en)(?: yet)?|un(?:defined|named|assigned|reported)|no (?:data|info\w*|value)"
-    r"|to be \w+(?:ed|en)\b.*|(?:todo|tbd|fixme)\b.*|default|dummy|example|string|empty"
+    r"|to be \w+(?:ed|en)\b.*|(?:todo|tbd|fixme|to fill)\b.*|default|dummy|example|string|empty"
     rf"|(?:(?:{_NAME_PART}) ?){{2,4}}|name"
     r"|an? (?:rich text |short |brief )?descriptions? (?:of|for) (?:the|this) .+"
 )
 # Where a program must give a date and has none.
 _FIRST_DAYS = {START: ("1900-01-01", "1970-01-01"), "date_of_birth": ("1900-01-01",)}
-_OF_A_FIELD = re.compile(r"(?:(?:my|your|test|example|some|name of(?: the)?) )?(.+?)(?: name| here)?")
+_OF_A_FIELD = re.compile(
+    r"(?:(?:my|your|test|example|some|name of(?: the)?) )?(.+?)(?: name| here| where .+)?"
+)
 
 
 def is_unfilled(field: str, text: str) -> bool:

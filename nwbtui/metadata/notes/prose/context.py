@@ -376,6 +376,9 @@ class _Context:
 
     def _is_ours(self, mention: Mention) -> bool:
         before = self.text[: mention.start]
+        # The name began earlier, or it is one of two.
+        if re.search(r"[A-Z]\w+ (?:&|and) $", before) or re.search(r"\bor (?:at|in)\b", self.text):
+            return False
         # A further capital means that the name goes on, and that only its start was recognised.
         cut_short = mention.field == "institution" and re.match(
             r" (?:of |for )?[A-Z][a-z]", self.text[mention.end :]

@@ -24,6 +24,10 @@ _PRONOUN = re.compile(r"(?i)(?:he|she|it|they|his|her|its|their|born|dob|aged?|w
 # A longer text is a log. Reading only its start could miss a second animal, so none of it is read.
 LONGEST_PROSE = 100_000
 _SEVERAL = "several"
+# More than a cage holds, so the text is about a study, and an animal that it names is only an example.
+_MANY_ANIMALS = re.compile(
+    r"(?<![\w.-])(?:[6-9]|[1-9]\d\d?)(?: [A-Za-z]\S{0,20}){0,5}? (?:mice|rats|animals|subjects|participants|patients)\b"
+)
 
 
 class _Fact(NamedTuple):
@@ -38,6 +42,8 @@ def prose_claims(text: str, file_name: str, order: Order | None, subject_id: str
     if len(text) > LONGEST_PROSE and len("".join(text.split())) > LONGEST_PROSE:
         return []
     facts = list(_facts(text, file_name, order))
+    if not subject_id and _MANY_ANIMALS.search(text):
+        facts = [fact for fact in facts if fact.owner is None or fact.claim.field in _OF_THE_LAB]
     animals = {fact.owner for fact in facts if fact.claim.field == "subject_id"}
     wanted = _id_key(subject_id) if subject_id else None
     if wanted in animals:
