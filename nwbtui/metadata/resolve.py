@@ -9,6 +9,7 @@ from nwbtui.metadata.fields import START, label_of
 from nwbtui.metadata.location import LOCATION, weigh_location
 from nwbtui.metadata.start_time import Timing, settle_starts
 from nwbtui.metadata.values.ages import age_fits
+from nwbtui.metadata.values.dandi_forms import lacks_taxon_link, species_for_dandi
 from nwbtui.metadata.values.dates import day_text
 from nwbtui.metadata.values.places import atlas_places
 from nwbtui.metadata.values.species import C_ELEGANS
@@ -174,4 +175,10 @@ def _field_questions(verdicts: dict[str, Verdict]) -> list[Question]:
         questions.append(
             Question(field=field, prompt=prompt, choices=list(doubt.choices or usual.get(field, ())))
         )
+    if species and lacks_taxon_link(species_for_dandi(species.text)):
+        prompt = (
+            f"DANDI does not know {species.text} by name, and nwbtui has no id for it. What is its id in NCBI "
+            "Taxonomy (ncbi.nlm.nih.gov/taxonomy)? Give it as NCBITaxon: and the number."
+        )
+        questions.append(Question(field="species", prompt=prompt))
     return questions

@@ -108,7 +108,10 @@ async def test_lookup_sets_nothing_and_paper_adds_a_doi(demo, out):
     session, reply = await talk("/lookup cortex")
     assert "(X:0)" in reply and list(session.given) == ["related_publications"]
     session, reply = await talk("/paper 12")
-    assert session.metadata["related_publications"].value == ["doi:10.7554/eLife.78362", "doi:10.1234/a#b"]
+    assert session.metadata["related_publications"].value == [
+        "https://doi.org/10.7554/eLife.78362",
+        "https://doi.org/10.1234/a%23b",
+    ]
     assert "A title" in reply
     sessions = Sessions()
     await sessions.say(talk.id, "/paper 14")

@@ -29,7 +29,7 @@ def typed(field, text):
         ("weight", "24,5g", "24.5 g"),
         ("experimenter", "Marie Curie, Ada Lovelace", ["Curie, Marie", "Lovelace, Ada"]),
         ("experimenter", "Ramón y Cajal, Santiago", ["Ramón y Cajal, Santiago"]),
-        ("related_publications", "10.7554/eLife.78362", ["doi:10.7554/eLife.78362"]),
+        ("related_publications", "10.7554/eLife.78362", ["https://doi.org/10.7554/eLife.78362"]),
         ("session_start_time.experiment2", "5 Mar 2024 2:30 pm", "2024-03-05T14:30:00"),
         ("session_start_time", "2024-03-05T14:30-05:00", "2024-03-05T14:30:00-05:00"),
     ],

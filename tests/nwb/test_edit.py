@@ -29,7 +29,7 @@ EVERY_FIELD = {
     "session_id": "s1",
     "experiment_description": "Orientation tuning",
     "keywords": ["vision", "cortex"],
-    "related_publications": ["doi:10.7554/eLife.78362"],
+    "related_publications": ["https://doi.org/10.7554/eLife.78362"],
 }
 
 

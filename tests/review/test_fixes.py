@@ -47,7 +47,8 @@ def contents(path):
 
 def test_every_inspector_check_is_in_the_table():
     ours = {"check_file_readable", "check_source_complete"}
-    assert CHECKS.keys() - ours == {check.__name__ for check in available_checks}
+    dandi = {"check_dandi_species", "check_dandi_age", "check_dandi_doi"}
+    assert CHECKS.keys() - ours - dandi == {check.__name__ for check in available_checks}
 
 
 def test_guides_clear_every_issue_and_undo_brings_each_value_back(reviews, flawed):

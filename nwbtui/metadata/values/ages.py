@@ -4,6 +4,7 @@ import re
 from decimal import Decimal
 
 from nwbtui.core.ages import DURATION, days_in
+from nwbtui.metadata.values.dandi_forms import age_for_dandi
 from nwbtui.metadata.values.parsed import Impossible, Reading, Unusable
 
 _NUMBER = r"\d{1,5}(?:[.,]\d{1,2})?"
@@ -55,7 +56,7 @@ def read_age(text: str) -> Reading:
         if lower and upper:
             if days_in(lower) >= days_in(upper):
                 raise Unusable("a range goes from the younger age to the older")
-            return Reading(f"{lower}/{upper}")
+            return Reading(age_for_dandi(f"{lower}/{upper}"))
     raise Unusable("it is not a number of days, weeks, months or years")
 
 

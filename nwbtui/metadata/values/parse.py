@@ -13,6 +13,7 @@ from nwbtui.core.public_json import FIELDS, Origin
 from nwbtui.core.text import printable
 from nwbtui.metadata.fields import START, examples_of, label_of, read_label
 from nwbtui.metadata.values.ages import read_age
+from nwbtui.metadata.values.dandi_forms import doi_for_dandi
 from nwbtui.metadata.values.dates import Order, read_birth, read_start
 from nwbtui.metadata.values.parsed import Impossible, Reading, Unusable
 from nwbtui.metadata.values.people import read_people
@@ -169,7 +170,11 @@ def _read_publications(text: str) -> Reading:
             r"(?i)(?:doi:|(?:https?://)?(?:dx\.|www\.)?doi\.org/)?(10\.\d{4,9}/\S+?)[.;]?", part
         )
         if found:
-            dois.append(f"https://doi.org/{found[1]}" if "doi.org" in part.lower() else f"doi:{found[1]}")
+            dois.append(
+                f"https://doi.org/{found[1]}"
+                if "doi.org" in part.lower()
+                else doi_for_dandi(f"doi:{found[1]}")
+            )
         elif re.search(r"10\.\d{4,9}/", part):
             raise Unusable("give the DOI alone")
     if not dois:

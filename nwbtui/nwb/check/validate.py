@@ -16,6 +16,7 @@ from nwbtui.core.outputs import PREVIEW_NOTICE
 from nwbtui.core.public_json import Issue, Report, Severity
 from nwbtui.core.text import printable
 from nwbtui.nwb.check.checksums import read_manifest
+from nwbtui.nwb.check.dandi_rules import dandi_issues
 from nwbtui.nwb.check.lab_rules import rule_issues
 from nwbtui.nwb.check.objects import UNREADABLE
 from nwbtui.nwb.check.report import make_report
@@ -46,7 +47,7 @@ def validate(path: Path, rules: Path | None = None) -> Report:
         except UNREADABLE:
             # That is for `verify` to report.
             alignments = []
-        issues = rule_issues(file, filled, rules)
+        issues = [*rule_issues(file, filled, rules), *dandi_issues(file)]
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             messages = _inspect_zarr(path) if zarr else _inspect(path, ignore=_already_passed(file))

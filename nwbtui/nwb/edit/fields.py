@@ -12,6 +12,8 @@ from nwbtui.core.places import EVERYWHERE, areas_by_row, is_plainly_a_place, rea
 from nwbtui.core.public_json import LIST_FIELDS
 from nwbtui.core.text import printable
 from nwbtui.core.work import Plain
+from nwbtui.metadata.values.dandi_forms import age_for_dandi, doi_for_dandi, species_for_dandi
+from nwbtui.metadata.values.species import species_as_shown
 from nwbtui.nwb.check.meaning import CLOCK, amending
 from nwbtui.nwb.edit.electrode_table import ELECTRODES, GROUPS, read_electrodes
 from nwbtui.nwb.edit.ontology import Term, link_terms
@@ -48,6 +50,7 @@ DATASETS = {
     "stimulus_notes": "general/stimulus",
     "protocol": "general/protocol",
 }
+DANDI_FORMS = {"species": species_for_dandi, "age": age_for_dandi, "related_publications": doi_for_dandi}
 _REGIONS = "units/location"
 # NWB 2.0 requires these very words.
 _HELP = {"Subject": "Information about the subject", "Device": "A recording device e.g. amplifier"}
@@ -61,6 +64,8 @@ def read_values(file: h5py.File) -> dict[str, Plain]:
         if isinstance(dataset := file.get(path), h5py.Dataset):
             texts = texts_in(dataset)
             values[field] = texts if field in LIST_FIELDS else "; ".join(texts)
+    if "species" in values:
+        values["species"] = species_as_shown(str(values["species"]))
     if values.get("description") == NO_DESCRIPTION:
         del values["description"]
     if (device := _system(file)) or (device := next(_devices(file), None)):
@@ -78,6 +83,8 @@ def write_values(file: h5py.File, values: Mapping[str, Plain]) -> None:
     """Set each field, or clear it where the value is None. The start goes first: a birth date takes its zone."""
     for field in sorted(values, key=lambda field: field != "session_start_time"):
         value = values[field]
+        if value and (form := DANDI_FORMS.get(field)):
+            value = [form(each) for each in value] if isinstance(value, list) else form(value)
         text = printable("; ".join(value) if isinstance(value, list) else value) if value else None
         if field == "session_start_time":
             with amending(file, CLOCK):

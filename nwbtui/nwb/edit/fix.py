@@ -13,7 +13,15 @@ from nwbtui.core.public_json import FIELDS
 from nwbtui.core.review import LOCATION, NAME, Edit, HistoryStep, Step, Stored, Write, text_of
 from nwbtui.nwb.check.checksums import read_manifest
 from nwbtui.nwb.edit.electrodes import location_targets, locations_at, set_locations
-from nwbtui.nwb.edit.fields import DATASETS, SYSTEM_NAME, move, read_values, relink_terms, write_values
+from nwbtui.nwb.edit.fields import (
+    DANDI_FORMS,
+    DATASETS,
+    SYSTEM_NAME,
+    move,
+    read_values,
+    relink_terms,
+    write_values,
+)
 from nwbtui.nwb.edit.history import record_for
 from nwbtui.nwb.edit.journal import editing
 from nwbtui.nwb.edit.targets import read_target, why_not, write_target
@@ -136,6 +144,9 @@ def _take_back(file: h5py.File, edit: Edit, restore: dict[str, Stored]) -> bool:
             if place not in file or value in file:
                 return False
             move(file, place, str(value))
+        elif place in DANDI_FORMS:
+            # As it was, even in a form that DANDI misreads.
+            write_target(file, f"/{DATASETS[place]}", value)
         elif place != _LEFT:
             _write(file, place, value)
     return True

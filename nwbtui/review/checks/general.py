@@ -2,6 +2,7 @@
 
 from nwbtui.core.public_json import FIELDS, Issue
 from nwbtui.core.review import NAME, Remedy, Review
+from nwbtui.metadata.values.dandi_forms import species_for_dandi
 from nwbtui.review.checks.check import RESTRUCTURE, Check, at, field, quoted
 
 _SUBJECT = "/general/subject"
@@ -45,7 +46,29 @@ def _name(issue: Issue, review: Review) -> Remedy | None:
     return Remedy(target=target, prompt="Give a new name. Scripts may use the old one.", choices=[plain])
 
 
+def _taxon(issue: Issue, review: Review) -> Remedy:
+    name = str(review.values.get("species"))
+    link = species_for_dandi(name)
+    prompt = "Give the species' id in NCBI Taxonomy."
+    return Remedy(
+        target="species", prompt=prompt, examples="NCBITaxon:9668", safe=link if link != name else None
+    )
+
+
 CHECKS = {
+    "check_dandi_species": Check(
+        "DANDI does not know the species by name",
+        "DANDI refuses the file, or lists it as another species.",
+        _taxon,
+    ),
+    "check_dandi_age": Check(
+        "The age range mixes units", "DANDI compares the two ends unit by unit.", field("age", safe=True)
+    ),
+    "check_dandi_doi": Check(
+        "A DOI is not a link",
+        "DANDI links a file to a paper only through doi.org.",
+        field("related_publications", safe=True),
+    ),
     "check_subject_exists": Check(
         "The file has no subject", "DANDI files data by subject.", field("subject_id")
     ),
