@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import uuid
 from pathlib import Path
 
@@ -174,13 +175,14 @@ def test_a_video_that_is_kept_beside_its_file_is_laid_out_with_it(make, out, tmp
         assert not [warning for warning in layout.warnings if "face" in warning]
 
 
-@pytest.mark.skipif(not shutil.which("dandi"), reason="there is no dandi on PATH")
 @pytest.mark.parametrize("recording", ["demo", "real_data"])
-def test_dandi_accepts_the_layout(recording, request, tmp_path, out):
+def test_dandi_accepts_the_layout(recording, request, tmp_path, out, archive):
     source = request.getfixturevalue(recording)
     source = source if recording == "demo" else source / "openephys-0.5-binary"
     lay_out(map(Path, convert_here(source, tmp_path / "files").nwb_files), out)
     # It takes both to stop dandi asking the network for newer versions.
     apart = {"DANDI_NO_ET": "1", "NO_ET": "1", "DANDI_CACHE": "ignore", "XDG_STATE_HOME": str(tmp_path)}
-    done = subprocess.run(["dandi", "validate", out], capture_output=True, text=True, env=os.environ | apart)
+    command = [sys.executable, "-c", "from dandi.cli.command import main; main()", "validate", out]
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | apart)
+    assert archive.outside == []
     assert done.returncode == 0 and "No errors found" in done.stdout, done.stdout + done.stderr
