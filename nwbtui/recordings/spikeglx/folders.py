@@ -11,18 +11,24 @@ from pathlib import Path
 
 from nwbtui.core.errors import NwbtuiError, unreadable
 from nwbtui.recordings.listing import Listing, files_below, is_litter, natural
+from nwbtui.recordings.spikeglx import cbin
 
-_FILE = re.compile(r"(.+?)\.(?:(?:(imec\d{0,4})\.)?(ap|lf)|(nidq)|(obx\d{1,4})\.obx)\.(?:bin|meta)")
+_FILE = re.compile(r"(.+?)\.(?:(?:(imec\d{0,4})\.)?(ap|lf)|(nidq)|(obx\d{1,4})\.obx)\.(?:c?bin|ch|meta)")
 _TAKE = re.compile(r"(.+)_g(\d{1,9})_t(\d{1,9}|cat)((?:[._].*)?)")
 _GATE_FOLDER = re.compile(r".+_g\d+")
 _PROBE_FOLDER = re.compile(r"(?:(.+?)(?:_g\d+)?_)?imec\d+")
+_IBL_FOLDER = re.compile(r"probe\d\d")
+_COMPRESSED = (cbin.SUFFIX, cbin.INDEX_SUFFIX)
 # Some disks keep a folder's time to 2 s, so a younger folder may change and keep its time.
 _SETTLED_NS = 3_000_000_000
 
 
 @dataclass(frozen=True)
 class Pair:
-    """A `.bin` and its `.meta`, either of which may be absent. `extra` follows the trigger (".exported")."""
+    """A `.bin` and its `.meta`, either of which may be absent. `extra` follows the trigger (".exported").
+
+    `bin` is the `.cbin` where the samples are there only in that form.
+    """
 
     bin: Path
     run: str
@@ -39,7 +45,12 @@ class Pair:
 
     @property
     def files(self) -> list[Path]:
-        return [path for path in (self.meta, self.bin) if path.exists()]
+        index = [self.bin.with_suffix(cbin.INDEX_SUFFIX)] if self.is_compressed else []
+        return [path for path in (self.meta, self.bin, *index) if path.exists()]
+
+    @property
+    def is_compressed(self) -> bool:
+        return self.bin.suffix == cbin.SUFFIX
 
     @property
     def stream(self) -> str:
@@ -62,11 +73,22 @@ def pair_of(path: Path) -> Pair | None:
         return None
     base, probe, band, nidq, onebox = named.groups()
     device, samples = nidq or onebox or probe or "imec", path.with_suffix(".bin")
+    if not samples.exists() and any(path.with_suffix(each).exists() for each in _COMPRESSED):
+        samples = path.with_suffix(cbin.SUFFIX)
     if not (take := _TAKE.fullmatch(base)):
         return Pair(samples, base, None, None, False, "", device, band or "")
     run, gate, trigger, extra = take.groups()
     catgt = trigger == "cat"
     return Pair(samples, run, int(gate), None if catgt else int(trigger), catgt, extra, device, band or "")
+
+
+def _probe_run(folder: Path) -> str | None:
+    """The run that a probe folder's name gives, which may be empty. None for any other folder."""
+    if named := _PROBE_FOLDER.fullmatch(folder.name):
+        return named[1] or ""
+    # IBL renames them. Its probes of phase 3A have no number, and each was recorded by itself.
+    is_ibl = _IBL_FOLDER.fullmatch(folder.name) and any(folder.glob(f"*.imec[0-9]*{cbin.SUFFIX}"))
+    return "" if is_ibl else None
 
 
 @dataclass(frozen=True)
@@ -80,16 +102,15 @@ class _Index:
     def of(cls, listing: Listing) -> "_Index":
         index = cls({}, {})
         for name in listing.files:
-            if name.endswith((".bin", ".meta")) and (pair := pair_of(listing.path / name)):
+            if name.endswith((".bin", ".meta", *_COMPRESSED)) and (pair := pair_of(listing.path / name)):
                 index.pairs.setdefault(pair.run, []).append(pair)
         for name in listing.folders:
-            if named := _PROBE_FOLDER.fullmatch(name):
-                index.probes.setdefault(named[1] or "", []).append(listing.path / name)
+            if (run := _probe_run(listing.path / name)) is not None:
+                index.probes.setdefault(run, []).append(listing.path / name)
         return index
 
     def run_of(self, anchor: Pair) -> list[Pair]:
-        named = _PROBE_FOLDER.fullmatch(anchor.bin.parent.name)
-        prefixes = {anchor.run, "", named[1] or "" if named else ""}
+        prefixes = {anchor.run, "", _probe_run(anchor.bin.parent) or ""}
         inside = (_index(folder) for prefix in prefixes for folder in self.probes.get(prefix, []))
         return _in_order([pair for index in (self, *inside) for pair in index.pairs.get(anchor.run, [])])
 
@@ -117,7 +138,7 @@ def _in_order(pairs: list[Pair]) -> list[Pair]:
 
 
 def _home(file: Path) -> Path:
-    return file.parent.parent if _PROBE_FOLDER.fullmatch(file.parent.name) else file.parent
+    return file.parent if _probe_run(file.parent) is None else file.parent.parent
 
 
 def pairs_in(path: Path) -> list[Pair]:
@@ -161,12 +182,12 @@ def _recordings_in(listing: Listing) -> dict[Path, list[Pair]]:
 
 def find(listing: Listing) -> list[Path]:
     """A probe folder is found from the folder above it."""
-    return [] if _PROBE_FOLDER.fullmatch(listing.path.name) else list(_recordings_in(listing))
+    return list(_recordings_in(listing)) if _probe_run(listing.path) is None else []
 
 
 def widen(path: Path) -> Path | None:
     if path.is_dir():
-        if not _PROBE_FOLDER.fullmatch(path.name) or not (mine := pairs_in(path)):
+        if _probe_run(path) is None or not (mine := pairs_in(path)):
             return None
         home = path.parent
     elif pair := pair_of(path):

@@ -10,6 +10,7 @@ from nwbtui.core.errors import NwbtuiError, unreadable
 from nwbtui.core.evidence import Start
 from nwbtui.core.text import count
 from nwbtui.recordings.receipt import Ledger
+from nwbtui.recordings.spikeglx.cbin import INDEX_SUFFIX, CompressedRows, open_cbin
 from nwbtui.recordings.spikeglx.folders import Pair
 from nwbtui.recordings.spikeglx.meta import MOST_SECONDS, Meta, read_meta
 
@@ -22,12 +23,16 @@ _FIRST_SHANK_STREAM = 1000
 
 @dataclass
 class Stream:
-    """One `.bin` with a usable `.meta`. `first` is its first sample's time, from the start of acquisition."""
+    """One `.bin` with a usable `.meta`. `first` is its first sample's time, from the start of acquisition.
+
+    The `size` of a `.cbin` is that of the `.bin` that it unpacks to.
+    """
 
     pair: Pair
     meta: Meta
     size: int
     first: float = 0.0
+    compressed: CompressedRows | None = None
 
     @property
     def rate(self) -> float:
@@ -142,9 +147,30 @@ def _open_stream(pair: Pair, pairs: list[Pair], ledger: Ledger) -> Stream | None
         ledger.lost(str(unreadable(pair.bin, error)))
         ledger.left_behind(pair.bin, str(unreadable(pair.bin, error)))
         return stream
+    if pair.is_compressed and not _open_compressed(stream, ledger):
+        return stream
     _check_size(stream, stated, ledger)
     _check_tags(stream, ledger)
     return stream
+
+
+def _open_compressed(stream: Stream, ledger: Ledger) -> bool:
+    path, size, stream.size = stream.pair.bin, stream.size, 0
+    try:
+        rows = stream.compressed = open_cbin(path, size, stream.meta.channels)
+    except NwbtuiError as error:
+        ledger.lost(f"{path.name} is not converted. {error}")
+        ledger.left_behind(path, str(error))
+        return False
+    stream.size, recorded = 2 * rows.shape[0] * rows.shape[1], rows.index.chunk_bounds[-1]
+    ledger.read_for_metadata(path.with_suffix(INDEX_SUFFIX))
+    if stream.frames < recorded and stream.meta.whole("fileSizeBytes") is None:
+        ledger.lost(
+            f"{path.name} is cut short: it holds {stream.frames:,} of {recorded:,} samples a channel."
+        )
+    if spare := size - rows.index.chunk_offsets[rows.chunks]:
+        ledger.left_behind(path, f"ends with {count(spare, 'byte')} that cannot be unpacked")
+    return True
 
 
 def _check_size(stream: Stream, stated: int | None, ledger: Ledger) -> None:

@@ -62,7 +62,9 @@ class Sweep:
         self.intact: bool | None = None
         stated = stream.meta.whole("fileSizeBytes") or stream.size
         self.hashed = stated if stream.meta.checksum and stated <= stream.size else 0
-        cheap = self.hashed or stream.pair.band != "ap" or stream.size <= MOST_BYTES_FOR_SYNC
+        cheap = (
+            self.hashed or stream.compressed or stream.pair.band != "ap" or stream.size <= MOST_BYTES_FOR_SYNC
+        )
         self.all_inputs = bool(stream.pair.band) and has_sixteen_inputs(stream.meta) and not first_release
         self.words = [
             Word(column, channel, 0xFFFF if channel.type == "XD" or self.all_inputs else 1 << SYNC_BIT)
@@ -87,6 +89,13 @@ class Sweep:
         rising = (rows[(bits == self.sync.bit) & (states == 1)] for rows, bits, states in found)
         return np.concatenate([np.empty(0, int), *rising])
 
+    def _read(self, buffer: np.ndarray) -> np.ndarray:
+        if not (rows := self.stream.compressed):
+            return read_into(self.stream.pair.bin, self.done, buffer)
+        width = 2 * rows.shape[1]
+        block = rows.read(self.done // width, -(-(self.done + len(buffer)) // width))
+        return block.astype("<i2", copy=False).reshape(-1).view(np.uint8)[: len(buffer)]
+
     def run(self, stop: Event) -> None:
         width = 2 * self.stream.meta.channels
         # Capped in rows too, since every row of a narrow file may hold 16 edges.
@@ -95,7 +104,7 @@ class Sweep:
         while self.done < self.total:
             if stop.is_set():
                 return
-            block = read_into(self.stream.pair.bin, self.done, buffer[: self.total - self.done])
+            block = self._read(buffer[: self.total - self.done])
             digest.update(block[: max(self.hashed - self.done, 0)].data)
             rows = block[: len(block) // width * width].view("<u2").reshape(-1, width // 2)
             for word in self.words:
