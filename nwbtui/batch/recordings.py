@@ -5,6 +5,7 @@ from pathlib import Path
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.public_json import Failure
 from nwbtui.evidence.recipe import is_source, study_for
+from nwbtui.recordings.near_misses import no_recording
 from nwbtui.recordings.scan import find_recordings
 
 
@@ -25,12 +26,7 @@ def recordings_below(
         if not (each.path.is_relative_to(output_dir) and folder in output_dir.parents)
     ]
     if not found:
-        remedies = ["Give the folder that holds the recordings.", "`nwbtui formats` lists what can be read."]
-        raise (
-            unread[0]
-            if unread
-            else NwbtuiError("no_recording", f"There is no recording in {folder}.", remedies)
-        )
+        raise unread[0] if unread else no_recording(folder)
     every = {each.path for each in found}
     free = [each for each in found if not is_source(each.path, recipe, output_dir)]
     main = {each.path for each in free if not each.is_companion} or {each.path for each in free}

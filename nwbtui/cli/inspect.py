@@ -27,7 +27,7 @@ def scan(path: Path, as_json: bool, no_llm: bool) -> None:
     if datasets:
         output.show_datasets(datasets)
     else:
-        output.say(f"There is no recording that nwbtui can read in {path}.")
+        output.say(str(recordings.no_recording(path.expanduser())))
     output.show_list("Not searched", warnings)
 
 

@@ -18,6 +18,7 @@ from nwbtui.recordings.demo import write_demo
 from nwbtui.recordings.demo_study import write_demo_study
 from nwbtui.recordings.formats import FORMATS
 from nwbtui.recordings.listing import is_nwb_name, nwb_files_in, size_of, walk
+from nwbtui.recordings.near_misses import no_recording
 
 __all__ = [
     "check_output_folder",
@@ -25,6 +26,7 @@ __all__ = [
     "format_rows",
     "format_titles",
     "is_nwb_name",
+    "no_recording",
     "nwb_files",
     "scan",
     "size_of",

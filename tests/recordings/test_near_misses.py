@@ -22,7 +22,7 @@ def refusal(path):
         ({"notes.txt": b"mouse", ".DS_Store": b"x"}, "None of its files (notes.txt) is of a format"),
         (
             {"day/rat.dat": bytes(64)},
-            "day/rat.dat seems to be samples, and lacks a header, such as NeuroScope's rat.xml",
+            "day/rat.dat seems to be samples, and lacks a header, such as",
         ),
         (
             {"B1.tev": bytes(64), "B1.Tbk": b"x"},

@@ -40,8 +40,11 @@ class Stream:
         return _by_catgt(self.source)
 
     def agreement(self, path: str) -> int:
-        """How many of the source's last parts the path has too, ending at some part of its own."""
-        own, parts = PurePosixPath(self.source).parts[::-1], PurePosixPath(path).parts[::-1]
+        """How many of the source's last parts the path has too, ending at some part of its own.
+
+        A `.cbin` counts as the `.bin` that it unpacks to.
+        """
+        own, parts = (PurePosixPath(each.replace(".cbin", ".bin")).parts[::-1] for each in (self.source, path))
         if not own or own[0] not in parts:
             return 0
         pairs = list(zip(own, parts[parts.index(own[0]) :], strict=False))
