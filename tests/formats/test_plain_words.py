@@ -77,7 +77,10 @@ def test_a_start_that_the_header_gives_is_not_asked_beside_other_questions(attem
 def test_a_librarys_error_is_not_repeated(tmp_path, error):
     path = rig.tiff(tmp_path)
     part = Part("TiffImagingInterface", {"file_paths": [str(path)]}, (path,))
-    with pytest.raises(NwbtuiError, match=r"cannot read .*stack\.tif as TIFF stack: it ") as caught, reading(part):
+    with (
+        pytest.raises(NwbtuiError, match=r"cannot read .*stack\.tif as TIFF stack: it ") as caught,
+        reading(part),
+    ):
         raise error
     assert str(error) not in str(caught.value) and caught.value.failure.remedies
 
@@ -99,8 +102,6 @@ def test_a_damaged_file_is_read_or_refused_in_plain_words(tmp_path, name):
                 expand(experiment, Ledger())
         except NwbtuiError as error:
             refused += 1
-            assert source.name in str(error) and not RAW.search(str(error).replace(str(tmp_path), "")), (
-                error
-            )
+            assert source.name in str(error) and not RAW.search(str(error).replace(str(tmp_path), "")), error
         file.write_bytes(whole)
     assert refused

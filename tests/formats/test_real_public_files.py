@@ -1,7 +1,9 @@
 """Public files against a reading that shares no code with nwbtui's. docs/formats/held-in-full.md lists them."""
 
 import re
+import shutil
 import struct
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -145,3 +147,24 @@ def test_mda(attempt, public):
             np.testing.assert_allclose(
                 nwb.units["spike_times"][row], firings[firings[:, 2] == int(name), 1] / 30_000
             )
+
+
+def test_tdt_with_a_real_index_and_generated_samples(attempt, public, tmp_path):
+    tdt = pytest.importorskip("tdt")
+    block = Path(shutil.copytree(public("pMAT/Photometry-161823"), tmp_path / "Photometry-161823"))
+    samples = np.random.default_rng(0).integers(0, 4, 72_594_000 // 4).astype("<f4")
+    samples.tofile(next(block.glob("*.tsq")).with_suffix(".tev"))
+    result, theirs = attempt(block, format="tdt", stream_name="DelF", gain="1"), tdt.read_block(str(block))
+    assert result.verified
+    with read_nwb(result.nwb_file_path) as nwb:
+        assert nwb.session_start_time.timestamp() == pytest.approx(1486502304, abs=1e-5)
+        columns = {column.tobytes(): times for column, _, _, times in columns_of(nwb)}
+        for stream in theirs.streams.values():
+            for channel in np.atleast_2d(stream.data):
+                expected = stream.start_time + np.arange(len(channel)) / stream.fs
+                np.testing.assert_allclose(columns.pop(channel.tobytes()), expected, rtol=0, atol=1e-5)
+        assert not columns and len(nwb.events) == len(theirs.epocs.keys()) == 3
+        for name, epoc in theirs.epocs.items():
+            (table,) = (each for each in nwb.events.values() if name.rstrip("_") in each.name)
+            np.testing.assert_allclose(table["timestamp"][:], epoc.onset, rtol=0, atol=1e-5)
+            equal(table["value"][:], epoc.data)

@@ -44,7 +44,9 @@ class Stream:
 
         A `.cbin` counts as the `.bin` that it unpacks to.
         """
-        own, parts = (PurePosixPath(each.replace(".cbin", ".bin")).parts[::-1] for each in (self.source, path))
+        own, parts = (
+            PurePosixPath(each.replace(".cbin", ".bin")).parts[::-1] for each in (self.source, path)
+        )
         if not own or own[0] not in parts:
             return 0
         pairs = list(zip(own, parts[parts.index(own[0]) :], strict=False))

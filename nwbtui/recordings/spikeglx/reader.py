@@ -23,6 +23,7 @@ from nwbtui.recordings.model import (
     Format,
     Options,
     Regular,
+    Rows,
     Survey,
 )
 from nwbtui.recordings.receipt import Ledger
@@ -81,8 +82,10 @@ def load(path: Path, options: Options, ledger: Ledger) -> list[Experiment]:
     return experiments
 
 
-def _samples(sweep: Sweep, ledger: Ledger) -> FileRows:
+def _samples(sweep: Sweep, ledger: Ledger) -> Rows:
     stream = sweep.stream
+    if stream.compressed:
+        return stream.compressed
     rows = FileRows(stream.pair.bin, np.dtype("<i2"), (stream.frames, stream.meta.channels))
     proof = forecast(sweep, rows) if ledger.writes_all else None
     return ForecastRows(rows.path, rows.stored, rows.shape, proof=proof) if proof else rows
@@ -155,7 +158,7 @@ def _experiment(
     run: Run,
     channels: dict[Path, list[Channel]],
     sweeps: dict[Path, Sweep],
-    samples: dict[Path, FileRows],
+    samples: dict[Path, Rows],
     ledger: Ledger,
 ) -> Experiment:
     experiment, zero = Experiment(run.label), run.zero
