@@ -159,7 +159,7 @@ def test_tdt_with_a_real_index_and_generated_samples(attempt, public, tmp_path):
     with read_nwb(result.nwb_file_path) as nwb:
         assert nwb.session_start_time.timestamp() == pytest.approx(1486502304, abs=1e-5)
         columns = {column.tobytes(): times for column, _, _, times in columns_of(nwb)}
-        for stream in theirs.streams.values():
+        for _, stream in theirs.streams.items():
             for channel in np.atleast_2d(stream.data):
                 expected = stream.start_time + np.arange(len(channel)) / stream.fs
                 np.testing.assert_allclose(columns.pop(channel.tobytes()), expected, rtol=0, atol=1e-5)
