@@ -238,5 +238,5 @@ def _show_troubles(items: list["Item"], folder: Path) -> None:
         if result.receipt and not result.receipt.holds_all_data:
             losses.append(f"{name}: {result.receipt.statement}")
     show_list("Failed", failed)
-    show_list("Needs you (answer with --set, --sheet or the app)", open_points)
+    show_list("Needs you (answer with `nwbtui answer`, --sheet or the app)", open_points)
     show_list("Not everything is in the NWB file", losses)

@@ -170,7 +170,7 @@ FILES: list[BindingType] = [
 ]
 INBOX_ACTIONS = [
     _key("inbox.open", "enter", "open", "Open the chat", "Go to the recording's chat"),
-    _key("inbox.retry", "r", "act('retry')", "Retry", "Retry an incident, or reply to a message"),
+    _key("inbox.retry", "r", "act('retry')", "Retry", "Retry an incident, reply, or answer many"),
     _key(
         "inbox.dismiss", "d", "act('dismiss')", "Dismiss", "Dismiss it, mark it read, or complete your task"
     ),
