@@ -19,14 +19,18 @@ _FORMAT = "Name its format with --format; `nwbtui formats` lists them."
 
 
 class Miss(NamedTuple):
-    """`seems` follows the file's name. In both, {stem} stands for that name without its ending."""
+    """`seems` follows the file's name. In it and in `lacking`, {stem} stands for that name without its ending.
+
+    It is not said where a file beside it has a name that ends in `lacking`.
+    """
 
     seems: str
     remedy: str = _COPY
+    lacking: str | None = None
 
 
-def _lacks(what: str, lacking: str) -> Miss:
-    return Miss(f"seems to be {what}, and lacks {lacking}")
+def _lacks(what: str, part: str, lacking: str | None = None) -> Miss:
+    return Miss(f"seems to be {what}, and lacks {part}" + f" ({lacking})" * bool(lacking), _COPY, lacking)
 
 
 def _unread(what: str, export: str) -> Miss:
@@ -53,11 +57,11 @@ _BY_ENDING = {
         "seems to belong to SpikeGLX samples, but its name does not say which stream",
         "Give the files their own endings back, such as .imec0.ap.meta, with nothing added to their names.",
     ),
-    ".tev .sev .tbk .tdx": _lacks("a part of a Tucker-Davis block", "the block's index, its .tsq file"),
-    ".tsq": _lacks("the index of a Tucker-Davis block", "its samples, {stem}.tev"),
-    ".sbx": _lacks("a Scanbox movie", "its header, {stem}.mat"),
+    ".tev .sev .tbk .tdx": _lacks("a part of a Tucker-Davis block", "the block's index", ".tsq"),
+    ".tsq": _lacks("the index of a Tucker-Davis block", "its samples", "{stem}.tev"),
+    ".sbx": _lacks("a Scanbox movie", "its header", "{stem}.mat"),
     ".tif .tiff": Miss(
-        "seems to be a single image, and a movie needs several pages", "Save the frames as one stack."
+        "seems to be a single image, or a stack that is cut short", "Give a whole stack with several frames."
     ),
     ".csv .tsv .xlsx .xlsm": _TABLE,
     ".xls .ods": _unread("a workbook of an older or another kind", "an .xlsx or CSV file"),
@@ -73,9 +77,9 @@ _BY_ENDING = {
     ".kwik .kwd .kwx": _unread("a Kwik file", "a Phy folder, or as plain samples"),
 }
 _BY_NAMES = {
-    "spike_times.npy": _lacks("a Kilosort or Phy result", "each spike's cluster, spike_clusters.npy"),
+    "spike_times.npy": _lacks("a Kilosort or Phy result", "each spike's cluster", "spike_clusters.npy"),
     "spike_clusters.npy spike_templates.npy templates.npy cluster_group.tsv cluster_kslabel.tsv params.py": _lacks(
-        "a part of a Kilosort or Phy result", "the spikes' times, spike_times.npy"
+        "a part of a Kilosort or Phy result", "the spikes' times", "spike_times.npy"
     ),
     "f.npy fneu.npy spks.npy iscell.npy stat.npy ops.npy": _lacks(
         "a part of a Suite2p result", "a folder plane0 that holds both ops.npy and stat.npy"
@@ -123,7 +127,8 @@ def _miss(file: Path) -> Miss | None:
         return _NOT_FETCHED
     if not size_of(file):
         return _EMPTY
-    if file.name == "spike_clusters.npy" and file.with_name("spike_times.npy").exists():
+    lacking = miss and miss.lacking and miss.lacking.replace("{stem}", file.stem).lower()
+    if lacking and any(each.name.lower().endswith(lacking) for each in file.parent.iterdir()):
         return None
     if ending in (".tif", ".tiff") and not head_of(file, 2).startswith((b"II", b"MM")):
         miss, titles = None, ["TIFF"]
