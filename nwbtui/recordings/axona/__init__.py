@@ -1,0 +1,1 @@
+"""Axona trials, from dacqUSB."""

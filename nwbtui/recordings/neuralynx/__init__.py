@@ -1,0 +1,1 @@
+"""Neuralynx folders, from Cheetah and Pegasus."""

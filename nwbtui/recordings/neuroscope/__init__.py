@@ -1,0 +1,1 @@
+"""NeuroScope sessions, as NDManager, Klusters and many labs' own scripts write them."""

@@ -1,0 +1,1 @@
+"""Plexon PLX files, from MAP and OmniPlex systems and from Offline Sorter."""
