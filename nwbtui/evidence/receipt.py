@@ -12,6 +12,7 @@ from nwbtui.core.public_json import Receipt, ReceiptEntry
 from nwbtui.core.receipt import KEEP, LITTER, VERSION, linked_to, stated, unread
 from nwbtui.core.session import Session
 from nwbtui.metadata.notes.remainder import claims_from, holds_only_notes
+from nwbtui.recordings.catalogue.superseded import SUPERSEDED
 from nwbtui.recordings.catalogue.tested import UNPROVEN, held_in_full
 from nwbtui.recordings.listing import natural
 from nwbtui.recordings.model import Survey
@@ -64,10 +65,11 @@ def _sole_folder(found: Found, survey: Survey, scanned: Path, output_dir: Path) 
 def receipt_for(session: Session, ledger: Ledger, found: Found, survey: Survey) -> Receipt:
     """In the worker, once the files are written."""
     entries = ledger.entries()
+    by_neuroconv = survey.parts or found.format.name in SUPERSEDED
+    if by_neuroconv and any(_is_of_first_release(Path(output.path)) for output in session.outputs):
+        _doubt(entries, EARLIER)
     if not found.entries and not held_in_full(found.format.name):
         _doubt(entries, UNPROVEN)
-    if survey.parts and any(_is_of_first_release(Path(output.path)) for output in session.outputs):
-        _doubt(entries, EARLIER)
     files = files_in(Path(session.folder)) if session.folder else ()
     return _receipt(session, entries, ledger.losses, found.files(survey), files)
 
@@ -82,7 +84,7 @@ def renewed(
     if receipt.format_version < VERSION:
         for entry in entries:
             entry.from_reader = entry.reason not in (NOTES, LITTER, UNREAD, "empty")
-        if survey.parts:
+        if survey.parts or found.format.name in SUPERSEDED:
             _doubt(entries, EARLIER)
         elif not held_in_full(found.format.name):
             _doubt(entries, UNPROVEN)

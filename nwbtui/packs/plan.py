@@ -75,7 +75,7 @@ def plan_for(nwb_path: Path, original: Original) -> Plan:
         cause = "is only a preview" if manifest else "was not written by nwbtui, or is damaged"
         remedy = "Convert the whole recording with `nwbtui convert`, and pack the file that it writes."
         raise NwbtuiError("not_packable", f"{nwb_path} {cause}.", [remedy])
-    found = find_one(original.recording, manifest.options)
+    found = find_one(original.recording, manifest.options, first_release=manifest.format_version == 1)
     own = found.files(found.format.survey(found.path, manifest.options))
     folder, only = _covered(found, own, original.folder)
     experiments = [] if found.entries else found.format.load(found.path, manifest.options, Ledger())

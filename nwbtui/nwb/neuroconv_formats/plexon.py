@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from nwbtui.core.errors import malformed
-from nwbtui.nwb.neuroconv_formats.blocks import block_times, edges_of, span_of
+from nwbtui.recordings.blocks import block_times, edges_of, span_of
 from nwbtui.nwb.neuroconv_formats.lazy import Reader
 from nwbtui.recordings.model import Regular, Rows
 from nwbtui.recordings.receipt import Ledger

@@ -44,6 +44,7 @@ class Contents:
     tables: dict[str, Rows] = field(default_factory=dict)
     scales: dict[str, Scales] = field(default_factory=dict)
     added: Added | None = None
+    units_path: str = "units"
 
     @property
     def arrays(self) -> dict[str, Rows]:
@@ -87,6 +88,11 @@ def contents_of(experiment: Experiment) -> Contents:
         contents.events[path] = replace(events, times=np.asarray(events.times, float), columns=columns)
         contents.tables[f"{path}/timestamp"] = array_rows(contents.events[path].times)
         contents.tables |= {f"{path}/{name}": array_rows(column.values) for name, column in columns.items()}
+    if experiment.units:
+        if contents.added and contents.added.nwbfile.units is not None:
+            contents.units_path = "processing/ecephys/recording_units"
+        times = array_rows(np.concatenate([unit.times for unit in experiment.units]))
+        contents.tables[f"{contents.units_path}/spike_times"] = times
     return contents
 
 

@@ -14,6 +14,7 @@ from hdmf.common import VectorData
 from neuroconv.tools.nwb_helpers import make_nwbfile_from_metadata
 from neuroconv.tools.spikeinterface import add_recording_metadata_to_nwbfile
 from pynwb import NWBFile, TimeSeries
+from pynwb.behavior import SpatialSeries
 from pynwb.ecephys import ElectricalSeries, SpikeEventSeries
 from pynwb.event import EventsTable, TimestampVectorData
 from spikeinterface.core import NumpyRecording
@@ -26,7 +27,8 @@ from nwbtui.nwb.clocks.table import StoredClock, table_of
 from nwbtui.nwb.edit.fields import SYSTEM_DESCRIPTION, SYSTEM_NAME, UNKNOWN_LOCATION
 from nwbtui.nwb.write.chunks import Layout
 from nwbtui.nwb.write.contents import Added, Contents, legal_name, unique
-from nwbtui.recordings.model import Electrode, Events, Experiment, Series, Spikes
+from nwbtui.nwb.write.units import add_units
+from nwbtui.recordings.model import Electrode, Events, Experiment, Series, Spikes, Unit
 
 # Below this size, a chunk index costs more than compression saves.
 COMPRESS_FROM_BYTES = 8192
@@ -62,7 +64,8 @@ def build_structure(
 ) -> NWBFile:
     """A file for `folder` whose streamed datasets are empty, for the chunk writer to fill."""
     nwbfile = _taken_over(contents.added, layouts, start, folder) if contents.added else empty_file(start)
-    with_electrodes: list[Series | Spikes] = [*contents.series.values(), *contents.spikes.values()]
+    with_electrodes: list[Series | Spikes | Unit] = [*contents.series.values(), *contents.spikes.values()]
+    with_electrodes += experiment.units
     rows = _add_electrodes(nwbfile, (each for signal in with_electrodes for each in signal.electrodes or ()))
 
     def arguments(path: str, description: str, electrodes: list[Electrode] | None) -> dict[str, Any]:
@@ -85,6 +88,8 @@ def build_structure(
         given = arguments(path, series.description, series.electrodes)
         if series.electrodes:
             made[path] = ElectricalSeries(**given, filtering=series.filtering and printable(series.filtering))
+        elif series.reference_frame:
+            made[path] = SpatialSeries(**given, unit=series.unit, reference_frame=series.reference_frame)
         elif len(set(series.gains)) == 1:
             made[path] = TimeSeries(**given, unit=series.unit)
         else:
@@ -97,6 +102,9 @@ def build_structure(
         (nwbfile.add_stimulus if path.startswith("stimulus/") else nwbfile.add_acquisition)(signal)
     for path, events in contents.events.items():
         nwbfile.add_events_table(_events_table(path.rpartition("/")[2], events))
+    if experiment.units:
+        times = contents.tables[f"{contents.units_path}/spike_times"]
+        add_units(nwbfile, contents.units_path, experiment.units, _packed(times.read(0, times.shape[0])), rows)
 
     nwbfile.add_scratch("{}", name=checksums.NAME, description="Checksums of the data, for `nwbtui verify`.")
     if streams and streams.streams:

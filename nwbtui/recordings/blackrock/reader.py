@@ -136,4 +136,10 @@ def is_nev(path: Path) -> bool:
     return path.suffix.lower() == ".nev"
 
 
-BLACKROCK = Format("blackrock", "Blackrock", find, widen, survey, load, only_spikes=is_nev)
+def is_sorting(path: Path) -> bool:
+    """Offline Sorter saves the spikes of `a.nev` as `a-01.nev`, beside it."""
+    stem = path.stem.rpartition("-")[0]
+    return is_nev(path) and bool(stem) and bool(_own(path.with_stem(stem)))
+
+
+BLACKROCK = Format("blackrock", "Blackrock", find, widen, survey, load, is_sorting=is_sorting)

@@ -94,7 +94,7 @@ def widen(path: Path) -> Path | None:
     return _files(path)[1].main if path.is_file() and _OWN.fullmatch(path.name) else None
 
 
-def only_spikes(path: Path) -> bool:
+def is_sorting(path: Path) -> bool:
     return path.suffix[1:].lower() not in SIGNALS
 
 
@@ -233,4 +233,4 @@ def _add_signal(session: _Session, kind: str, path: Path, experiment: Experiment
     experiment.series += split_stream(kind, path.name, samples, Regular(0, session.rate_of(kind)), signals, kind, path.name)
 
 
-NEUROSCOPE = Format("neuroscope", "NeuroScope", find, widen, survey, load, only_spikes=only_spikes)
+NEUROSCOPE = Format("neuroscope", "NeuroScope", find, widen, survey, load, is_sorting=is_sorting)

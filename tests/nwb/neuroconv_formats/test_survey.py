@@ -11,7 +11,7 @@ import pytest
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.nwb.neuroconv_formats import expand
-from nwbtui.nwb.neuroconv_formats.blocks import block_times
+from nwbtui.recordings.blocks import block_times
 from nwbtui.nwb.neuroconv_formats.read_guard import reading
 from nwbtui.nwb.neuroconv_formats.survey import examine, start_of
 from nwbtui.recordings.model import Experiment, Part, Regular

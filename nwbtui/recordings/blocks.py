@@ -1,4 +1,4 @@
-"""The times of samples that are stored in stamped blocks, which Neo lays end to end at the nominal rate."""
+"""The times of samples that are stored in stamped blocks."""
 
 import numpy as np
 
@@ -25,12 +25,12 @@ def span_of(edges: np.ndarray, start: int, stop: int) -> tuple[slice, slice]:
 
 
 def block_times(
-    seconds: np.ndarray, lengths: np.ndarray, rate: float, name: str, ledger: Ledger
+    seconds: np.ndarray, lengths: np.ndarray, rate: float, name: str, ledger: Ledger, exact: bool = False
 ) -> Regular | Rows:
-    """`seconds` is when each block's first sample was taken."""
+    """`seconds` is when each block's first sample was taken. An `exact` rate is never corrected by them."""
     seconds, lengths = seconds[lengths > 0], lengths[lengths > 0]
     edges, steps = edges_of(lengths), np.diff(seconds)
-    if len(seconds) >= FEWEST_BLOCKS_FOR_A_RATE:
+    if len(seconds) >= FEWEST_BLOCKS_FOR_A_RATE and not exact:
         pace = float(np.median(steps / lengths[:-1])) * rate
         if RATE_ERRORS[0] < abs(pace - 1) < RATE_ERRORS[1]:
             rate /= pace
