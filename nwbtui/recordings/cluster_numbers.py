@@ -36,5 +36,7 @@ def read_clu(path: Path, spikes: int) -> np.ndarray:
 
 def one_each(numbers: np.ndarray, spikes: int, path: Path) -> np.ndarray:
     if len(numbers) != spikes:
-        raise malformed(path, f"it gives the clusters of {count(len(numbers), 'spike')}, and there are {spikes:,}")
+        raise malformed(
+            path, f"it gives the clusters of {count(len(numbers), 'spike')}, and there are {spikes:,}"
+        )
     return numbers

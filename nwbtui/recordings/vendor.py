@@ -108,12 +108,21 @@ def units_of(
 ) -> list[Unit]:
     """One for each number. `meanings` are the vendor's words for numbers that are no cell, such as 0."""
     return [
-        Unit(f"{source} {meanings.get(number, f'unit {number}')}", source, number, times[rows], electrodes, rate)
+        Unit(
+            f"{source} {meanings.get(number, f'unit {number}')}",
+            source,
+            number,
+            times[rows],
+            electrodes,
+            rate,
+        )
         for number, rows in rows_by_value(numbers)
     ]
 
 
-def finished(experiment: Experiment, path: Path, rates: Mapping[str, float], ledger: Ledger) -> list[Experiment]:
+def finished(
+    experiment: Experiment, path: Path, rates: Mapping[str, float], ledger: Ledger
+) -> list[Experiment]:
     """`rates` has each stream's, and the fastest that has samples is the clock that all the others count on."""
     if not (experiment.series or experiment.events or experiment.units):
         if ledger.losses:

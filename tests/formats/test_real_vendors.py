@@ -64,8 +64,13 @@ def test_blackrock_samples(converted, public, name):
         (series,) = nwb.acquisition.values()
         theirs = neo.get_analogsignal_chunk(0, 0, stream_index=0)
         # Neo leaves out the last sample of a version 2.1 file.
-        assert np.array_equal(series.data[: len(theirs)], theirs) and len(series.data) == len(theirs) + (not dated)
-        assert (series.starting_time, series.rate) == (neo.get_signal_t_start(0, 0, 0), neo.get_signal_sampling_rate(0))
+        assert np.array_equal(series.data[: len(theirs)], theirs) and len(series.data) == len(theirs) + (
+            not dated
+        )
+        assert (series.starting_time, series.rate) == (
+            neo.get_signal_t_start(0, 0, 0),
+            neo.get_signal_sampling_rate(0),
+        )
         if dated:
             np.testing.assert_allclose(gains_of(series), neo.header["signal_channels"]["gain"] * 1e-6)
         else:
@@ -127,7 +132,9 @@ def test_neuralynx(converted, public):
     zero = events["Timestamps"].min()
     with converted(folder) as nwb:
         assert nwb.session_start_time == datetime(2023, 11, 2, 13, 39, 55, 971_990, UTC)
-        assert np.array_equal(nwb.events["Events"]["timestamp"][:], (np.sort(events["Timestamps"]) - zero) / 1e6)
+        assert np.array_equal(
+            nwb.events["Events"]["timestamp"][:], (np.sort(events["Timestamps"]) - zero) / 1e6
+        )
         columns = {
             column.tobytes(): (series, gain)
             for series in nwb.acquisition.values()
@@ -137,7 +144,9 @@ def test_neuralynx(converted, public):
         for path in paths:
             theirs = loadmat(path.with_suffix(".mat"), squeeze_me=True)
             valid = theirs["NumberOfValidSamples"].astype(int)
-            series, gain = columns[theirs["Samples"].T[np.arange(512) < valid[:, None]].astype(np.int16).tobytes()]
+            series, gain = columns[
+                theirs["Samples"].T[np.arange(512) < valid[:, None]].astype(np.int16).tobytes()
+            ]
             firsts = times_of(series)[np.cumsum(valid) - valid]
             np.testing.assert_allclose(firsts, (theirs["Timestamps"] - zero) / 1e6, rtol=0, atol=4e-6)
             (line,) = (each for each in theirs["Header"] if str(each).startswith("-ADBitVolts"))
@@ -163,16 +172,25 @@ def test_axona(converted, public):
         assert nwb.session_start_time == datetime(2013, 10, 31, 17, 20, 11, tzinfo=UTC)
         volts = nwb.acquisition["ElectricalSeries_eeg"].get_data_in_units()
         for column in (0, 1):
-            np.testing.assert_allclose(volts[:, column], np.load(saved / f"analog_signal_{column}.npy").ravel() * 1e-6)
+            np.testing.assert_allclose(
+                volts[:, column], np.load(saved / f"analog_signal_{column}.npy").ravel() * 1e-6
+            )
         assert nwb.acquisition["ElectricalSeries_egf"].data.shape == (1_891_200, 2)
         trains, cuts = trains_of(nwb), {1: 0, 2: 1, 3: 2, 4: 3, 8: 4}
         for tetrode in range(1, 9):
-            spikes, times = nwb.acquisition[f"Spikes_tetrode{tetrode}"], np.load(saved / f"spike_train_times{tetrode - 1}.npy").ravel()
+            spikes, times = (
+                nwb.acquisition[f"Spikes_tetrode{tetrode}"],
+                np.load(saved / f"spike_train_times{tetrode - 1}.npy").ravel(),
+            )
             assert np.array_equal(spikes.timestamps[:], times)
             if tetrode in (1, 2, 4, 5, 6):
                 theirs = np.load(saved / f"spike_train_waveforms{tetrode - 1}.npy")
                 np.testing.assert_allclose(spikes.data[:] * spikes.conversion, theirs * -1e-6)
-            clusters = np.load(saved / f"cut_indices{cuts[tetrode]}.npy") if tetrode in cuts else np.zeros(len(times))
+            clusters = (
+                np.load(saved / f"cut_indices{cuts[tetrode]}.npy")
+                if tetrode in cuts
+                else np.zeros(len(times))
+            )
             for cluster in np.unique(clusters):
                 assert np.array_equal(trains[f"Tetrode {tetrode}", cluster], times[clusters == cluster])
         inputs = nwb.events["Inputs"]
@@ -196,8 +214,13 @@ def test_neuroscope(converted, public):
     with converted(folder, dated=False) as nwb:
         trains, expected = trains_of(nwb), {}
         for group in (1, 2):
-            ticks, clusters = (np.loadtxt(folder / f"{folder.name}.{kind}.{group}", int) for kind in ("res", "clu"))
-            expected |= {(f"Spike group {group}", each): ticks[clusters[1:] == each] / 20_000 for each in set(clusters[1:])}
+            ticks, clusters = (
+                np.loadtxt(folder / f"{folder.name}.{kind}.{group}", int) for kind in ("res", "clu")
+            )
+            expected |= {
+                (f"Spike group {group}", each): ticks[clusters[1:] == each] / 20_000
+                for each in set(clusters[1:])
+            }
         assert trains.keys() == expected.keys() and len(nwb.electrodes) == 16
         assert all(np.array_equal(trains[key], times) for key, times in expected.items())
         from spikeinterface.extractors import read_neuroscope_sorting

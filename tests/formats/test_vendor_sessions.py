@@ -34,7 +34,10 @@ def whole(attempt, tmp_path):
 
 
 def units_in(nwb):
-    return {name: list(times) for name, times in zip(nwb.units["unit_name"][:], nwb.units["spike_times"][:], strict=True)}
+    return {
+        name: list(times)
+        for name, times in zip(nwb.units["unit_name"][:], nwb.units["spike_times"][:], strict=True)
+    }
 
 
 def test_blackrock_spikes_keep_their_ticks_beside_a_slow_stream(whole):
@@ -44,7 +47,10 @@ def test_blackrock_spikes_keep_their_ticks_beside_a_slow_stream(whole):
             series = nwb.acquisition[f"ElectricalSeries_{name}"]
             assert np.array_equal(series.data[:], SAMPLES[:length, :2])
             assert (series.rate, series.starting_time, series.conversion) == (rate, 0, pytest.approx(0.25e-6))
-        assert units_in(nwb) == {"elec1 unit 1": [47 / 30_000, 3017 / 30_000], "elec2 unsorted": [3001 / 30_000]}
+        assert units_in(nwb) == {
+            "elec1 unit 1": [47 / 30_000, 3017 / 30_000],
+            "elec2 unsorted": [3001 / 30_000],
+        }
         spikes = nwb.acquisition["Spikes_elec1"]
         assert np.array_equal(spikes.data[:, 0], [vendors.WAVEFORM, vendors.WAVEFORM + 2])
         assert spikes.conversion == pytest.approx(250e-9)
@@ -65,10 +71,17 @@ def test_plexon_has_wideband_spkc_lfp_spikes_and_events(whole):
             ("Analog_AI", SAMPLES[:10, 4:5], 0.011, 1000),
         ]:
             series = nwb.acquisition[name]
-            assert np.array_equal(series.data[:], samples) and (series.starting_time, series.rate) == (start, rate)
+            assert np.array_equal(series.data[:], samples) and (series.starting_time, series.rate) == (
+                start,
+                rate,
+            )
             np.testing.assert_allclose(gains_of(series), 5 / (2**15 * 2 * 500))
         late = (2**32 + 7) / 40_000
-        assert units_in(nwb) == {"SPK01 unsorted": [0.01025], "SPK01 unit 2": [0.020025], "SPK03 unit 1": [late]}
+        assert units_in(nwb) == {
+            "SPK01 unsorted": [0.01025],
+            "SPK01 unit 2": [0.020025],
+            "SPK03 unit 1": [late],
+        }
         spikes = nwb.acquisition["Spikes_SPK03"]
         assert np.array_equal(spikes.data[0, 0], SAMPLES[:32, 3])
         assert spikes.conversion == pytest.approx(3 / (2048 * 2 * 1000))
@@ -80,14 +93,22 @@ def test_neuralynx_has_its_channels_spikes_events_and_tracking(whole):
     with read_nwb(result.nwb_file_path) as nwb:
         series = nwb.acquisition["ElectricalSeries_32000Hz"]
         assert np.array_equal(series.data[:], SAMPLES[:1536, :2]) and list(gains_of(series)) == [-3e-8] * 2
-        expected = {"SE1 unit 1": [0.01, 0.03], "SE1 unit 2": [0.02], "TT1 unsorted": [77e-6], "TT1 unit 3": [99e-6]}
+        expected = {
+            "SE1 unit 1": [0.01, 0.03],
+            "SE1 unit 2": [0.02],
+            "TT1 unsorted": [77e-6],
+            "TT1 unit 3": [99e-6],
+        }
         assert units_in(nwb) == expected
         volts = nwb.acquisition["Spikes_TT1"].data[1]
         np.testing.assert_allclose(volts, (SAMPLES[:32, :4] * [1e-8, 1e-8, 2e-8, 2e-8]).T)
         assert list(nwb.events["Events"]["ttl"][:]) == [0, 4]
         position = nwb.acquisition["Position_VT1"]
         assert position.data[:].tolist() == [[300, 200], [301, 200], [302, 200]]
-        assert (position.neurodata_type, list(times_of(position))) == ("SpatialSeries", [0, 0.033367, 0.066734])
+        assert (position.neurodata_type, list(times_of(position))) == (
+            "SpatialSeries",
+            [0, 0.033367, 0.066734],
+        )
         assert list(nwb.acquisition["Angle_VT1"].data[:, 0]) == [90] * 3
     assert any("check the session's start" in each for each in result.warnings)
 
@@ -100,7 +121,10 @@ def test_axona_has_every_eeg_file_and_asks_for_no_start(whole):
         np.testing.assert_allclose(gains_of(eeg), 1.5 / 128 / np.array([1000, 2000, 3000]))
         assert np.array_equal(egf.data[:], SAMPLES[:, :1]) and egf.rate == 4800
         assert egf.conversion == pytest.approx(1.5 / 32768 / 1000)
-        assert units_in(nwb) == {"Tetrode 2 unsorted": [4801 / 96_000], "Tetrode 2 unit 2": [961 / 96_000, 9601 / 96_000]}
+        assert units_in(nwb) == {
+            "Tetrode 2 unsorted": [4801 / 96_000],
+            "Tetrode 2 unit 2": [961 / 96_000, 9601 / 96_000],
+        }
         spikes = nwb.acquisition["Spikes_tetrode2"]
         assert np.array_equal(spikes.data[2], SAMPLES[:50, :4].T // 16)
         assert spikes.conversion == pytest.approx(1.5 / 128 / 2000)
@@ -134,7 +158,10 @@ def test_a_neuralynx_events_file_converts_alone(attempt, tmp_path):
         path.unlink()
     with read_nwb(attempt(folder / "Events.nev").nwb_file_path) as nwb:
         events = nwb.events["Events"]
-        assert (list(events["timestamp"][:]), list(events["label"][:])) == ([0, 0.0003, 0.02], ["TTL 0", "TTL 1", "TTL 4"])
+        assert (list(events["timestamp"][:]), list(events["label"][:])) == (
+            [0, 0.0003, 0.02],
+            ["TTL 0", "TTL 1", "TTL 4"],
+        )
 
 
 def test_a_neuroscope_sorting_joins_another_rigs_recording(out, jobs_here, tmp_path):
@@ -145,7 +172,9 @@ def test_a_neuroscope_sorting_joins_another_rigs_recording(out, jobs_here, tmp_p
     values = SUBJECT | {"reader.include": str(sorted_)}
     asked = convert_here(session, out, values, timezone="UTC")
     assert "reader.klusters.sampling_frequency" in [each.field for each in asked.questions]
-    result = convert_here(session, out, values | {"reader.klusters.sampling_frequency": "20 kHz"}, timezone="UTC")
+    result = convert_here(
+        session, out, values | {"reader.klusters.sampling_frequency": "20 kHz"}, timezone="UTC"
+    )
     with read_nwb(result.nwb_file_path) as nwb:
         assert units_in(nwb) == {"Spike group 1 unit 0": [0.0005], "Spike group 1 unit 2": [0.001]}
     assert verify(Path(result.nwb_file_path), session).problems == []

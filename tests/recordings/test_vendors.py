@@ -44,7 +44,12 @@ def test_any_file_of_a_session_stands_for_all_of_it(rig, tmp_path):
     for file in filter(lambda each: each.is_file(), tmp_path.rglob("*")):
         found = find_one(file)
         survey = found.survey({})
-        assert (found.path, found.format.name, survey.questions, survey.offers) == (path, rig.__name__, [], [])
+        assert (found.path, found.format.name, survey.questions, survey.offers) == (
+            path,
+            rig.__name__,
+            [],
+            [],
+        )
         assert file in found.files(survey)
 
 
@@ -79,7 +84,11 @@ def test_what_the_first_release_wrote_is_read_as_it_was(rig, name, options, inte
 def test_a_sorted_copy_of_a_nev_is_offered_and_other_sessions_are_not(tmp_path):
     path = vendors.blackrock(tmp_path)
     copy, other = vendors.nev(tmp_path / "m1-01.nev"), vendors.nev(tmp_path / "m2.nev")
-    assert {each.path: each.is_companion for each in find_recordings(tmp_path)} == {path: False, copy: True, other: False}
+    assert {each.path: each.is_companion for each in find_recordings(tmp_path)} == {
+        path: False,
+        copy: True,
+        other: False,
+    }
     assert [each.path for each in find_one(path).survey({}).offers] == [str(copy)]
 
 
@@ -100,7 +109,9 @@ def test_blackrock_spikes_a_little_out_of_order_are_all_kept(tmp_path):
     experiment, ledger = load(vendors.nsx(tmp_path / "a.ns6"))
     assert np.array_equal(all_of(experiment.series[0].samples), SAMPLES[:600, :2])
     assert [list(unit.times) for unit in experiment.units] == [[190 / 30_000, 200 / 30_000], [400 / 30_000]]
-    assert np.array_equal(all_of(experiment.spikes[0].waveforms)[:, 0], [vendors.WAVEFORM + 1, vendors.WAVEFORM])
+    assert np.array_equal(
+        all_of(experiment.spikes[0].waveforms)[:, 0], [vendors.WAVEFORM + 1, vendors.WAVEFORM]
+    )
     assert warned(ledger, "out of order") and not ledger.losses
 
 
@@ -108,8 +119,14 @@ def test_blackrock_data_after_a_restart_of_the_clock_is_kept_apart(tmp_path):
     vendors.nev(tmp_path / "a.nev", [(90_000, 1, 1), (30, 1, 1)], words=[])
     experiment, ledger = load(vendors.nsx(tmp_path / "a.ns6", blocks=[(89_990, 1), (0, 500)]))
     found = [(each.name, each.samples.shape[0], each.times.start) for each in experiment.series]
-    assert found == [("ElectricalSeries_ns6_clock1", 1, 89_990 / 30_000), ("ElectricalSeries_ns6_clock2", 500, 0)]
-    assert {unit.source: list(unit.times) for unit in experiment.units} == {"elec1_clock1": [3], "elec1_clock2": [0.001]}
+    assert found == [
+        ("ElectricalSeries_ns6_clock1", 1, 89_990 / 30_000),
+        ("ElectricalSeries_ns6_clock2", 500, 0),
+    ]
+    assert {unit.source: list(unit.times) for unit in experiment.units} == {
+        "elec1_clock1": [3],
+        "elec1_clock2": [0.001],
+    }
     assert warned(ledger, "starts again 1 time")
 
 
@@ -117,7 +134,9 @@ def test_blackrock_data_after_a_restart_of_the_clock_is_kept_apart(tmp_path):
 def test_a_blackrock_file_that_was_not_closed_or_is_cut_keeps_its_samples(stated, lost, tmp_path):
     experiment, ledger = load(vendors.nsx(tmp_path / "a.ns6", stated=stated))
     assert np.array_equal(all_of(experiment.series[0].samples), SAMPLES[:600, :2])
-    assert bool(ledger.losses) == lost and warned(ledger, "lacks its last 100 samples" if lost else "never closed")
+    assert bool(ledger.losses) == lost and warned(
+        ledger, "lacks its last 100 samples" if lost else "never closed"
+    )
 
 
 def test_blackrock_spikes_and_samples_share_a_network_clock_that_has_a_gap(tmp_path):
@@ -130,10 +149,16 @@ def test_blackrock_spikes_and_samples_share_a_network_clock_that_has_a_gap(tmp_p
 
 
 def test_plexon_channels_of_unequal_length_are_all_kept(tmp_path):
-    channels = {"FP01": (1000, [(0, 10), (400, 10)]), "FP02": (1000, [(0, 15), (600, 5)]), "FP03": (1000, [(0, 19)])}
+    channels = {
+        "FP01": (1000, [(0, 10), (400, 10)]),
+        "FP02": (1000, [(0, 15), (600, 5)]),
+        "FP03": (1000, [(0, 19)]),
+    }
     experiment, ledger = load(vendors.plx(tmp_path, channels))
     both, short = experiment.series
-    assert np.array_equal(all_of(both.samples), SAMPLES[:20, :2]) and np.array_equal(both.samples.read(12, 17), SAMPLES[12:17, :2])
+    assert np.array_equal(all_of(both.samples), SAMPLES[:20, :2]) and np.array_equal(
+        both.samples.read(12, 17), SAMPLES[12:17, :2]
+    )
     assert np.array_equal(all_of(short.samples), SAMPLES[:19, 2:3]) and warned(ledger, "differ in length")
 
 
@@ -164,7 +189,11 @@ def test_neuralynx_starts_at_its_first_record_if_that_has_a_date(hour, closed, m
     first = round(datetime(2021, 5, 6, hour, 0, 30, 250_000, UTC).timestamp() * 1e6)
     folder = vendors.dated_ncs(tmp_path, first, *closed)
     survey = find_one(folder).survey({})
-    assert (survey.starts[""].moment, survey.starts[""].offset_minutes, survey.problems) == (moment, offset, [])
+    assert (survey.starts[""].moment, survey.starts[""].offset_minutes, survey.problems) == (
+        moment,
+        offset,
+        [],
+    )
     assert load(folder)[0].series[0].times == Regular(0, 32_000)
 
 
@@ -202,7 +231,9 @@ def test_a_neuroscope_rate_that_is_missing_is_asked_with_a_choice_from_the_files
 
 
 def test_a_preview_has_only_the_first_spikes(tmp_path):
-    experiment, _ = load(vendors.nev(tmp_path / "a.nev", [(30, 1, 1), (60, 1, 1), (900_000, 1, 1), (900_001, 1, 2)]))
+    experiment, _ = load(
+        vendors.nev(tmp_path / "a.nev", [(30, 1, 1), (60, 1, 1), (900_000, 1, 1), (900_001, 1, 2)])
+    )
     shorten(experiment, 10)
     assert [list(unit.times) for unit in experiment.units] == [[0.001, 0.002]]
 
@@ -235,7 +266,9 @@ def test_a_damaged_file_gives_a_result_or_a_message_and_never_a_raw_error(rig, t
     for _ in range(80):
         victim = chance.choice(files)
         content = victim.read_bytes()
-        at = chance.choice([chance.randrange(len(content)), chance.randrange(min(400, len(content))), len(content) - 1])
+        at = chance.choice(
+            [chance.randrange(len(content)), chance.randrange(min(400, len(content))), len(content) - 1]
+        )
         cut = chance.random() < 0.5
         victim.write_bytes(content[:at] + (b"" if cut else chance.randbytes(4) + content[at + 4 :]))
         try:
@@ -244,7 +277,7 @@ def test_a_damaged_file_gives_a_result_or_a_message_and_never_a_raw_error(rig, t
             assert error.failure.remedies
         else:
             if ledger and cut and at == len(content) - 1 and values < everything:
-                assert len(ledger.losses) > len(sound.losses) or victim.suffix == ".1", victim
+                assert ledger.losses or len(ledger.warnings) > len(sound.warnings), victim
             named += bool(ledger and ledger.losses)
         victim.write_bytes(content)
     assert named

@@ -59,7 +59,9 @@ def plx(folder, continuous, spikes=(), events=(), wires=1):
     `spikes` are each a tick, a channel and a unit, and `events` a tick and a strobed word.
     """
     date = (2021, 5, 6, 10, 0, 1)
-    content = struct.pack("<4si128s14id", b"PLEX", 106, b"", 40_000, 4, 1, len(continuous), 32, 8, *date, 0, 40_000, 9)
+    content = struct.pack(
+        "<4si128s14id", b"PLEX", 106, b"", 40_000, 4, 1, len(continuous), 32, 8, *date, 0, 40_000, 9
+    )
     content = (content + struct.pack("<4B3H", wires, wires, 12, 16, 3000, 5000, 1000)).ljust(7504, b"\0")
     for number in range(1, 5):
         content += struct.pack("<32s32s5i", b"SPK0%d" % number, b"", number, 10, 1, 0, 2).ljust(1020, b"\0")
@@ -70,10 +72,13 @@ def plx(folder, continuous, spikes=(), events=(), wires=1):
         content += struct.pack("<32s5i", name.encode(), number, rate, 2, 1, 500).ljust(296, b"\0")
         ends = np.cumsum([length for _, length in own])
         blocks += [
-            (tick, 5, number, 0, SAMPLES[end - length : end, number]) for (tick, length), end in zip(own, ends, strict=True)
+            (tick, 5, number, 0, SAMPLES[end - length : end, number])
+            for (tick, length), end in zip(own, ends, strict=True)
         ]
     for tick, kind, channel, unit, samples in sorted(blocks, key=lambda each: each[0]):
-        content += struct.pack("<2HI4H", kind, tick >> 32, tick % 2**32, channel, unit, bool(len(samples)), len(samples))
+        content += struct.pack(
+            "<2HI4H", kind, tick >> 32, tick % 2**32, channel, unit, bool(len(samples)), len(samples)
+        )
         content += samples.tobytes()
     return _written(folder / "rat.plx", content)
 
@@ -91,13 +96,21 @@ def neuralynx_file(path, records, *lines, created="2021/05/06 10:00:01"):
 
 def dated_ncs(folder, first, *lines):
     """Two records at 32 kHz, the first of them `first` microseconds from 1970."""
-    records = (struct.pack("<Q3I", first + 16_000 * each, 0, 32_000, 512) + SAMPLES[:512, each].tobytes() for each in (0, 1))
-    return neuralynx_file(folder / "CSC1.ncs", records, "-SamplingFrequency 32000", "-ADBitVolts 0.00000003", *lines).parent
+    records = (
+        struct.pack("<Q3I", first + 16_000 * each, 0, 32_000, 512) + SAMPLES[:512, each].tobytes()
+        for each in (0, 1)
+    )
+    return neuralynx_file(
+        folder / "CSC1.ncs", records, "-SamplingFrequency 32000", "-ADBitVolts 0.00000003", *lines
+    ).parent
 
 
 def neuralynx(folder):
     folder, zero = ephys.nse(ephys.neuralynx(folder)), ephys.NEURALYNX_ZERO
-    spikes = (struct.pack("<Q2I32x", zero + at, 0, cell) + SAMPLES[:32, :4].tobytes() for at, cell in [(77, 0), (99, 3)])
+    spikes = (
+        struct.pack("<Q2I32x", zero + at, 0, cell) + SAMPLES[:32, :4].tobytes()
+        for at, cell in [(77, 0), (99, 3)]
+    )
     neuralynx_file(folder / "TT1.ntt", spikes, "-AcqEntName TT1", "-ADBitVolts 1e-8 1e-8 2e-8 2e-8")
     frames = (struct.pack("<6xQ1602x3i200x", zero + 33_367 * each, 300 + each, 200, 90) for each in range(3))
     neuralynx_file(folder / "VT1.nvt", frames, "-RecordSize 1828")
@@ -116,7 +129,9 @@ def axona(folder):
         axona_file(folder / f"t1{suffix}", samples, "sample_rate 250.0 hz", "bytes_per_sample 1")
     axona_file(folder / "t1.egf", SAMPLES[:, 0].tobytes(), "sample_rate 4800 Hz", "bytes_per_sample 2")
     waves = (SAMPLES[:50, :4].T // 16).astype("i1")
-    spikes = b"".join(struct.pack(">I", tick) + wave.tobytes() for tick in (961, 4801, 9601) for wave in waves)
+    spikes = b"".join(
+        struct.pack(">I", tick) + wave.tobytes() for tick in (961, 4801, 9601) for wave in waves
+    )
     axona_file(folder / "t1.2", spikes, "num_chans 4", "timebase 96000 hz", "samples_per_spike 50")
     (folder / "t1_2.cut").write_text("n_clusters: 3\nExact_cut_for: t1 spikes: 3\n  2  0\n  2\n")
     places = [(500, 10, 20), (501, 1023, 1023), (757, 12, 22)]

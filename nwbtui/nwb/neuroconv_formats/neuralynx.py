@@ -12,8 +12,8 @@ import numpy as np
 from pynwb.misc import Units
 
 from nwbtui.core.errors import malformed
-from nwbtui.recordings.blocks import block_times, edges_of, span_of
 from nwbtui.nwb.neuroconv_formats.lazy import Reader
+from nwbtui.recordings.blocks import block_times, edges_of, span_of
 from nwbtui.recordings.model import Column, Events, Regular, Rows
 from nwbtui.recordings.receipt import Ledger
 

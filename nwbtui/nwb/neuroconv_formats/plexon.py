@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from nwbtui.core.errors import malformed
-from nwbtui.recordings.blocks import block_times, edges_of, span_of
 from nwbtui.nwb.neuroconv_formats.lazy import Reader
+from nwbtui.recordings.blocks import block_times, edges_of, span_of
 from nwbtui.recordings.model import Regular, Rows
 from nwbtui.recordings.receipt import Ledger
 

@@ -53,7 +53,9 @@ def shorten(experiment: Experiment, seconds: float) -> None:
     if experiment.units and not spans:
         first = min(unit.times[0] for unit in experiment.units)
         spans.append((first, first + seconds))
-    units = (replace(unit, times=unit.times[_within(unit.times, spans, seconds)]) for unit in experiment.units)
+    units = (
+        replace(unit, times=unit.times[_within(unit.times, spans, seconds)]) for unit in experiment.units
+    )
     experiment.units = [unit for unit in units if len(unit.times)]
     tables = (_picked(events, _within(events.times, spans, seconds)) for events in experiment.events)
     experiment.events = [events for events in tables if len(events.times)]

@@ -104,7 +104,9 @@ def build_structure(
         nwbfile.add_events_table(_events_table(path.rpartition("/")[2], events))
     if experiment.units:
         times = contents.tables[f"{contents.units_path}/spike_times"]
-        add_units(nwbfile, contents.units_path, experiment.units, _packed(times.read(0, times.shape[0])), rows)
+        add_units(
+            nwbfile, contents.units_path, experiment.units, _packed(times.read(0, times.shape[0])), rows
+        )
 
     nwbfile.add_scratch("{}", name=checksums.NAME, description="Checksums of the data, for `nwbtui verify`.")
     if streams and streams.streams:

@@ -55,7 +55,9 @@ class File:
         time = re.match(r"(\d\d?):(\d\d):(\d\d)", self.fields.get("trial_time", ""))
         if not (day and time and day[2] in _MONTHS):
             return Start()
-        return start_at((int(day[3]), _MONTHS.index(day[2]) + 1, int(day[1]), *map(int, time.groups())), self.path)
+        return start_at(
+            (int(day[3]), _MONTHS.index(day[2]) + 1, int(day[1]), *map(int, time.groups())), self.path
+        )
 
 
 def open_settings(path: Path) -> File:
@@ -76,7 +78,9 @@ def open_data(path: Path) -> File:
 
 
 def _fields(text: str) -> dict[str, str]:
-    return {key: value.strip() for key, _, value in (line.strip().partition(" ") for line in text.splitlines())}
+    return {
+        key: value.strip() for key, _, value in (line.strip().partition(" ") for line in text.splitlines())
+    }
 
 
 def volts_of(settings: File | None, channel: int, width: int) -> float | None:

@@ -35,7 +35,10 @@ def survey(path: Path, options: Options) -> Survey:
     settings, files = _open(path, ledger := Ledger())
     headers = [*filter(None, [settings]), *files]
     eegs = [each for each in files if _EEG.fullmatch(each.path.suffix)]
-    rates, seconds = [each.number("sample_rate") for each in eegs], [each.number("duration") for each in headers]
+    rates, seconds = (
+        [each.number("sample_rate") for each in eegs],
+        [each.number("duration") for each in headers],
+    )
     tetrodes = {each.path.suffix for each in files} & _TETRODES
     if settings and (raw := _raw(path)) and (rate := settings.number("rawRate")):
         rates.append(rate)
@@ -79,7 +82,11 @@ def load(path: Path, options: Options, ledger: Ledger) -> list[Experiment]:
     if settings:
         experiment.settings[settings.path.name] = settings.text
         ledger.converted(settings.path)
-    rates = {each.stream: each.times.rate for each in experiment.series if each.stream and isinstance(each.times, Regular)}
+    rates = {
+        each.stream: each.times.rate
+        for each in experiment.series
+        if each.stream and isinstance(each.times, Regular)
+    }
     return finished(experiment, path, rates or {"Axona": 96_000}, ledger)
 
 
@@ -105,7 +112,9 @@ def _mains(paths: list[Path]) -> list[Path]:
         data = [each for each in own if each.suffix.lower() != ".set"]
         if data and (settings := [each for each in own if each not in data and mentions(each, MARK)]):
             mains.append(settings[0])
-        elif headed := next((each for each in data if each.suffix.lower() != ".bin" and begins(each, MARK)), None):
+        elif headed := next(
+            (each for each in data if each.suffix.lower() != ".bin" and begins(each, MARK)), None
+        ):
             mains.append(headed)
     return mains
 

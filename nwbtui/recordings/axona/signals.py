@@ -49,7 +49,9 @@ def eeg_series(files: list[tuple[File, Rows]], settings: File | None, ledger: Le
             ledger.warn(f"The trial's .{kind} files differ in length, so they are in several series.")
             label = group[0][0].path.suffix[1:].lower()
         signals = [_eeg_signal(file, rows.dtype.itemsize, settings, ledger) for file, rows in group]
-        series += split_stream(label, names, abreast([rows for _, rows in group]), Regular(0, rate), signals, label)
+        series += split_stream(
+            label, names, abreast([rows for _, rows in group]), Regular(0, rate), signals, label
+        )
     return series
 
 
@@ -57,7 +59,9 @@ def _eeg_signal(file: File, width: int, settings: File | None, ledger: Ledger) -
     number = int(file.path.suffix[4:] or 1)
     channel = int(settings.number(f"EEG_ch_{number}")) if settings else 0
     if not (gain := volts_of(settings, channel - 1, width)):
-        ledger.warn(f"No .set file gives the gain of {file.path.name}, so it is kept as it is stored, with no unit.")
+        ledger.warn(
+            f"No .set file gives the gain of {file.path.name}, so it is kept as it is stored, with no unit."
+        )
         return Signal(f"EEG{number}", "Unscaled", 1.0, UNKNOWN_UNIT)
     electrode = Electrode("EEG", f"EEG{number}", properties={"recording_channel": float(channel)})
     return Signal(electrode.name, "", gain, electrode=electrode)
@@ -68,11 +72,16 @@ def raw_series(path: Path, settings: File | None, ledger: Ledger) -> list[Series
         raise malformed(path, "no .set file beside it gives its rawRate")
     chosen = [each for each in range(CHANNELS) if settings.number(f"collectMask_{each // 4 + 1}")]
     chosen = chosen or list(range(CHANNELS))
-    slots, packets = [_SLOTS[each] for each in chosen], whole_records(path, size_of(path), PACKET.itemsize, ledger)
+    slots, packets = (
+        [_SLOTS[each] for each in chosen],
+        whole_records(path, size_of(path), PACKET.itemsize, ledger),
+    )
 
     def read(start: int, stop: int) -> np.ndarray:
         first = start // PACKET_SAMPLES
-        frames = read_records(path, 0, PACKET, first, -(-stop // PACKET_SAMPLES))["samples"].take(slots, axis=2)
+        frames = read_records(path, 0, PACKET, first, -(-stop // PACKET_SAMPLES))["samples"].take(
+            slots, axis=2
+        )
         return frames.reshape(-1, len(slots))[start - first * PACKET_SAMPLES :][: stop - start]
 
     signals = [
@@ -82,10 +91,15 @@ def raw_series(path: Path, settings: File | None, ledger: Ledger) -> list[Series
         for each in chosen
     ]
     ledger.left_behind(
-        path, "converted but for the positions and digital inputs in its packets, and any tetrodes that were off"
+        path,
+        "converted but for the positions and digital inputs in its packets, and any tetrodes that were off",
     )
     samples = ComputedRows((packets * PACKET_SAMPLES, len(slots)), np.dtype(np.int16), read)
-    return split_stream("bin", path.name, samples, Regular(0, rate), signals, "bin", path.name) if packets else []
+    return (
+        split_stream("bin", path.name, samples, Regular(0, rate), signals, "bin", path.name)
+        if packets
+        else []
+    )
 
 
 def position_series(file: File, ledger: Ledger) -> list[Series]:
@@ -101,8 +115,15 @@ def position_series(file: File, ledger: Ledger) -> list[Series]:
         if (stored != NOT_SEEN).any():
             places = np.where(stored == NOT_SEEN, np.nan, stored).astype(np.float32)
             about = f"The x and y of light {spot + 1} in {name}, NaN where it was not seen. Pixels a metre: {scale}."
-            series.append(Series(f"Position_{spot + 1}", about, array_rows(places), times, [1.0] * 2, "pixels"))
+            series.append(
+                Series(f"Position_{spot + 1}", about, array_rows(places), times, [1.0] * 2, "pixels")
+            )
             series[-1].reference_frame = "The top left corner of the tracker's window."
     counts = np.column_stack([records["frame"], records["words"][:, 2 * spots : 7]]).astype(np.uint32)
-    about = f"From {name}: the tracker's frame counter" + (", then the pixels of each light, and of both." * (spots == 2) or ".")
-    return [*series, Series("TrackerCounts", about, array_rows(counts), times, [1.0] * counts.shape[1], "n.a.")]
+    about = f"From {name}: the tracker's frame counter" + (
+        ", then the pixels of each light, and of both." * (spots == 2) or "."
+    )
+    return [
+        *series,
+        Series("TrackerCounts", about, array_rows(counts), times, [1.0] * counts.shape[1], "n.a."),
+    ]

@@ -9,10 +9,9 @@ from nwbtui.recordings.axona.files import File, volts_of
 from nwbtui.recordings.axona.signals import electrode_of
 from nwbtui.recordings.cluster_numbers import content_of, numbers_in, one_each, read_clu
 from nwbtui.recordings.model import Column, Events, Experiment, Spikes
-from nwbtui.recordings.pieces import field_texts, fields_of, read_records, record_type
+from nwbtui.recordings.pieces import field_texts, fields_of, piece_rows, read_records, record_type
 from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.rows import ComputedRows
-from nwbtui.recordings.pieces import piece_rows
 from nwbtui.recordings.vendor import in_time, units_of, unless_damaged
 
 WIRES, TICK_BYTES = 4, 4
@@ -20,9 +19,15 @@ WIRES, TICK_BYTES = 4, 4
 _INPUT = np.dtype([("tick", ">u4"), ("type", "S1"), ("value", ">u2")])
 
 
-def add_tetrode(file: File, clusters: Path | None, settings: File | None, experiment: Experiment, ledger: Ledger) -> None:
+def add_tetrode(
+    file: File, clusters: Path | None, settings: File | None, experiment: Experiment, ledger: Ledger
+) -> None:
     """`clusters` is Tint's .cut file or KlustaKwik's .clu."""
-    number, rate, samples = int(file.path.suffix[1:]), file.needed("timebase"), int(file.needed("samples_per_spike"))
+    number, rate, samples = (
+        int(file.path.suffix[1:]),
+        file.needed("timebase"),
+        int(file.needed("samples_per_spike")),
+    )
     if file.number("num_chans") not in (0, WIRES) or file.number("bytes_per_sample") > 1 or samples > 10_000:
         raise malformed(file.path, "it is not four channels with samples of one byte")
     wire = TICK_BYTES + samples
@@ -37,7 +42,9 @@ def add_tetrode(file: File, clusters: Path | None, settings: File | None, experi
     numbers, meanings = np.zeros(length, int), {0: "unsorted"}
     if clusters:
         with unless_damaged(clusters, ledger):
-            numbers = _cut(clusters, length) if clusters.suffix.lower() == ".cut" else read_clu(clusters, length)
+            numbers = (
+                _cut(clusters, length) if clusters.suffix.lower() == ".cut" else read_clu(clusters, length)
+            )
             ledger.converted(clusters)
     order, channels = in_time(ticks, file.path, ledger), range(WIRES * (number - 1), WIRES * number)
     times, electrodes = ticks[order] / rate, [electrode_of(each) for each in channels]
@@ -47,7 +54,9 @@ def add_tetrode(file: File, clusters: Path | None, settings: File | None, experi
         return
     stored = piece_rows(file.path, file.offset + order * record.itemsize, np.dtype(np.int8), (WIRES, wire))
     waveforms = ComputedRows(
-        (length, WIRES, samples), stored.dtype, lambda start, stop: stored.read(start, stop)[:, :, TICK_BYTES:].copy()
+        (length, WIRES, samples),
+        stored.dtype,
+        lambda start, stop: stored.read(start, stop)[:, :, TICK_BYTES:].copy(),
     )
     about = f"The waveform of each spike in {file.path.name}. The units table has its cluster."
     experiment.spikes.append(Spikes(f"Spikes_tetrode{number}", about, times, waveforms, gains, electrodes))
@@ -59,8 +68,12 @@ def add_inputs(file: File, experiment: Experiment, ledger: Ledger) -> None:
     records = read_records(file.path, file.offset, _INPUT, 0, file.records(_INPUT.itemsize, ledger))
     if len(records := records[in_time(records["tick"], file.path, ledger)]):
         columns = {
-            "type": Column("I for a digital input, O for an output, and K for a key.", field_texts(records["type"])),
-            "value": Column("The state of the 16 lines, or the key's code.", records["value"].astype(np.uint16)),
+            "type": Column(
+                "I for a digital input, O for an output, and K for a key.", field_texts(records["type"])
+            ),
+            "value": Column(
+                "The state of the 16 lines, or the key's code.", records["value"].astype(np.uint16)
+            ),
         }
         about = f"The inputs, outputs and key presses of {file.path.name}."
         experiment.events.append(Events("Inputs", about, records["tick"] / rate, columns))
@@ -71,7 +84,9 @@ def add_stimuli(file: File, experiment: Experiment, ledger: Ledger) -> None:
     ticks = read_records(file.path, file.offset, np.dtype(">u4"), 0, file.records(TICK_BYTES, ledger))
     if len(ticks):
         times = ticks[in_time(ticks, file.path, ledger)] / rate
-        experiment.events.append(Events("Stimuli", f"The stimulator's pulses, from {file.path.name}.", times, {}))
+        experiment.events.append(
+            Events("Stimuli", f"The stimulator's pulses, from {file.path.name}.", times, {})
+        )
 
 
 def _cut(path: Path, spikes: int) -> np.ndarray:

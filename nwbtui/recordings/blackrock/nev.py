@@ -80,7 +80,12 @@ def open_nev(path: Path, ledger: Ledger) -> Nev:
         _BASIC.unpack(whole_head(path, _BASIC.size))
     )
     wide = 8 if major >= 3 else 4
-    if mark not in MARKS or not ticks or not wide + 6 <= packet_bytes <= 2**16 or size < _BASIC.size + 32 * extended:
+    if (
+        mark not in MARKS
+        or not ticks
+        or not wide + 6 <= packet_bytes <= 2**16
+        or size < _BASIC.size + 32 * extended
+    ):
         raise malformed(path, "its header is not that of a Blackrock NEV file")
     head = whole_head(path, size)
     packet = record_type(packet_bytes, tick=(f"<u{wide}", 0), id=("<u2", wide), unit=("u1", wide + 2))
@@ -105,8 +110,12 @@ def open_nev(path: Path, ledger: Ledger) -> Nev:
     return nev
 
 
-def add_packets(nev: Nev, labels: Mapping[int, str], zero: int, experiment: Experiment, ledger: Ledger) -> None:
-    stored, ids, units = fields_of(nev.path, nev.header_bytes, nev.packet, nev.length, ("tick", "id", "unit"), ledger)
+def add_packets(
+    nev: Nev, labels: Mapping[int, str], zero: int, experiment: Experiment, ledger: Ledger
+) -> None:
+    stored, ids, units = fields_of(
+        nev.path, nev.header_bytes, nev.packet, nev.length, ("tick", "id", "unit"), ledger
+    )
     ticks = stored.astype(np.int64) - zero
     runs = _runs(nev, ticks, ids, ledger)
     kinds = np.where((ids <= LAST_ELECTRODE) | (ids == COMMENT), ids, COMMENT - 1)
@@ -119,7 +128,9 @@ def add_packets(nev: Nev, labels: Mapping[int, str], zero: int, experiment: Expe
             if DIGITAL < kind <= LAST_ELECTRODE:
                 label = labels.get(kind, f"chan{kind}")
                 electrodes = [electrode_of(kind, label)]
-                experiment.units += units_of(label + ending, times, units[rows], electrodes, nev.ticks_a_second, _CLASSES)
+                experiment.units += units_of(
+                    label + ending, times, units[rows], electrodes, nev.ticks_a_second, _CLASSES
+                )
                 _add_waveforms(nev, kind, label, ending, rows, times, experiment, ledger)
                 continue
             table = {DIGITAL: _digital, COMMENT: _comments}.get(kind, _others)
@@ -154,7 +165,14 @@ def _add_waveforms(
         waveforms = piece_rows(nev.path, nev.starts(rows) + 2, np.dtype(f"<i{width}"), (1, length))
         about = f"The waveform of each spike on {label}, at {nev.rate:g} Hz. The units table has its unit."
         experiment.spikes.append(
-            Spikes(f"Spikes_{label}{ending}", about, times, waveforms, [nev.gains[number]], [electrode_of(number, label)])
+            Spikes(
+                f"Spikes_{label}{ending}",
+                about,
+                times,
+                waveforms,
+                [nev.gains[number]],
+                [electrode_of(number, label)],
+            )
         )
 
 
@@ -163,8 +181,12 @@ _Table = tuple[str, str, dict[str, Column]]
 
 def _digital(contents: np.ndarray, ids: np.ndarray) -> _Table:
     columns = {
-        "value": Column("The word on the digital port, or the serial byte.", contents[:, 2:4].copy().view("<u2")[:, 0]),
-        "reason": Column("Why it was saved: 1 for a change of the port, 129 for a serial byte.", contents[:, 0].copy()),
+        "value": Column(
+            "The word on the digital port, or the serial byte.", contents[:, 2:4].copy().view("<u2")[:, 0]
+        ),
+        "reason": Column(
+            "Why it was saved: 1 for a change of the port, 129 for a serial byte.", contents[:, 0].copy()
+        ),
     }
     for number in range(min(5, (contents.shape[1] - 4) // 2)):
         values = contents[:, 4 + 2 * number : 6 + 2 * number].copy().view("<i2")[:, 0]
@@ -191,7 +213,9 @@ def _comments(contents: np.ndarray, ids: np.ndarray) -> _Table:
 def _others(contents: np.ndarray, ids: np.ndarray) -> _Table:
     stored = np.array([row.tobytes().rstrip(b"\0").hex() for row in contents], object)
     columns = {
-        "packet_id": Column("Blackrock's number for the kind of packet, such as 65534 for a video frame.", ids),
+        "packet_id": Column(
+            "Blackrock's number for the kind of packet, such as 65534 for a video frame.", ids
+        ),
         "content": Column("The packet's bytes in hexadecimal, less the zeros at its end.", stored),
     }
     return "OtherPackets", "The video, tracking, button, stimulation and settings packets", columns

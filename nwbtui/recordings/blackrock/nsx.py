@@ -193,12 +193,14 @@ def _find_blocks(nsx: Nsx, ledger: Ledger) -> None:
             return
         flag, tick, stated = lead_at(at)
         if flag != 1:
-            ledger.lost(f"The last {count(size - at, 'byte')} of {path} are no block of samples: it is damaged.")
+            ledger.lost(
+                f"The last {count(size - at, 'byte')} of {path} are no block of samples: it is damaged."
+            )
             return
         at += lead.itemsize
         length = min(stated, (size - at) // frame)
         following, later, _ = lead_at(at)
-        if not stated and at < size and not (following == 1 and (size - at) % frame or later == tick):
+        if not stated and at < size and not ((following == 1 and (size - at) % frame) or later == tick):
             # Central counts a block's samples only when it closes the file.
             ledger.warn(f"{path.name} was never closed, so its length is taken from its size.")
             ledger.unfinished(f"{path.name} is not closed", unclosed=True)
@@ -217,7 +219,9 @@ def _signal(channel: Channel, label: str, gains: Mapping[int, float]) -> Signal:
     gain = channel.gain or gains.get(channel.number)
     if not gain:
         return Signal(label, "Unscaled", 1.0, UNKNOWN_UNIT)
-    return Signal(label, "Analog", gain, electrode=None if channel.is_input else electrode_of(channel.number, label))
+    return Signal(
+        label, "Analog", gain, electrode=None if channel.is_input else electrode_of(channel.number, label)
+    )
 
 
 def _runs(nsx: Nsx, zero: int, ledger: Ledger) -> list[tuple[Rows, Regular | Rows]]:
@@ -233,10 +237,14 @@ def _runs(nsx: Nsx, zero: int, ledger: Ledger) -> list[tuple[Rows, Regular | Row
         ledger.warn(restart_warning(nsx.path, len(runs) - 1))
     found = []
     for blocks in runs:
-        parts = [FileRows(nsx.path, _SAMPLE, (each.length, len(nsx.channels)), each.offset) for each in blocks]
+        parts = [
+            FileRows(nsx.path, _SAMPLE, (each.length, len(nsx.channels)), each.offset) for each in blocks
+        ]
         seconds = np.array([(each.tick - zero) / nsx.ticks_a_second for each in blocks])
         lengths = np.array([each.length for each in blocks])
-        found.append((joined(parts), block_times(seconds, lengths, nsx.rate, nsx.path.name, ledger, exact=True)))
+        found.append(
+            (joined(parts), block_times(seconds, lengths, nsx.rate, nsx.path.name, ledger, exact=True))
+        )
     return found
 
 
@@ -262,6 +270,8 @@ def _stamped(nsx: Nsx, zero: int, ledger: Ledger) -> tuple[Rows, Regular | Rows]
     for fault in clock.faults(1.0):
         ledger.warn(f"{nsx.path.name} {fault}")
     samples = ComputedRows(
-        (block.length, channels), np.dtype(np.int16), lambda start, stop: packets(start, stop)["samples"].astype(np.int16)
+        (block.length, channels),
+        np.dtype(np.int16),
+        lambda start, stop: packets(start, stop)["samples"].astype(np.int16),
     )
     return samples, clock.times(1.0)

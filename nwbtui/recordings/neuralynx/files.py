@@ -11,7 +11,14 @@ import numpy as np
 
 from nwbtui.core.errors import malformed
 from nwbtui.recordings.listing import size_of
-from nwbtui.recordings.pieces import field_text, fields_of, read_records, record_type, whole_head, whole_records
+from nwbtui.recordings.pieces import (
+    field_text,
+    fields_of,
+    read_records,
+    record_type,
+    whole_head,
+    whole_records,
+)
 from nwbtui.recordings.receipt import Ledger
 
 MARK = b"Neuralynx"
@@ -31,7 +38,9 @@ RECORDS = {
 
 _CLOCK = r"(?P<hour>\d{1,2}):(?P<minute>\d{1,2}):(?P<second>\d{1,2})(?:\.(?P<milli>\d{1,3}))?"
 _NEW_DATE = r"-Time{}\s+(?P<year>\d{{4}})/(?P<month>\d\d?)/(?P<day>\d\d?)\s+"
-_OLD_DATE = r"(?:Time|Date) {}\W+(?:\([mdy/]+\)\W+)?(?P<month>\d\d?)/(?P<day>\d\d?)/(?P<year>\d{{4}}|\d\d)\b\D+"
+_OLD_DATE = (
+    r"(?:Time|Date) {}\W+(?:\([mdy/]+\)\W+)?(?P<month>\d\d?)/(?P<day>\d\d?)/(?P<year>\d{{4}}|\d\d)\b\D+"
+)
 
 
 @dataclass(frozen=True)
@@ -58,7 +67,9 @@ class File:
     @property
     def rate(self) -> float:
         stated = next(iter(self._numbers("samplingfrequency")), 0.0)
-        return stated or (float(self.records(0, 1)["rate"][0]) if self.kind == CONTINUOUS and self.length else 0.0)
+        return stated or (
+            float(self.records(0, 1)["rate"][0]) if self.kind == CONTINUOUS and self.length else 0.0
+        )
 
     @property
     def gains(self) -> list[float]:
@@ -106,5 +117,9 @@ def open_file(path: Path, ledger: Ledger) -> File:
     lines = re.findall(r"^[ \t]*-(\S+)[ \t]*(.*?)\s*?$", text, re.MULTILINE)
     fields = {key.lower(): value.strip('" ') for key, value in lines}
     if fields.get("recordsize", str(record.itemsize)) != str(record.itemsize):
-        raise malformed(path, f"its records have {fields['recordsize']} bytes, and not the usual {record.itemsize}")
-    return File(path, text, fields, whole_records(path, size_of(path) - HEADER_BYTES, record.itemsize, ledger))
+        raise malformed(
+            path, f"its records have {fields['recordsize']} bytes, and not the usual {record.itemsize}"
+        )
+    return File(
+        path, text, fields, whole_records(path, size_of(path) - HEADER_BYTES, record.itemsize, ledger)
+    )

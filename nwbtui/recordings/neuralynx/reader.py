@@ -11,7 +11,18 @@ from nwbtui.core.evidence import Start
 from nwbtui.recordings.blocks import block_times, edges_of, span_of
 from nwbtui.recordings.channels import Signal, split_stream
 from nwbtui.recordings.listing import Listing
-from nwbtui.recordings.model import Column, Electrode, Events, Experiment, Format, Options, Rows, Series, Spikes, Survey
+from nwbtui.recordings.model import (
+    Column,
+    Electrode,
+    Events,
+    Experiment,
+    Format,
+    Options,
+    Rows,
+    Series,
+    Spikes,
+    Survey,
+)
 from nwbtui.recordings.neuralynx import start
 from nwbtui.recordings.neuralynx.files import (
     CONTINUOUS,
@@ -50,8 +61,10 @@ def survey(path: Path, options: Options) -> Survey:
     seconds = max((each.length * RECORD_SAMPLES / each.rate for each in sampled if each.rate), default=0)
     return Survey(
         starts={"": start.start_of(files, span, ledger) if span else Start()},
-        channel_count=len({each.name for each in sampled}) + sum(WIRES.get(each.kind, 0) for each in files) or None,
-        sampling_rate_hz=max((each.rate for each in sampled or files if each.kind != TRACKER), default=0) or None,
+        channel_count=len({each.name for each in sampled}) + sum(WIRES.get(each.kind, 0) for each in files)
+        or None,
+        sampling_rate_hz=max((each.rate for each in sampled or files if each.kind != TRACKER), default=0)
+        or None,
         duration_seconds=max(seconds, (span.last - span.first) / MICROSECONDS) if span else None,
         problems=ledger.warnings,
         signs=ledger.signs,
@@ -108,14 +121,18 @@ def _open(folder: Path, ledger: Ledger) -> list[File]:
     return files
 
 
-def _series(files: list[File], label: str, seconds: np.ndarray, valid: np.ndarray, ledger: Ledger) -> list[Series]:
+def _series(
+    files: list[File], label: str, seconds: np.ndarray, valid: np.ndarray, ledger: Ledger
+) -> list[Series]:
     uses, signals = Counter(each.name for each in files), []
     for file in files:
         name = file.name if uses[file.name] == 1 else file.path.stem
         if file.gains:
             signals.append(Signal(name, "", file.gains[0], electrode=Electrode(GROUP, name)))
         else:
-            ledger.warn(f"{file.path.name} does not give its gain, so it is kept as it is stored, with no unit.")
+            ledger.warn(
+                f"{file.path.name} does not give its gain, so it is kept as it is stored, with no unit."
+            )
             signals.append(Signal(name, "Unscaled", 1.0, UNKNOWN_UNIT))
     origin = files[0].path.name + (f" and {len(files) - 1} more" if len(files) > 1 else "")
     times = block_times(seconds, valid.astype(np.int64), files[0].rate, origin, ledger)
@@ -129,7 +146,9 @@ def _samples(files: list[File], valid: np.ndarray) -> Rows:
     def read(low: int, high: int) -> np.ndarray:
         records, rows = span_of(edges, low, high)
         used = np.arange(RECORD_SAMPLES) < valid[records, None]
-        return np.column_stack([each.records(records.start, records.stop)["samples"][used][rows] for each in files])
+        return np.column_stack(
+            [each.records(records.start, records.stop)["samples"][used][rows] for each in files]
+        )
 
     return ComputedRows((int(edges[-1]), len(files)), np.dtype(np.int16), read)
 
@@ -144,7 +163,9 @@ def _add_events(file: File, zero: int, experiment: Experiment, ledger: Ledger) -
         "ttl": Column("The value on the TTL port.", records["ttl"].copy()),
     }
     for number in np.flatnonzero(records["extra"].any(axis=0)):
-        columns[f"extra_{number + 1}"] = Column("A further value of the event.", records["extra"][:, number].copy())
+        columns[f"extra_{number + 1}"] = Column(
+            "A further value of the event.", records["extra"][:, number].copy()
+        )
     times = (records["time"] - zero) / MICROSECONDS
     experiment.events.append(Events(file.path.stem, f"The events of {file.path.name}.", times, columns))
 
@@ -161,9 +182,13 @@ def _add_spikes(file: File, zero: int, experiment: Experiment, ledger: Ledger) -
     starts = HEADER_BYTES + WAVEFORM_AT + order * file.record.itemsize
     stored = piece_rows(file.path, starts, np.dtype("<i2"), (WAVEFORM_SAMPLES, wires))
     waveforms = ComputedRows(
-        (len(times), wires, WAVEFORM_SAMPLES), stored.dtype, lambda low, high: stored.read(low, high).swapaxes(1, 2).copy()
+        (len(times), wires, WAVEFORM_SAMPLES),
+        stored.dtype,
+        lambda low, high: stored.read(low, high).swapaxes(1, 2).copy(),
     )
-    about = f"The waveform of each spike in {file.path.name}, at {file.rate:g} Hz. The units table has its cell."
+    about = (
+        f"The waveform of each spike in {file.path.name}, at {file.rate:g} Hz. The units table has its cell."
+    )
     experiment.spikes.append(Spikes(f"Spikes_{stem}", about, times, waveforms, gains, electrodes))
 
 
@@ -176,8 +201,12 @@ def _add_tracking(file: File, zero: int, experiment: Experiment, ledger: Ledger)
     experiment.series.append(position)
     if angles.any():
         about = f"The head's direction, clockwise from the top of the picture, from {name}."
-        experiment.series.append(Series(f"Angle_{file.path.stem}", about, array_rows(angles), times, [1.0], "degrees"))
-    ledger.left_behind(file.path, "converted but for the bright spots from which the tracker found each position")
+        experiment.series.append(
+            Series(f"Angle_{file.path.stem}", about, array_rows(angles), times, [1.0], "degrees")
+        )
+    ledger.left_behind(
+        file.path, "converted but for the bright spots from which the tracker found each position"
+    )
 
 
 NEURALYNX = Format("neuralynx", "Neuralynx", find, widen, survey, load, shares_folder=True)

@@ -50,13 +50,17 @@ def start_of(files: list[File], span: Span, ledger: Ledger) -> Start:
         "the files were created, which may be earlier: check the session's start."
     )
     source = f"header: {next(each for each in files if each.opened == opened).path.name}"
-    return Start(moment=opened.isoformat(), source=f"{source} (the rig's local time, with no zone)", quote=str(opened))
+    return Start(
+        moment=opened.isoformat(), source=f"{source} (the rig's local time, with no zone)", quote=str(opened)
+    )
 
 
 def _dated(span: Span, opened: datetime | None, closed: datetime | None) -> Start:
     """Records count from 1970 in UTC on some rigs, and in local time on others. The headers tell which."""
     first, last = (_EPOCH + timedelta(microseconds=each) for each in (span.first, span.last))
-    start = Start(source=f"the first record of {span.first_in.path.name}", quote=f"{span.first} µs since 1970")
+    start = Start(
+        source=f"the first record of {span.first_in.path.name}", quote=f"{span.first} µs since 1970"
+    )
 
     def fits(zone: timedelta) -> bool:
         if opened is None or first + zone < opened - SLACK:

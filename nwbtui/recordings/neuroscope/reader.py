@@ -77,7 +77,9 @@ class _Session:
 
     def frames(self, path: Path) -> tuple[int, int]:
         """How many it has, and the bytes left over."""
-        return divmod(size_of(path), int(self.numbers["num_channels"]) * tables.stored_type(self.parameters).itemsize)
+        return divmod(
+            size_of(path), int(self.numbers["num_channels"]) * tables.stored_type(self.parameters).itemsize
+        )
 
     def seconds(self) -> dict[Path, float]:
         signals = self.files.signals.items() if not self.questions else ()
@@ -136,7 +138,9 @@ def load(path: Path, options: Options, ledger: Ledger) -> list[Experiment]:
     if parameters.path:
         experiment.settings[parameters.path.name] = parameters.text
         ledger.converted(parameters.path)
-    return finished(experiment, path, {kind: session.rate_of(kind) for kind in files.signals or ["res"]}, ledger)
+    return finished(
+        experiment, path, {kind: session.rate_of(kind) for kind in files.signals or ["res"]}, ledger
+    )
 
 
 def _base_of(path: Path) -> str:
@@ -172,24 +176,36 @@ def _open(path: Path, options: Options, ledger: Ledger) -> _Session:
     def settle(option: str, stated: float, prompt: str, *choices: float) -> None:
         answer = options.get(option)
         text = re.sub(r"\s*hz$", "", (answer or "").strip().lower())
-        number = stated if answer is None else positive(text.removesuffix("k")) * (1000 if text.endswith("k") else 1)
+        number = (
+            stated
+            if answer is None
+            else positive(text.removesuffix("k")) * (1000 if text.endswith("k") else 1)
+        )
         if number and (option != "num_channels" or (number.is_integer() and number <= MOST_CHANNELS)):
             session.numbers[option] = number
         elif all(each.field != f"reader.{option}" for each in session.questions):
             problem = "" if answer is None else f"“{answer}” will not do: give a number above zero. "
             offered = list(dict.fromkeys(f"{each:g}" for each in choices if each))
-            session.questions.append(Question(field=f"reader.{option}", prompt=problem + prompt, choices=offered))
+            session.questions.append(
+                Question(field=f"reader.{option}", prompt=problem + prompt, choices=offered)
+            )
 
     rate = parameters.number("acquisitionSystem/samplingRate")
     for kind, file in files.signals.items():
         stated = parameters.number("fieldPotentials/lfpSamplingRate") if kind in LFP else rate
-        settle("num_channels", parameters.number("acquisitionSystem/nChannels"), f"How many channels does {file.name} hold?")
+        settle(
+            "num_channels",
+            parameters.number("acquisitionSystem/nChannels"),
+            f"How many channels does {file.name} hold?",
+        )
         wide = files.single.get("dat")
         by_size = round(rate * size_of(file) / size_of(wide)) if kind in LFP and wide and size_of(wide) else 0
         prompt = f"How many samples a second (Hz) does {file.name} have?"
         settle(session.option_of(kind), stated, prompt, by_size, parameters.rate_of(kind))
     if files.spiking:
-        prompt = f"The spikes of {base} are sample numbers. How many samples a second (Hz) was it recorded at?"
+        prompt = (
+            f"The spikes of {base} are sample numbers. How many samples a second (Hz) was it recorded at?"
+        )
         settle("sampling_frequency", rate, prompt)
     if positions := files.single.get("whl"):
         stated = parameters.rate_of("whl") or parameters.number("video/samplingRate")
@@ -208,7 +224,9 @@ def _check_lengths(session: _Session, ledger: Ledger) -> None:
             )
     if seconds and max(seconds.values()) - min(seconds.values()) > 1:
         lengths = ", ".join(f"{path.name} {duration_text(each)}" for path, each in seconds.items())
-        ledger.warn(f"The files of {session.base} differ in length ({lengths}): check the rates in its XML file.")
+        ledger.warn(
+            f"The files of {session.base} differ in length ({lengths}): check the rates in its XML file."
+        )
 
 
 def _add_signal(session: _Session, kind: str, path: Path, experiment: Experiment, ledger: Ledger) -> None:
@@ -226,11 +244,15 @@ def _add_signal(session: _Session, kind: str, path: Path, experiment: Experiment
             )
     else:
         signals = [Signal(each.name, "Unscaled", 1.0, UNKNOWN_UNIT) for each in electrodes]
-        ledger.warn(f"No XML file gives the gain of {path.name}, so it is kept as it is stored, with no unit.")
+        ledger.warn(
+            f"No XML file gives the gain of {path.name}, so it is kept as it is stored, with no unit."
+        )
     if positive(parameters.root.findtext("acquisitionSystem/offset", "").lstrip(" -")):
         ledger.warn(f"The XML file of {session.base} gives an offset, which is not taken off the samples.")
     samples = FileRows(path, tables.stored_type(parameters), (length, len(channels)))
-    experiment.series += split_stream(kind, path.name, samples, Regular(0, session.rate_of(kind)), signals, kind, path.name)
+    experiment.series += split_stream(
+        kind, path.name, samples, Regular(0, session.rate_of(kind)), signals, kind, path.name
+    )
 
 
 NEUROSCOPE = Format("neuroscope", "NeuroScope", find, widen, survey, load, is_sorting=is_sorting)

@@ -33,7 +33,12 @@ def electrodes_of(parameters: Parameters, channels: list[int]) -> list[Electrode
 
 
 def add_spike_group(
-    number: int, files: Mapping[str, Path], parameters: Parameters, rate: float, experiment: Experiment, ledger: Ledger
+    number: int,
+    files: Mapping[str, Path],
+    parameters: Parameters,
+    rate: float,
+    experiment: Experiment,
+    ledger: Ledger,
 ) -> None:
     """`files` has the group's res, and perhaps its clu and spk."""
     ticks = numbers_in(content_of(files["res"]), files["res"])
@@ -55,10 +60,17 @@ def add_spike_group(
         return
     rows = piece_rows(spk, order * size, stored, (samples, len(channels)))
     waveforms = ComputedRows(
-        (len(ticks), len(channels), samples), rows.dtype, lambda start, stop: rows.read(start, stop).swapaxes(1, 2).copy()
+        (len(ticks), len(channels), samples),
+        rows.dtype,
+        lambda start, stop: rows.read(start, stop).swapaxes(1, 2).copy(),
     )
-    about, gains = f"The waveform of each spike in {spk.name}. The units table has its cluster.", [parameters.gain]
-    experiment.spikes.append(Spikes(f"Spikes_group{number}", about, times, waveforms, gains * len(channels), electrodes))
+    about, gains = (
+        f"The waveform of each spike in {spk.name}. The units table has its cluster.",
+        [parameters.gain],
+    )
+    experiment.spikes.append(
+        Spikes(f"Spikes_group{number}", about, times, waveforms, gains * len(channels), electrodes)
+    )
     ledger.converted(spk)
 
 
@@ -69,7 +81,9 @@ def add_events(name: str, path: Path, experiment: Experiment, ledger: Ledger) ->
         times = np.array([float(each[1]) for each in found]) / 1000
         order, labels = np.argsort(times, kind="stable"), np.array([each[2] or "" for each in found], object)
         columns = {"label": Column("The event's description.", labels[order])}
-        experiment.events.append(Events(f"Events_{name}", f"The events of {path.name}.", times[order], columns))
+        experiment.events.append(
+            Events(f"Events_{name}", f"The events of {path.name}.", times[order], columns)
+        )
     if len(found) < len(lines):
         ledger.left_behind(path, f"converted but for {count(len(lines) - len(found), 'line')} with no time")
     ledger.converted(path)
@@ -83,8 +97,14 @@ def add_positions(path: Path, rate: float, experiment: Experiment, ledger: Ledge
         raise malformed(path, "its lines are not rows of numbers of one length") from None
     if places.ndim != 2 or places.shape[1] % 2:
         raise malformed(path, "its lines are not pairs of x and y")
-    for light, own in enumerate(np.hsplit(np.where(places == NOT_SEEN, np.nan, places), places.shape[1] // 2), 1):
-        about = f"The x and y of light {light} in {path.name}, NaN where it was not seen. The file names no unit."
-        series = Series(f"Position_{light}", about, array_rows(own.copy()), Regular(0, rate), [1.0] * 2, "unknown")
+    for light, own in enumerate(
+        np.hsplit(np.where(places == NOT_SEEN, np.nan, places), places.shape[1] // 2), 1
+    ):
+        about = (
+            f"The x and y of light {light} in {path.name}, NaN where it was not seen. The file names no unit."
+        )
+        series = Series(
+            f"Position_{light}", about, array_rows(own.copy()), Regular(0, rate), [1.0] * 2, "unknown"
+        )
         experiment.series.append(series)
     ledger.converted(path)

@@ -51,13 +51,17 @@ class Header:
     seconds: float
     start: Start
     facts: dict[str, object]
-    channels: dict[int, dict[int, Channel]] = field(default_factory=lambda: {SPIKE: {}, EVENT: {}, CONTINUOUS: {}})
+    channels: dict[int, dict[int, Channel]] = field(
+        default_factory=lambda: {SPIKE: {}, EVENT: {}, CONTINUOUS: {}}
+    )
 
 
 def read_header(path: Path) -> Header:
     fields = _FILE.unpack_from(whole_head(path, _FILE_BYTES))
     mark, version, comment, ticks, spikes, events, continuous, _, before, *date = fields[:15]
-    _, waveform_rate, last, _, wires, spike_bits, slow_bits, spike_mv, slow_mv, preamp, *programs = fields[15:]
+    _, waveform_rate, last, _, wires, spike_bits, slow_bits, spike_mv, slow_mv, preamp, *programs = fields[
+        15:
+    ]
     if mark != MARK or min(spikes, events, continuous) < 0:
         raise malformed(path, "its header is not that of a Plexon PLX file")
     if ticks <= 0:
@@ -70,14 +74,18 @@ def read_header(path: Path) -> Header:
     facts |= {"ticks a second": ticks, "samples before the threshold": before}
     facts |= {"programs": ", ".join(filter(None, map(field_text, programs))) if version >= 106 else ""}
     seconds = last / ticks if 0 <= last < 2**40 else 0.0
-    header = Header(path, size, ticks, waveform_rate or ticks, max(wires, 1), seconds, start_at(date, path), facts)
+    header = Header(
+        path, size, ticks, waveform_rate or ticks, max(wires, 1), seconds, start_at(date, path), facts
+    )
     counts = struct.unpack_from(f"<{_COUNTED}i", head, _COUNTS_AT)
     at = _FILE_BYTES
     for _ in range(spikes):
         name, _, number, _, _, reference, gain, _, threshold = struct.unpack_from("<32s32s7i", head, at)
         name = field_text(name) or f"spike{number}"
         header.channels[SPIKE][number] = Channel(name, _volts(spike_mv, spike_bits, gain * preamp))
-        facts[f"spike channel {number}"] = f"{name}, gain {gain}, threshold {threshold}, reference {reference}"
+        facts[f"spike channel {number}"] = (
+            f"{name}, gain {gain}, threshold {threshold}, reference {reference}"
+        )
         at += _SPIKE_BYTES
     for _ in range(events):
         name, number = struct.unpack_from("<32si", head, at)
@@ -99,7 +107,9 @@ def index_blocks(header: Header, ledger: Ledger) -> dict[tuple[int, int], np.nda
     pieces: dict[int, list[np.ndarray]] = {}
     while size - at >= _LEAD.itemsize:
         ledger.working(at, size)
-        words = read_into(path, at, np.empty(min(PASS_BYTES, size - at) // 2, "<u2")).astype(np.uint16, copy=False)
+        words = read_into(path, at, np.empty(min(PASS_BYTES, size - at) // 2, "<u2")).astype(
+            np.uint16, copy=False
+        )
         places, end = _whole_blocks(words.data)
         if not places:
             break
@@ -112,7 +122,9 @@ def index_blocks(header: Header, ledger: Ledger) -> dict[tuple[int, int], np.nda
             pieces.setdefault(key, []).append(blocks[rows])
         at += 2 * end
     if at < size:
-        ledger.lost(f"The last {count(size - at, 'byte')} of {path} are no whole block: it is cut short or damaged.")
+        ledger.lost(
+            f"The last {count(size - at, 'byte')} of {path} are no whole block: it is cut short or damaged."
+        )
     return {(key >> 16, key & 0xFFFF): np.concatenate(pieces.pop(key)) for key in sorted(pieces)}
 
 

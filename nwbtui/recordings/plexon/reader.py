@@ -10,9 +10,28 @@ import numpy as np
 from nwbtui.recordings.blocks import block_times, edges_of, span_of
 from nwbtui.recordings.channels import Signal, split_stream
 from nwbtui.recordings.listing import Listing
-from nwbtui.recordings.model import Column, Electrode, Events, Experiment, Format, Options, Rows, Spikes, Survey
+from nwbtui.recordings.model import (
+    Column,
+    Electrode,
+    Events,
+    Experiment,
+    Format,
+    Options,
+    Rows,
+    Spikes,
+    Survey,
+)
 from nwbtui.recordings.pieces import abreast, gathered, piece_rows, rows_by_value
-from nwbtui.recordings.plexon.plx import CONTINUOUS, EVENT, MARK, SPIKE, Channel, Header, index_blocks, read_header
+from nwbtui.recordings.plexon.plx import (
+    CONTINUOUS,
+    EVENT,
+    MARK,
+    SPIKE,
+    Channel,
+    Header,
+    index_blocks,
+    read_header,
+)
 from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.rows import ComputedRows
 from nwbtui.recordings.vendor import UNKNOWN_UNIT, as_lines, begins, finished, in_time, namesakes, units_of
@@ -68,18 +87,24 @@ def load(path: Path, options: Options, ledger: Ledger) -> list[Experiment]:
     return finished(experiment, path, {"spikes": header.ticks_a_second} | rates, ledger)
 
 
-def _add_continuous(header: Header, index: _Blocks, experiment: Experiment, ledger: Ledger) -> dict[str, float]:
+def _add_continuous(
+    header: Header, index: _Blocks, experiment: Experiment, ledger: Ledger
+) -> dict[str, float]:
     """Channels share a series if they have one prefix, and their samples the same times."""
     channels, path = header.channels[CONTINUOUS], header.path
     names = _names(channels)
     groups: dict[tuple[str, float, Hashable], list[int]] = {}
     for number, stored in index.items():
         if number not in channels or channels[number].rate <= 0:
-            ledger.lost(f"{path} has samples of continuous channel {number}, whose rate its header does not give.")
+            ledger.lost(
+                f"{path} has samples of continuous channel {number}, whose rate its header does not give."
+            )
         elif len(blocks := stored[stored["length"] > 0]):
             index[number], channel = blocks, channels[number]
             prefix = re.sub(r"[\W_]*\d*$", "", channel.name) or "continuous"
-            groups.setdefault((prefix, channel.rate, _stretches(header, blocks, channel.rate)), []).append(number)
+            groups.setdefault((prefix, channel.rate, _stretches(header, blocks, channel.rate)), []).append(
+                number
+            )
     rates: dict[str, float] = {}
     shared = Counter((prefix, rate) for prefix, rate, _ in groups)
     for (prefix, rate, _), numbers in groups.items():
@@ -91,7 +116,9 @@ def _add_continuous(header: Header, index: _Blocks, experiment: Experiment, ledg
         label = prefix if prefix not in rates else f"{prefix}_{names[numbers[0]]}"
         first, wired = index[numbers[0]], prefix.upper() in FROM_ELECTRODES
         seconds = first["tick"] / header.ticks_a_second
-        times = block_times(seconds, first["length"].astype(np.int64), rate, f"{label} in {path.name}", ledger)
+        times = block_times(
+            seconds, first["length"].astype(np.int64), rate, f"{label} in {path.name}", ledger
+        )
         signals = [
             Signal(names[each], "Analog", gain, electrode=Electrode(prefix, names[each]) if wired else None)
             if (gain := channels[each].gain)
@@ -108,7 +135,9 @@ def _add_continuous(header: Header, index: _Blocks, experiment: Experiment, ledg
 
 def _names(channels: dict[int, Channel]) -> dict[int, str]:
     uses = Counter(each.name for each in channels.values())
-    return {key: each.name if uses[each.name] == 1 else f"{each.name}_{key}" for key, each in channels.items()}
+    return {
+        key: each.name if uses[each.name] == 1 else f"{each.name}_{key}" for key, each in channels.items()
+    }
 
 
 def _stretches(header: Header, blocks: np.ndarray, rate: float) -> Hashable:
@@ -142,15 +171,21 @@ def _add_spikes(header: Header, index: _Blocks, experiment: Experiment, ledger: 
         group = "Spikes" if len(numbers) == 1 else f"Trode {(numbers[0] - 1) // header.wires + 1}"
         electrodes = [Electrode(group, names[each]) for each in numbers]
         times = wires[0]["tick"] / header.ticks_a_second
-        experiment.units += units_of(name, times, wires[0]["unit"], electrodes, header.ticks_a_second, {0: "unsorted"})
+        experiment.units += units_of(
+            name, times, wires[0]["unit"], electrodes, header.ticks_a_second, {0: "unsorted"}
+        )
         gains = [gain for each in numbers if each in channels and (gain := channels[each].gain)]
         for length, rows in rows_by_value(wires[0]["length"]):
             if length and len(gains) < len(numbers):
                 ledger.left_behind(path, "converted but for the waveforms of channels that have no gain")
             elif length:
-                waveforms = abreast([piece_rows(path, each["start"][rows], _SAMPLE, (1, length)) for each in wires])
+                waveforms = abreast(
+                    [piece_rows(path, each["start"][rows], _SAMPLE, (1, length)) for each in wires]
+                )
                 about = f"The waveform of each spike on {name}, at {header.waveform_rate} Hz. The units table has its unit."
-                experiment.spikes.append(Spikes(f"Spikes_{name}", about, times[rows], waveforms, gains, electrodes))
+                experiment.spikes.append(
+                    Spikes(f"Spikes_{name}", about, times[rows], waveforms, gains, electrodes)
+                )
 
 
 def _trodes(header: Header, index: _Blocks) -> list[list[int]]:

@@ -11,9 +11,9 @@ import pytest
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.nwb.neuroconv_formats import expand
-from nwbtui.recordings.blocks import block_times
 from nwbtui.nwb.neuroconv_formats.read_guard import reading
 from nwbtui.nwb.neuroconv_formats.survey import examine, start_of
+from nwbtui.recordings.blocks import block_times
 from nwbtui.recordings.model import Experiment, Part, Regular
 from nwbtui.recordings.receipt import Ledger
 from tests.rigs import catalogue as rig
