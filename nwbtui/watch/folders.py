@@ -87,7 +87,7 @@ class Folders:
             return _Folder(fault=str(error))
         wanted = [each for each in here if not each.is_companion and not _hidden(each.path.name)]
         wanted = [each for each in wanted if not self._is_source(each.path)]
-        if any(found.path == path and not found.entries for found in here):
+        if any(found.path == path and found.fills_folder for found in here):
             return _Folder(None, wanted)
         below = {each for each in folders_to_search(listing, here) if not _hidden(each.name)} - self._left_out
         return _Folder(

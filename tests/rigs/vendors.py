@@ -1,4 +1,4 @@
-"""The rest of the files of Blackrock, Plexon, Neuralynx, Axona and NeuroScope sessions, from their published layouts."""
+"""Whole sessions of Blackrock, Plexon, Neuralynx, Axona and NeuroScope, from their published layouts."""
 
 import struct
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from nwbtui.core.errors import malformed
-from nwbtui.nwb.neuroconv_formats.blocks import block_times
 from nwbtui.nwb.neuroconv_formats.lazy import Opened, Reader
+from nwbtui.recordings.blocks import block_times
 from nwbtui.recordings.model import Column, Events, Regular, Rows
 from nwbtui.recordings.receipt import Ledger
 
