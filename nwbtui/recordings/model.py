@@ -88,6 +88,7 @@ class Series:
     With `electrodes` it becomes an ElectricalSeries, in volts. Without, it becomes a TimeSeries, which
     has one gain, so channels whose gains differ go into separate series. `channels` then names its columns.
     `file` is the file of its samples, from the recording's folder, where one file has them all.
+    With a `reference_frame`, its columns are x and y, and it becomes a SpatialSeries.
     """
 
     name: str
@@ -103,6 +104,7 @@ class Series:
     stream: str = ""
     channels: list[str] = field(default_factory=list)
     file: str = ""
+    reference_frame: str = ""
 
 
 @dataclass
@@ -141,6 +143,18 @@ class Spikes:
     stream: str = ""
 
 
+@dataclass
+class Unit:
+    """The spikes that have one `number` in a channel, tetrode or group. `rate` is that of the ticks they had."""
+
+    name: str
+    source: str
+    number: int
+    times: np.ndarray
+    electrodes: list[Electrode]
+    rate: float
+
+
 @dataclass(frozen=True)
 class Part:
     """Data that one of NeuroConv's interfaces reads, where nwbtui has no reader of its own.
@@ -174,6 +188,7 @@ class Experiment:
     settings: dict[str, str] = field(default_factory=dict)
     parts: list[Part] = field(default_factory=list)
     streams: list[StreamClock] = field(default_factory=list)
+    units: list[Unit] = field(default_factory=list)
 
 
 @dataclass
@@ -215,6 +230,8 @@ class Format:
     `find` gives the recordings that one folder is or directly holds; the scan does not go below them.
     `widen` gives the recording that a path inside it belongs to, if any. `survey` and `load` raise
     NwbtuiError for input they cannot use. `load` tells the ledger what it made of each file.
+    With `shares_folder`, a recording is a folder of loose files, and others may lie in it or below it.
+    `is_sorting` tells a sorter's output, which may join another recording's file.
     """
 
     name: str
@@ -223,3 +240,5 @@ class Format:
     widen: Callable[[Path], Path | None]
     survey: Callable[[Path, Options], Survey]
     load: Callable[[Path, Options, Ledger], list[Experiment]]
+    shares_folder: bool = False
+    is_sorting: Callable[[Path], bool] = lambda path: False

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from nwbtui.recordings.catalogue.superseded import SUPERSEDED
 from nwbtui.recordings.catalogue.table import ENTRIES
 from nwbtui.recordings.formats import FORMATS
 from tests.formats.test_held_in_full import COMPARED_BY, EARNED_BY
@@ -22,7 +23,7 @@ def rows():
 
 
 def test_every_format_is_listed_and_a_missing_reader_has_a_command(rows):
-    assert list(rows) == [each.name for each in (*FORMATS, *ENTRIES)]
+    assert list(rows) == list(dict.fromkeys(each.name for each in (*FORMATS, *ENTRIES)))
     assert all(row["installed"] == (row["install_command"] is None) for row in rows.values())
     assert rows["blackrock"]["installed"] and rows["phy"]["kind"] == "sorting"
 
@@ -30,6 +31,7 @@ def test_every_format_is_listed_and_a_missing_reader_has_a_command(rows):
 def test_tested_means_that_there_is_a_sample_or_a_real_file(rows):
     generated = {*SAMPLES, *(each.name for each in FORMATS)}
     expected = dict.fromkeys(generated, "generated") | dict.fromkeys([*EARNED_BY, *COMPARED_BY], "real")
+    expected |= {name: expected[reader] for name, reader in SUPERSEDED.items()}
     assert {name: row["tested"] for name, row in rows.items() if row["tested"]} == expected
 
 
@@ -40,7 +42,7 @@ def test_the_manual_has_the_same_table(rows):
     assert table == [
         (name, row["title"], row["tested"], "yes" if row["held_in_full"] else "no")
         for name, row in rows.items()
-        if row["tested"]
+        if row["tested"] and SUPERSEDED.get(name, name) == name
     ]
 
 

@@ -9,6 +9,7 @@ from nwbtui.recordings.catalogue.tested import HELD_IN_FULL
 MANUAL = Path(__file__).parents[2] / "docs" / "formats" / "held-in-full.md"
 OWN, OTHER = "tests.formats.test_real_own_readers", "tests.formats.test_real_other_readers"
 CAMERAS = "tests.formats.test_real_cameras_and_photometry"
+VENDORS = "tests.formats.test_real_vendors"
 EARNED_BY = {
     "openephys-binary": (OWN, "test_openephys_binary"),
     "openephys-legacy": (OWN, "test_openephys_legacy"),
@@ -29,6 +30,11 @@ EARNED_BY = {
 PUBLIC = "tests.formats.test_real_public_files"
 # Tried on a real file, and not held in full.
 COMPARED_BY = {
+    "axona": (VENDORS, "test_axona"),
+    "blackrock": (VENDORS, "test_blackrock"),
+    "neuralynx": (VENDORS, "test_neuralynx"),
+    "neuroscope": (VENDORS, "test_neuroscope"),
+    "plexon": (VENDORS, "test_plexon"),
     "mda": (PUBLIC, "test_mda"),
     "scanimage-legacy": (PUBLIC, "test_scanimage_3"),
     "spikegadgets": (PUBLIC, "test_spikegadgets"),

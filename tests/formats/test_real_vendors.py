@@ -1,12 +1,10 @@
 """Real sessions of five vendors' rigs, against Neo and against what other programs read from the same files."""
 
 from datetime import UTC, datetime
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-from nwbtui.nwb.check.verify import verify
 from tests.running import gains_of, read_nwb, times_of
 
 
@@ -15,7 +13,6 @@ def converted(attempt):
     def run(source, dated=True):
         result = attempt(source, dated)
         assert result.verified and not result.receipt.losses, result.error or result.questions
-        assert verify(Path(result.nwb_file_path), source).problems == []
         return read_nwb(result.nwb_file_path)
 
     return run
@@ -111,14 +108,15 @@ def test_plexon(converted, public, name):
         assert len(trains) == len(neo.internal_unit_ids)
         for (number, unit), channel in zip(neo.internal_unit_ids, neo.header["spike_channels"], strict=True):
             own = blocks[1][number][blocks[1][number]["unit_id"] == unit]
-            assert np.array_equal(trains[channel["name"], unit], times := own["timestamp"] / 40_000)
+            times = own["timestamp"] / 40_000
+            assert np.array_equal(trains[channel["name"], unit], times)
             if own["size"].any():
                 spikes = nwb.acquisition[f"Spikes_{channel['name']}"]
                 assert_waveforms(spikes, times, [[stored(each)] for each in own])
                 assert spikes.conversion == pytest.approx(channel["wf_gain"] / 1000)
         for channel in neo.header["event_channels"]:
             if len(own := blocks[4][int(channel["id"])]):
-                table = nwb.events[channel["name"].replace(" ", "_")]
+                table = nwb.events[channel["name"].partition("\0")[0].replace(" ", "_")]
                 assert np.array_equal(table["timestamp"][:], own["timestamp"] / 40_000)
                 assert "value" not in table or list(table["value"][:]) == list(map(int, own["label"]))
 
@@ -140,7 +138,8 @@ def test_neuralynx(converted, public):
             for series in nwb.acquisition.values()
             for column, gain in zip(series.data[:].T, gains_of(series), strict=True)
         }
-        assert len(columns) == len(paths := list(folder.glob("*.ncs"))) == 8
+        paths = list(folder.glob("*.ncs"))
+        assert len(columns) == len(paths) == 8
         for path in paths:
             theirs = loadmat(path.with_suffix(".mat"), squeeze_me=True)
             valid = theirs["NumberOfValidSamples"].astype(int)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import tifffile
 
-from nwbtui.core.errors import NwbtuiError
-from nwbtui.recordings.scan import find_recordings
+from nwbtui.recordings.receipt import Ledger
+from nwbtui.recordings.scan import find_one, find_recordings
 from tests.rigs import catalogue as rig
 from tests.rigs import ephys
 from tests.running import read_nwb
@@ -49,24 +49,26 @@ def egf(folder, end=b"\r\ndata_end\r\n"):
 
 def test_an_egf_file_is_found_and_keeps_its_stored_values(attempt, tmp_path):
     source = egf(tmp_path / "in")
-    assert [each.format.name for each in find_recordings(tmp_path / "in")] == ["axona-lfp"]
-    result = attempt(source, dated=False)
+    assert [each.format.name for each in find_recordings(tmp_path / "in")] == ["axona"]
+    result = attempt(source)
     with read_nwb(result.nwb_file_path) as nwb:
         (series,) = nwb.acquisition.values()
         assert np.array_equal(series.data[:, 0], ephys.SAMPLES[:250, 0]) and series.rate == 4800
     assert not result.receipt.holds_all_data
 
 
-def test_an_egf_file_without_its_end_is_refused(attempt, tmp_path):
-    with pytest.raises(NwbtuiError, match="cut short"):
-        attempt(egf(tmp_path / "in", b""), dated=False)
+def test_an_egf_file_without_its_end_is_a_loss(tmp_path):
+    (experiment,) = find_one(egf(tmp_path / "in", b"")).load({}, ledger := Ledger())
+    assert experiment.series[0].samples.shape == (250, 1) and "cut short" in ledger.losses[0]
 
 
-def test_neuroscope_of_32_bits_is_refused_by_name(attempt, tmp_path):
+def test_neuroscope_of_32_bits_keeps_its_width(tmp_path):
     xml = (source := rig.neuroscope(tmp_path / "in")).with_suffix(".xml")
     xml.write_text(xml.read_text().replace("<nBits>16", "<nBits>32"))
-    with pytest.raises(NwbtuiError, match="samples of 32 bits"):
-        attempt(source, dated=False)
+    (wide := rig.TRACES.astype("<i4") * 1000).tofile(source)
+    (series,) = find_one(source).load({}, Ledger())[0].series
+    assert np.array_equal(series.samples.read(0, len(wide)), wide)
+    assert series.gains == [20 / 2**32 / 1000] * 4
 
 
 @pytest.mark.parametrize("later", ["u2", "f4"])

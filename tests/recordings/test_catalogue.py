@@ -80,10 +80,10 @@ def test_a_missing_reader_gives_its_command(monkeypatch):
 @pytest.mark.parametrize(
     ("files", "expected"),
     [
-        ({"a.NS5": b"NEURALCD", "a.nev": b"NEURALEV"}, {"a.NS5": "blackrock", "a.nev": "blackrock-sorting"}),
+        ({"a.NS5": b"NEURALCD", "a.nev": b"NEURALEV"}, {"a.NS5": "blackrock"}),
         ({"CSC1.ncs": b"######## Neuralynx", "Events.nev": b"######## Neuralynx"}, {".": "neuralynx"}),
         ({"a.b.dat": b"12", "a.b.xml": NEUROSCOPE}, {"a.b.dat": "neuroscope"}),
-        ({"a.res.1": b"12\n", "a.clu.1": b"1\n"}, {".": "neuroscope-sorting"}),
+        ({"a.res.1": b"12\n", "a.clu.1": b"1\n"}, {"a.res.1": "neuroscope"}),
         (
             {"HSW_4ch_25000sps.bin": bytes(24), "HSW_5ch_25000sps.bin": bytes(24)},
             {"HSW_4ch_25000sps.bin": "whitematter"},
@@ -119,7 +119,7 @@ def test_formats_are_told_by_content(tmp_path, files, expected):
 def test_each_sample_is_found_as_its_format(tmp_path, name):
     found = find_one(SAMPLES[name](tmp_path))
     questions = found.survey({}).questions
-    if name in ("plexon", "plexon-sorting", "tdt"):
+    if name == "tdt":
         assert name in questions[0].choices
     else:
         assert (found.format.name, questions) == (name, [])
@@ -176,7 +176,7 @@ def test_a_format_that_cannot_be_forced(tmp_path, name, message):
 
 
 def test_a_namesake_that_is_not_read_is_named(tmp_path):
-    write(tmp_path, {"a.plx": b"PLEX", "a.log": b"text"})
+    write(tmp_path, {"a.plx": SAMPLES["plexon"](tmp_path / ".rig").read_bytes(), "a.log": b"text"})
     found, ledger, options = find_one(tmp_path), Ledger(), {"format": "plexon-lfp"}
     ledger.converted(tmp_path / "a.plx")
     receipt = ledger.receipt(found.files(found.survey(options)))

@@ -148,6 +148,47 @@ def test_blackrock_spikes_and_samples_share_a_network_clock_that_has_a_gap(tmp_p
     assert list(experiment.units[0].times) == [0.001000001] and warned(ledger, "dropped 300 samples")
 
 
+def test_blackrock_keeps_its_pause_and_each_channels_gain(tmp_path):
+    electrodes, analog = load(catalogue.blackrock(tmp_path))[0].series
+    assert np.array_equal(np.hstack([all_of(electrodes.samples), all_of(analog.samples)]), catalogue.TRACES)
+    np.testing.assert_allclose(times_of(analog), np.r_[:2000, 60_000:61_000] / 30_000)
+    np.testing.assert_allclose([*electrodes.gains, *analog.gains], [0.25e-6] * 3 + [5 / 32764])
+
+
+def test_blackrock_samples_keep_the_pace_of_a_network_clock(tmp_path):
+    seconds = np.arange(len(catalogue.TRACES)) / 29_990
+    path = catalogue.blackrock(tmp_path, 1_551_795_316_250_000_000 + np.rint(seconds * 1e9).astype(np.int64))
+    electrodes, _ = load(path)[0].series
+    assert np.array_equal(all_of(electrodes.samples), catalogue.TRACES[:, :3])
+    np.testing.assert_allclose(times_of(electrodes), seconds, rtol=0, atol=1e-8)
+
+
+def test_plexon_has_every_block_at_its_own_time(tmp_path):
+    wide, _ = load(ephys.plexon(tmp_path))[0].series
+    assert np.array_equal(all_of(wide.samples), SAMPLES[:600, :2])
+    np.testing.assert_allclose(times_of(wide), np.r_[400:800, 4000:4200] / 40_000)
+
+
+def test_neuralynx_keeps_short_gaps_and_the_events_of_a_pause(tmp_path):
+    records = (0, 512), (512, 500), (1062, 512), (32_000, 512)
+    experiment, ledger = load(ephys.neuralynx(tmp_path, records, [(0, 0), (500_000, 4), (1_010_000, 1)]))
+    (series,) = experiment.series
+    assert np.array_equal(all_of(series.samples), SAMPLES[:2036, :2])
+    assert np.array_equal(series.samples.read(1000, 1030), SAMPLES[1000:1030, :2])
+    expected = np.r_[:1012, 1062:1574, 32_000:32_512] / 32_000
+    np.testing.assert_allclose(times_of(series), expected, rtol=0, atol=1e-6)
+    assert list(experiment.events[0].times) == [0, 0.5, 1.01] and warned(ledger, "2 times, first at 0.032 s")
+
+
+def test_axona_raw_tetrodes_keep_their_numbers_and_gains_and_nothing_of_another_trial(tmp_path):
+    ephys.axona_eeg(tmp_path, "other")
+    (series,) = load(ephys.axona(tmp_path))[0].series
+    assert np.array_equal(all_of(series.samples), SAMPLES[:300])
+    assert np.array_equal(series.samples.read(4, 11), SAMPLES[4:11])
+    assert [each.name for each in series.electrodes[3:5]] == ["1d", "3a"]
+    np.testing.assert_allclose(series.gains, 1.5 / 32768 / np.repeat([1000, 3000], 4))
+
+
 def test_plexon_channels_of_unequal_length_are_all_kept(tmp_path):
     channels = {
         "FP01": (1000, [(0, 10), (400, 10)]),

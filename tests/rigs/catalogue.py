@@ -208,15 +208,11 @@ SAMPLES = {
     for each in (phy, neuroscope, whitematter, mda, tiff, suite2p, video, audio, trials, blackrock)
 } | {
     "axona": ephys.axona,
-    "axona-lfp": ephys.axona_eeg,
     "caiman": optical.caiman,
     "kilosort": lambda folder: phy(folder, {"cluster_KSLabel.tsv": "cluster_id\tKSLabel\n0\tgood\n3\tmua\n"}),
     "mcsraw": ephys.mcsraw,
     "neuralynx": ephys.neuralynx,
-    "neuralynx-sorting": ephys.nse,
-    "neuroscope-lfp": lambda folder: neuroscope(folder, ".lfp"),
     "plexon": ephys.plexon,
-    "plexon-sorting": ephys.plexon,
     "scanimage": optical.scanimage,
     "scanimage-legacy": optical.scanimage_3,
     "spikegadgets": ephys.spikegadgets,

@@ -2,17 +2,16 @@
 
 from typing import Literal
 
+from nwbtui.recordings.catalogue.superseded import SUPERSEDED
+
 # Each has a test that compares its NWB file with an independent reading of a real file, and accounts for the bytes.
 HELD_IN_FULL = (
     "openephys-binary", "openephys-legacy", "spikeglx", "intan", "abf", "audio", "deeplabcut", "edf",
     "kilosort", "phy", "trials", "neurophotometrics", "pyphotometry", "sleap-analysis", "video",
 )  # fmt: skip
 # A real file of each of these is compared too, but not all that it holds is copied.
-_REAL = (*HELD_IN_FULL, "mda", "scanimage-legacy", "spikegadgets", "suite2p", "tiff")
-_GENERATED = (
-    "blackrock", "neuroscope", "whitematter", "axona", "axona-lfp", "caiman", "mcsraw",
-    "neuralynx", "neuralynx-sorting", "neuroscope-lfp", "plexon", "plexon-sorting", "scanimage", "tdt",
-)  # fmt: skip
+_REAL = (*HELD_IN_FULL, "mda", "scanimage-legacy", "spikegadgets", "suite2p", "tiff", *SUPERSEDED)
+_GENERATED = ("whitematter", "caiman", "mcsraw", "scanimage", "tdt")
 UNPROVEN = "converted, but no test on a real file shows that nwbtui takes all that this format holds"
 
 

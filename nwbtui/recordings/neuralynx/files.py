@@ -29,7 +29,9 @@ WIRES = {".nse": 1, ".nst": 2, ".ntt": 4}
 WAVEFORM_AT = 48
 RECORDS = {
     CONTINUOUS: record_type(1044, time=("<i8", 0), rate=("<u4", 12), valid=("<u4", 16), samples=(("<i2", 512), 20)),
-    EVENTS: record_type(184, time=("<i8", 6), id=("<i2", 14), ttl=("<u2", 16), extra=(("<i4", 8), 24), text=("S128", 56)),
+    EVENTS: record_type(
+        184, time=("<i8", 6), id=("<i2", 14), ttl=("<u2", 16), extra=(("<i4", 8), 24), text=("S128", 56)
+    ),
     TRACKER: record_type(1828, time=("<i8", 6), place=(("<i4", 2), 1616), angle=(("<i4", (1,)), 1624)),
 } | {
     suffix: record_type(WAVEFORM_AT + 2 * WAVEFORM_SAMPLES * wires, time=("<i8", 0), cell=("<u4", 12))

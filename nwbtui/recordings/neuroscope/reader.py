@@ -220,7 +220,8 @@ def _check_lengths(session: _Session, ledger: Ledger) -> None:
         if spare := session.frames(path)[1]:
             channels = count(int(session.numbers["num_channels"]), "channel")
             ledger.lost(
-                f"{path} ends {count(spare, 'byte')} into a frame of samples: it is cut short, or does not have {channels}."
+                f"{path} ends {count(spare, 'byte')} into a frame of samples: "
+                f"it is cut short, or does not have {channels}."
             )
     if seconds and max(seconds.values()) - min(seconds.values()) > 1:
         lengths = ", ".join(f"{path.name} {duration_text(each)}" for path, each in seconds.items())

@@ -182,7 +182,7 @@ def _add_spikes(header: Header, index: _Blocks, experiment: Experiment, ledger: 
                 waveforms = abreast(
                     [piece_rows(path, each["start"][rows], _SAMPLE, (1, length)) for each in wires]
                 )
-                about = f"The waveform of each spike on {name}, at {header.waveform_rate} Hz. The units table has its unit."
+                about = f"The waveform of each spike on {name}, at {header.waveform_rate} Hz."
                 experiment.spikes.append(
                     Spikes(f"Spikes_{name}", about, times[rows], waveforms, gains, electrodes)
                 )

@@ -104,22 +104,6 @@ def test_mda(convert, tmp_path):
         assert list(nwb.units["unit_name"][:]) == [str(each + 1) for each in rig.UNIT_IDS]
 
 
-def test_neuroscope_keeps_the_channel_that_is_in_no_spike_group(convert, tmp_path):
-    path, result = convert(rig.neuroscope(tmp_path / "in"))
-    with read_nwb(path) as nwb:
-        electrodes, other = nwb.acquisition.values()
-        assert np.array_equal(np.hstack([electrodes.data[:], other.data[:]]), rig.TRACES)
-        assert len(nwb.electrodes) == 3 and electrodes.rate == rig.RATE
-        np.testing.assert_allclose([*gains_of(electrodes), *gains_of(other)], 20 / 2**16 / 1000)
-    assert reasons(result) == {UNPROVEN}
-
-
-def test_neuroscope_lfp_has_its_own_rate(convert, tmp_path):
-    path, _ = convert(rig.neuroscope(tmp_path / "in", ".eeg"))
-    with read_nwb(path) as nwb:
-        assert {each.rate for each in nwb.acquisition.values()} == {1250}
-
-
 def test_whitematter(convert, tmp_path):
     path, result = convert(rig.whitematter(tmp_path / "in"))
     with read_nwb(path) as nwb:
@@ -127,28 +111,6 @@ def test_whitematter(convert, tmp_path):
         assert series.data.dtype == np.int16 and np.array_equal(series.data[:], rig.TRACES)
         np.testing.assert_allclose(gains_of(series), 6.25e-3 / 32768)
     assert reasons(result) == {UNPROVEN}
-
-
-def test_blackrock_keeps_its_pause_and_each_channels_gain(convert, tmp_path):
-    path, result = convert(rig.blackrock(tmp_path / "in"), {}, timezone="America/Chicago")
-    with read_nwb(path) as nwb:
-        first, second = nwb.acquisition.values()
-        assert np.array_equal(np.vstack([first.data[:], second.data[:]]), rig.TRACES)
-        assert (first.starting_time, second.starting_time) == (0, 2)
-        np.testing.assert_allclose(gains_of(first), [0.25e-6] * 3 + [5 / 32764])
-        assert nwb.session_start_time.isoformat() == "2019-03-05T08:15:16.250000-06:00"
-    assert reasons(result) == {UNPROVEN}
-
-
-def test_blackrock_times_by_the_network_clock_count_from_the_first_sample(convert, tmp_path):
-    seconds = np.arange(len(rig.TRACES)) / 29_990
-    nanoseconds = 1_551_795_316_250_000_000 + np.rint(seconds * 1e9).astype(np.int64)
-    path, result = convert(rig.blackrock(tmp_path / "in", nanoseconds), {})
-    assert reasons(result) == {UNPROVEN}
-    with read_nwb(path) as nwb:
-        (series,) = nwb.acquisition.values()
-        assert np.array_equal(series.data[:], rig.TRACES)
-        np.testing.assert_allclose(times_of(series), seconds, rtol=0, atol=1e-6)
 
 
 def test_tiff(convert, tmp_path):
@@ -230,46 +192,6 @@ def test_scanimage_has_each_channel_and_no_size_made_from_angles(convert, tmp_pa
         assert nwb.session_start_time.isoformat() == "2021-05-06T10:00:01.500000+00:00"
 
 
-def test_neuralynx_keeps_short_gaps_and_the_events_of_a_pause(convert, tmp_path):
-    records = (0, 512), (512, 500), (1062, 512), (32_000, 512)
-    folder = ephys.neuralynx(tmp_path / "in", records, [(0, 0), (500_000, 4), (1_010_000, 1)])
-    path, result = convert(folder, {}, timezone="UTC")
-    with read_nwb(path) as nwb:
-        first, second = nwb.acquisition.values()
-        assert np.array_equal(np.vstack([first.data[:], second.data[:]]), ephys.SAMPLES[:2036, :2])
-        np.testing.assert_allclose(times_of(first), np.r_[:1012, 1062:1574] / 32_000, rtol=0, atol=1e-6)
-        np.testing.assert_allclose(gains_of(first), -3e-8)
-        assert (second.starting_time, second.rate) == (1, 32_000)
-        events = nwb.events["Events"]
-        assert (list(events["timestamp"][:]), list(events["ttl"][:])) == ([0, 0.5, 1.01], [0, 4, 1])
-    assert any("jumps 1 time, first at 0.032 s" in each for each in result.warnings)
-
-
-def test_neuralynx_spikes_are_seconds_on_the_recordings_clock(convert, tmp_path):
-    folder = ephys.nse(ephys.neuralynx(tmp_path / "in", [(0, 512), (32_000, 512)]))
-    with read_nwb(convert(folder, {"reader.format": "neuralynx-sorting"}, timezone="UTC")[0]) as nwb:
-        assert [list(each) for each in nwb.units["spike_times"][:]] == [[0.01, 0.03], [0.02]]
-        assert list(nwb.units["cell_number"][:]) == [1, 2]
-
-
-def test_plexon_has_every_block_at_its_own_time_and_in_volts(convert, tmp_path):
-    path, result = convert(ephys.plexon(tmp_path / "in"), {"reader.format": "plexon"}, timezone="UTC")
-    with read_nwb(path) as nwb:
-        (series,) = nwb.acquisition.values()
-        assert np.array_equal(series.data[:], ephys.SAMPLES[:600, :2])
-        np.testing.assert_allclose(times_of(series), np.r_[400:800, 4000:4200] / 40_000)
-        np.testing.assert_allclose(gains_of(series), 5 / (2**15 * 2 * 500))
-        assert list(nwb.events["rat_Strobed"]["label"][:]) == ["77", "78"]
-    assert "the stream FP" in result.receipt.files[0].reason
-
-
-def test_plexon_units_keep_their_channel_and_their_last_spikes(convert, tmp_path):
-    path, _ = convert(ephys.plexon(tmp_path / "in"), {"reader.format": "plexon-sorting"}, timezone="UTC")
-    with read_nwb(path) as nwb:
-        assert list(nwb.units["unit_name"][:]) == ["SPK01 unit 1", "SPK01 unit 2"]
-        np.testing.assert_allclose(np.concatenate(nwb.units["spike_times"][:]), [0.02, 0.1025])
-
-
 def test_tdt_has_every_store_its_gap_and_its_epocs_value(convert, tmp_path):
     answers = {"reader.format": "tdt", "reader.stream_name": "Wav1", "reader.gain": "1000000"}
     with read_nwb(convert(ephys.tdt(tmp_path / "in"), answers, timezone="America/Chicago")[0]) as nwb:
@@ -300,21 +222,6 @@ def test_mcs_raw_signed_or_not_and_its_digital_word(convert, tmp_path, zero):
         digital, electrodes = nwb.acquisition.values()
         np.testing.assert_allclose(electrodes.get_data_in_units(), ephys.SAMPLES[:, :2] * 1e-7, atol=1e-12)
         assert (digital.unit, digital.conversion, digital.offset) == ("unknown", 1, 0)
-
-
-def test_axona_tetrodes_keep_their_numbers_and_gains(convert, tmp_path):
-    with read_nwb(convert(ephys.axona(tmp_path / "in"), {}, timezone="UTC")[0]) as nwb:
-        (series,) = nwb.acquisition.values()
-        assert np.array_equal(series.data[:], ephys.SAMPLES[:300])
-        assert list(nwb.electrodes["channel_name"][3:5]) == ["1d", "3a"]
-        np.testing.assert_allclose(gains_of(series), 1.5 / 32768 / np.repeat([1000, 3000], 4), rtol=1e-6)
-
-
-def test_an_axona_eeg_has_nothing_from_another_trial(convert, tmp_path):
-    ephys.axona_eeg(tmp_path / "in", "other", column=1)
-    with read_nwb(convert(ephys.axona_eeg(tmp_path / "in"))[0]) as nwb:
-        (series,) = nwb.acquisition.values()
-        assert np.array_equal(series.data[:, 0], ephys.SAMPLES[:250, 0] // 16) and series.rate == 250
 
 
 def test_edf_series_are_named_by_rate_and_keep_their_filters(convert, tmp_path):
