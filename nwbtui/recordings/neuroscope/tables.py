@@ -55,8 +55,12 @@ def add_spike_group(
         return
     stored = stored_type(parameters)
     size = len(channels) * samples * stored.itemsize
-    if not parameters.gain or not size or size * len(ticks) != size_of(spk):
-        ledger.left_behind(spk, "the XML file gives no gain, or no waveforms of a size that fits this file")
+    if not parameters.gain or not size:
+        ledger.left_behind(spk, "no XML file gives its gain and the size of its waveforms")
+        return
+    if size * len(ticks) != size_of(spk):
+        expected = f"{count(len(ticks), 'waveform')} of {count(len(channels), 'channel')}"
+        ledger.lost(f"{spk} does not hold {expected}: it is cut short, or the XML file has changed since.")
         return
     rows = piece_rows(spk, order * size, stored, (samples, len(channels)))
     waveforms = ComputedRows(
