@@ -21,7 +21,7 @@ def content_of(path: Path) -> bytes:
 def numbers_in(content: bytes, path: Path) -> np.ndarray:
     """MATLAB may have saved them as 1.0000000e+00."""
     try:
-        numbers = np.fromstring(content.strip(), np.float64, sep=" ")  # type: ignore[call-overload]
+        numbers = np.fromstring(content.strip(), np.float64, sep=" ")
     except ValueError:
         raise malformed(path, "it holds something other than numbers") from None
     if not (np.abs(numbers) < 2**53).all() or (numbers % 1).any():

@@ -10,12 +10,13 @@ HELD_IN_FULL = (
     "kilosort", "phy", "trials", "neurophotometrics", "pyphotometry", "sleap-analysis", "video",
 )  # fmt: skip
 # A real file of each of these is compared too, but not all that it holds is copied.
-_REAL = (*HELD_IN_FULL, "mda", "scanimage-legacy", "spikegadgets", "suite2p", "tiff", *SUPERSEDED)
+_REAL = (*HELD_IN_FULL, "mda", "scanimage-legacy", "spikegadgets", "suite2p", "tiff", *SUPERSEDED.values())
 _GENERATED = ("whitematter", "caiman", "mcsraw", "scanimage", "tdt")
 UNPROVEN = "converted, but no test on a real file shows that nwbtui takes all that this format holds"
 
 
 def tested_with(name: str) -> Literal["real", "generated"] | None:
+    name = SUPERSEDED.get(name, name)
     return "real" if name in _REAL else "generated" if name in _GENERATED else None
 
 
