@@ -12,6 +12,7 @@ from nwbtui.llm.settings import model_for
 from nwbtui.metadata.notes import About, read_notes
 from nwbtui.metadata.resolve import Resolution, resolve
 from nwbtui.recordings.catalogue import install_command
+from nwbtui.recordings.catalogue.superseded import SUPERSEDED
 from nwbtui.recordings.catalogue.table import ENTRIES
 from nwbtui.recordings.catalogue.tested import held_in_full, tested_with
 from nwbtui.recordings.demo import write_demo
@@ -63,10 +64,16 @@ def format_rows() -> list[dict[str, Any]]:
             "refusal": refusal,
         }
 
-    return [row(each.name, each.title, "recording", None, True, None) for each in FORMATS] + [
-        row(each.name, each.title, each.kind, each.interface, each.signature is not None, each.refusal)
-        for each in ENTRIES
-    ]
+    rows = {each.name: row(each.name, each.title, "recording", None, True, None) for each in FORMATS}
+    for each in ENTRIES:
+        if reader := SUPERSEDED.get(each.name):
+            rows.setdefault(
+                each.name, row(each.name, f"Another name for {reader}", each.kind, None, True, None)
+            )
+        else:
+            detected = each.signature is not None
+            rows[each.name] = row(each.name, each.title, each.kind, each.interface, detected, each.refusal)
+    return list(rows.values())
 
 
 def format_titles() -> dict[str, str]:
