@@ -62,7 +62,9 @@ def make_plan(store: Store, items: list[Item], template: Conversion, jobs: int |
             _size_up(store, item, output_dir, template)
         elif item.session:
             item.waits_for = _waits_for(item.session, item.work)
-    speeds = list(islice(filter(None, (_speed(store, each) for each in store.sessions())), PAST_CONVERSIONS))
+    speeds = list(
+        islice(filter(None, (_speed(store, each) for each in store.each_session())), PAST_CONVERSIONS)
+    )
     limits = load_settings().limits
     small = statistics.median([item.size_bytes for item in items] or [0]) < SMALL_BYTES
     cores = limits.cores or os.cpu_count() or 1

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 
 from nwbtui.core.errors import NwbtuiError
@@ -16,6 +17,7 @@ from nwbtui.evidence.recipe_file import read_recipe
 from nwbtui.metadata.notes.locate import LEVELS_ABOVE
 from nwbtui.metadata.notes.paths import folder_evidence
 from nwbtui.metadata.values.parse import parse_value
+from nwbtui.recordings.large_folders import found_in
 from nwbtui.recordings.patterns import fits, matching
 from nwbtui.recordings.scan import find_recordings
 from nwbtui.recordings.sources.formats import format_of
@@ -107,13 +109,19 @@ class Study:
 
     def _sources_in(self, folder: Path) -> int:
         """Those right there: any folder above would match a pattern that begins with **."""
-        return sum(bool(matching(folder, each.files.removeprefix("**/"))) for each in self.recipe.sources)
+        patterns = tuple(each.files.removeprefix("**/") for each in self.recipe.sources)
+        return found_in(folder, patterns, lambda: sum(bool(matching(folder, each)) for each in patterns))
 
     def _mains(self, folder: Path) -> list[Path]:
-        with contextlib.suppress(NwbtuiError):
-            found = find_recordings(folder)
-            return [each.path for each in found if not each.is_companion and not self.is_source(each.path)]
-        return []
+        """Two at most, which is enough to tell that a folder is no one session's."""
+
+        def find() -> list[Path]:
+            with contextlib.suppress(NwbtuiError):
+                paths = (each.path for each in find_recordings(folder) if not each.is_companion)
+                return list(islice((path for path in paths if not self.is_source(path)), 2))
+            return []
+
+        return found_in(folder, (self.path, self.recipe.to_json()), find)
 
 
 def study_for(

@@ -92,7 +92,7 @@ class _Memory:
         self._day = self._said(START)[:10]
 
     def subject(self) -> Iterator[Claim]:
-        facts = reconciled(self._about("subjects", self._said("subject_id")))
+        facts = reconciled(self._leading("subjects", self._said("subject_id"), _IDENTITY))
         known = _best(facts)
         if "species" in known and self._said("species") not in ("", known["species"].value):
             # Perhaps another animal under the same id, so nothing else is carried over.
@@ -113,7 +113,7 @@ class _Memory:
     def lab(self) -> Iterator[Claim]:
         """The one lab that fits what the recording says. With several, none is guessed."""
         labs: dict[str, list[Fact]] = {}
-        for fact in self._others(self._facts.of_kind("lab")):
+        for fact in self._leading("lab"):
             labs.setdefault(key_of(fact.name), []).append(fact)
         fitting = [
             known
@@ -128,7 +128,7 @@ class _Memory:
             yield from self._gaps(fitting[0], KIND_FIELDS["lab"])
 
     def rig(self) -> Iterator[Claim]:
-        known = _best(self._about("rigs", _system(self._session)))
+        known = _best(self._leading("rigs", _system(self._session)))
         now = {field: self._metadata.get(field, Value()) for field in KIND_FIELDS["rigs"]}
         if now["device_name"].value and now["device_name"].origin != "header":
             device = known.get("device_name")
@@ -148,7 +148,7 @@ class _Memory:
             return
         people = {
             entry.name: entry.values.get("aliases", Value()).value or []
-            for entry in entries_of(self._others(self._facts.of_kind("people")))
+            for entry in entries_of(self._leading("people"))
         }
         names = list(dict.fromkeys(_full_name(name, people) for name in said.value))
         if names != said.value:
@@ -187,10 +187,12 @@ class _Memory:
         return (_claim(known[field]) for field in fields if field in known and not self._said(field))
 
     def _about(self, kind: Kind, name: str) -> list[Fact]:
-        return self._others(self._facts.about(kind, name)) if name else []
-
-    def _others(self, facts: list[Fact]) -> list[Fact]:
+        facts = self._facts.about(kind, name) if name else []
         return [fact for fact in facts if fact.session_id != self._session.id]
+
+    def _leading(self, kind: Kind, name: str | None = None, by_value: tuple[str, ...] = ()) -> list[Fact]:
+        """With no `name`, of every entry of that kind."""
+        return [] if name == "" else self._facts.leading(kind, name, self._session.id, by_value)
 
     def _said(self, field: str) -> str:
         return self._metadata.get(field, Value()).text

@@ -11,6 +11,7 @@ from nwbtui.core.public_json import Offer, Question
 from nwbtui.recordings.catalogue.entry import COMPANION_KINDS
 from nwbtui.recordings.catalogue.first_release import earlier_entry
 from nwbtui.recordings.catalogue.match import Match, forced, known_entry, match_at, matches_in, unanswered
+from nwbtui.recordings.large_folders import found_in
 from nwbtui.recordings.listing import Listing, files_below, walk
 from nwbtui.recordings.model import Experiment, Options, Survey
 from nwbtui.recordings.receipt import Ledger
@@ -166,28 +167,32 @@ def _near(
     if path.is_dir():
         for inner in walk(path):
             yield from candidates_in(inner)
-    around = _listing(path.parent)
+    around = found_in(path.parent, "listing", lambda: _listing(path.parent))
     if path.parent == path or around is None:
         return
     name = path.name if path.is_dir() else path.stem
     named_after = re.compile(rf"{re.escape(name)}(DLC.*|[\W_].*)?", re.IGNORECASE).fullmatch
-    folders = [path.parent / each for each in around.folders if each != path.name and each[0] != "."]
+    folders = [each for each in around.folders if each != path.name and each[0] != "."]
     few = len(folders) <= MOST_NEIGHBOURS
-    near = [each for each in folders if few or named_after(each.name)]
-    listings = [around, *filter(None, map(_listing, near))]
-    rivals = {rival for listing in listings for rival in _mains(listing, main_recordings)} - {
-        path,
-        path.parent,
-    }
+    near = [path.parent / each for each in folders if few or named_after(each)]
+    listings = list(filter(None, map(_listing, near)))
+    beside = found_in(around.path, main_recordings, lambda: _mains(around, main_recordings))
+    own = (path, path.parent)
+    mains = [*beside, *(each for listing in listings for each in _mains(listing, main_recordings))]
+    rivals = [each for each in mains if each not in own]
     # m1_day2_trials.csv is named after m1 too, but belongs to m1_day2.
-    longer = tuple(rival.stem.casefold() for rival in rivals if len(rival.stem) > len(name))
-    for listing in listings:
-        if listing is not around and any(rival.is_relative_to(listing.path) for rival in rivals):
+    longer = tuple(stem.casefold() for rival in rivals if len(stem := rival.stem) > len(name))
+    for listing in (around, *listings):
+        if listing is around:
+            candidates = found_in(around.path, candidates_in, lambda: list(candidates_in(around)))
+        elif any(rival.is_relative_to(listing.path) for rival in rivals):
             continue
-        for match in candidates_in(listing):
+        else:
+            candidates = list(candidates_in(listing))
+        for match in candidates:
             top = match.path.name if listing is around else listing.path.name
             alone = few and not rivals and (listing is around or match.path == listing.path)
-            if match.path != path and (alone or (named_after(top) and not top.casefold().startswith(longer))):
+            if (alone or (named_after(top) and not top.casefold().startswith(longer))) and match.path != path:
                 yield match
 
 

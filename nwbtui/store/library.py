@@ -1,9 +1,12 @@
 """The library's facts, each kept under the session that gave it, so that a session can take its own back."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from nwbtui.core.library import Fact, Kind, key_of
 from nwbtui.store.database import Database
+
+# As `Fact.by_user` tells it. Within a value, the quotes would be escaped.
+_BY_USER = '"source": "user"'
 
 
 class Facts:
@@ -18,6 +21,22 @@ class Facts:
 
     def of_kind(self, kind: Kind) -> list[Fact]:
         return self._select("kind = ?", kind)
+
+    def leading(self, kind: Kind, name: str | None, apart: str, by_value: Collection[str] = ()) -> list[Fact]:
+        """For each field, the fact of highest standing that the session `apart` did not give.
+
+        Every session of a study teaches the same lab and rig, so reading them all would take ever longer.
+        For the fields in `by_value`, there is one fact for each different value.
+        """
+        fields = ", ".join("?" * len(by_value))
+        value = f", iif(field IN ({fields}) AND json_valid(body), json_extract(body, '$.value'), '')"
+        best = f"""SELECT number, max(number + ((session_id = '' OR instr(body, ?) > 0) << 48)) FROM library
+            WHERE NOT forgotten AND kind = ? {"" if name is None else "AND key = ?"} AND session_id != ?
+            GROUP BY key, field{value if by_value else ""}"""
+        keys = () if name is None else (key_of(name),)
+        return self._select(
+            f"number IN (SELECT number FROM ({best}))", _BY_USER, kind, *keys, apart, *by_value
+        )
 
     def put(self, fact: Fact) -> None:
         self._database.query(
