@@ -49,6 +49,7 @@ class StudyRow(Shape):
 
     `parts` has every one of `PARTS`. `size_bytes` is the recording's. `session_id` is None until it is opened.
     It is `ready` when its files are verified, DANDI would take them, and no question is open.
+    It is `sent` when DANDI has been given each file as it now is.
     """
 
     folder: str
@@ -63,6 +64,7 @@ class StudyRow(Shape):
     next_step: str
     next_action: NextAction
     ready: bool = False
+    sent: bool = False
     may_delete: bool = False
     may_delete_reason: str = ""
 

@@ -57,6 +57,7 @@ def row_of(
         next_step=step,
         next_action=action,
         ready=status in ("done", "partial") and parts["dandi"].state == "done",
+        sent=bool(session and session.sent),
         may_delete=bool(session and session.may_delete.allowed),
         may_delete_reason=session.may_delete.reason if session else "It has not been converted.",
     )
@@ -176,7 +177,9 @@ def _dandi(session: Session) -> Part:
         return Part(state="question", detail="asks")
     if session.overall_status == "failed":
         return Part(state="failed", detail="no")
-    return Part(state="done", detail="ready") if session.overall_status else Part()
+    return (
+        Part(state="done", detail="sent" if session.sent else "ready") if session.overall_status else Part()
+    )
 
 
 def _next(

@@ -2,15 +2,18 @@
 
 import asyncio
 from asyncio.subprocess import DEVNULL, PIPE
+from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 from textual.events import Key, Paste
 from textual.screen import Screen
 
 from nwbtui.core.apart import command_of, reply_of
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.core.text import count
-from nwbtui.tui.safe_text import failure_text, lines, plain
+from nwbtui.core.text import count, printable
+from nwbtui.tui import keys
+from nwbtui.tui.safe_text import failure_text, lines, plain, short_paths
 from nwbtui.tui.screens.convert_actions import ConvertActions, Host
 from nwbtui.tui.screens.text_view import Reader
 from nwbtui.tui.state.backend import REQUESTS
@@ -150,8 +153,23 @@ class StudyActions:
         if faults:
             self._screen.app.push_screen(Reader(f"{count(len(faults), 'session')} not packed", lines(faults)))
 
-    def recipe(self) -> None:
-        self._screen.notify("The recipe screen is not here yet.")
+    def recipe(self, said: Sequence[str] = ()) -> None:
+        """Learned from the session that is on show. What the user has `said` in its chat goes into it."""
+        from nwbtui.tui.recipe.screen import RecipeScreen
+
+        async def closed(saved: Path | None) -> None:
+            if saved:
+                back = "" if self._panes.active == "study" else f"{keys.first_key('study')}, then "
+                way = f"{back}{keys.first_key('study.convert_all')} converts every session with it."
+                self._screen.notify(printable(f"Saved {short_paths(saved)}. {way}"), markup=False)
+                await self._screen.run_action("rescan")
+
+        recordings = (each for each in (self._host.shown, *self._chosen()) if each and not each.is_nwb)
+        if recording := next(recordings, None):
+            screen = RecipeScreen(self._backend, Path(recording.path), recording.session, said)
+            self._screen.app.push_screen(screen, closed)
+        else:
+            self._screen.notify("A recipe is learned from a session. Choose one first.")
 
     def upload(self) -> None:
         from nwbtui.tui.screens.upload import UploadScreen

@@ -89,7 +89,8 @@ def next_sentence(line: SessionLine | Heading, width: int) -> Content:
         else f"There is no recipe yet. Press {recipe} to learn one from this session.",
         "retry": f"{opens} says what is wrong, and what to try.",
         "fix": f"DANDI would refuse the file. {keys.key_of('pane.validation')} lists what to fix.",
-        "pack": f"Keep the original until {pack} has packed it. {upload} uploads the NWB file.",
+        "pack": f"Keep the original until {pack} has packed it."
+        + f" {upload} uploads the NWB file." * (not row.sent),
         "delete": f"The original may go. {keys.key_of('pane.receipt')} says which files to keep.",
         "none": "The original is no longer there. The NWB file is.",
     }
