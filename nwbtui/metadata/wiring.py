@@ -41,7 +41,9 @@ _STATE = re.compile(
     r"\b(?:broken|dead|noisy|unused|empty|free|spare|none|nothing|unknown|unplugged|disconnected|floating|loose"
     r"|flaky|fine|ok|okay|good|bad|quiet|silent|flat|stuck|missing|lost|inverted|today|still|now|again|too|very"
     r"|is|was|are|were|has|had|it|this|that|what|which|with|to|at|from|wrong|swapped|same|dropped|stopped)\b"
-    r"|^(?:on|off|high|low|in|out|line|channel|stream|input)$|^(?:on|in|of|for) ",
+    r"|^(?:on|off|high|low|in|out|line|channel|stream|input)$|^(?:on|in|of|for) "
+    # The 8 of "8 weeks" is no line.
+    r"|^(?:k?g|grams?|(?:day|week|wk|month|year|hour|min|minute|second|volt)s?|[mu]?[slvm]|k?hz|fps)(?: |$)",
     re.I,
 )
 

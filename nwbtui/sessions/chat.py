@@ -1,6 +1,7 @@
 """What a front needs to draw the chat: its commands, and the words for a draft and for fields."""
 
 from nwbtui.agents.conversation.commands import COMMANDS, Completion, completions
+from nwbtui.agents.conversation.recipe import for_recipe
 from nwbtui.agents.conversation.replies import IDENTITY, draft, labels
 from nwbtui.core.front import Front
 from nwbtui.core.public_json import Dataset
@@ -14,6 +15,7 @@ __all__ = [
     "answer_unopened",
     "completions",
     "draft",
+    "for_recipe",
     "is_question",
     "labels",
 ]

@@ -27,6 +27,7 @@ def read(text):
         ("P0.2 lick\nDIGITAL-IN-03 = reward (left valve)", BOTH),
         ("line 4 of the NI card is trial start", {"trial_start": 4}),
         ("NI: 3 reward, XA0 wheel", {"reward": 3, "wheel": "XA0"}),
+        ("line 3 is reward, 8 weeks old, 22 g, 5 V", {"reward": 3}),
         ("NI: 2 unused, 3 reward", {"reward": 3}),
     ],
 )

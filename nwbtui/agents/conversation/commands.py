@@ -41,6 +41,9 @@ COMMANDS = (
         r"(?:the )?time ?zone(?: is| was| ?[:=])?(?: (.+))?",
     ),
     Command("include", "[NAME]", "Add a table or sorting nearby", r"include(?: (\S+))?"),
+    Command(
+        "recipe", "[WORDS]", "Learn the study's recipe", r"(?:(?:make|learn|propose|show) (?:a|the) )?recipe"
+    ),
     Command("retry", "", "Start the conversion again", r"retry|try again"),
     Command("cancel", "", "Stop the conversion", r"cancel|stop"),
     Command("overwrite", "", "Replace the existing NWB file", r"overwrite"),

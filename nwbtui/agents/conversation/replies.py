@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from nwbtui.agents.conversation import recipe
 from nwbtui.core.ages import in_words
 from nwbtui.core.public_json import CORE_FIELDS, FIELDS, Value
 from nwbtui.core.session import Session
@@ -63,7 +64,7 @@ def introduction(outline: str, session: Session) -> str:
     }
     if facts := [shown(field, known[field]) for field in IDENTITY if field in known and field not in noted]:
         lines.append(f"From the library: {', '.join(facts)}.")
-    return "\n".join([*lines, *warnings, offers(session)]).strip()
+    return "\n".join([*lines, *warnings, offers(session), recipe.offer(session)]).strip()
 
 
 def offers(session: Session) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from zoneinfo import available_timezones
 
 from nwbtui.agents.answers import NOT_KNOWN
-from nwbtui.agents.conversation import replies
+from nwbtui.agents.conversation import recipe, replies
 from nwbtui.agents.conversation.commands import help_text, read_command, unknown_command
 from nwbtui.agents.conversation.same_as import borrow
 from nwbtui.agents.conversation.survey import check_output_folder
@@ -25,6 +25,7 @@ from nwbtui.metadata.values.ages import age_fits
 from nwbtui.metadata.values.dates import is_day_alone
 from nwbtui.metadata.values.parse import Parsed, parse_value
 from nwbtui.metadata.verdict import left_empty
+from nwbtui.metadata.wiring import names_and_rest
 from nwbtui.store.store import Store
 
 MOST_UNDO_STEPS = 20
@@ -94,6 +95,11 @@ class Turn:
             return self._tell_reader(for_reader, choice)
         if is_question(text):
             return self._asked(text, None if for_reader else question)
+        names, text = names_and_rest(text)
+        if names:
+            self._do_recipe(self._text)
+            if not text:
+                return Heard()
         if question and (question.field or "").startswith(START):
             text = self._with_its_day(text)
         understood = understand(text, None if for_reader else question)
@@ -255,6 +261,9 @@ class Turn:
         self._post(f"The file will be written with {', '.join(Path(each.path).name for each in wanted)}.")
         paths = (offer.path for offer in session.offers if offer.included or offer in wanted)
         return self._reread({f"{READER}include": "\n".join(paths)})
+
+    def _do_recipe(self, said: str) -> None:
+        self._post(recipe.how_to_learn(self._session, said))
 
     def _do_retry(self, _: str) -> Heard:
         return Heard(intent="retry")

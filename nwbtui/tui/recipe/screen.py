@@ -75,7 +75,7 @@ class RecipeScreen(Screen[Path | None]):
         self._refused_text: str | None = None
         self._turn = asyncio.Lock()
         self._frame = Vertical(id="recipe")
-        self._table = Table(Column(""), Column("", least=10, stretch=True))
+        self._table = Table(Column(""), Column("Questions and entries", least=10, stretch=True))
         self._table.can_focus = False
         self._detail, self._notice = Caption("detail"), Caption("notice")
         self._input = Input(placeholder=HINT, compact=True, select_on_focus=False)
@@ -201,7 +201,10 @@ class RecipeScreen(Screen[Path | None]):
     async def _save(self, given: str) -> None:
         is_taken = await self._with_state(lambda state: state.would_replace(given))
         question = Confirm(
-            "Replace that recipe?", "There is another recipe there already.", "Replace it", "Go back"
+            "Replace that recipe?",
+            "That file has a recipe which this one did not start from.",
+            "Replace it",
+            "Go back",
         )
         if is_taken is None or (is_taken and not await self.app.push_screen_wait(question)):
             return
@@ -223,7 +226,12 @@ class RecipeScreen(Screen[Path | None]):
 
     def _status(self) -> Content:
         if self._is_saving:
-            return plain("Save it as this file? Enter saves, or type another place first.", BUSY)
+            left = [plain("Your text from the editor has a mistake, and is left out.", WARNING)] * bool(
+                self._refused_text
+            )
+            return lines(
+                [*left, plain("Save it as this file? Enter saves, or type another place first.", BUSY)]
+            )
         if not (self._state and self._is_ready):
             return plain(LOOKING, BUSY)
         asked, save = sum(map(_is_question, self._items)), key_names(SAVE)[0]

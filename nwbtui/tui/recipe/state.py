@@ -36,7 +36,7 @@ class RecipeState:
     def __init__(self, backend: Backend, path: Path) -> None:
         self._backend, self._path = backend, path
         self._child: subprocess.Popen[bytes] | None = None
-        self._written = ""
+        self._written = self._on_disk = ""
         self.items: list[Item] = []
         self.disclosure = self.text = ""
         self.folder = self.place = path
@@ -51,7 +51,8 @@ class RecipeState:
             output_dir=backend.output_dir,
             disclose=self._disclose if backend.use_model else None,
         )
-        self._written = save.text_in(self._learner.started_from) if self._learner.started_from else ""
+        if self._learner.started_from:
+            self._written = self._on_disk = save.text_in(self._learner.started_from)
         take_given(self._learner.draft, session.given.values() if session else ())
         self._show()
         for text in said:
@@ -88,9 +89,9 @@ class RecipeState:
         self._show()
 
     def would_replace(self, given: str) -> bool:
-        """Whether there is a file there that this recipe did not start from."""
+        """Whether there is a file there that this recipe did not start from, or that has changed since."""
         place = self._place(given)
-        return place.exists() and place != self._learner.started_from
+        return place.exists() and save.text_in(place) != self._on_disk
 
     def save(self, given: str) -> Path:
         """The app goes on to use it, also where it would not be found."""
