@@ -16,7 +16,9 @@ from nwbtui.agents.answers.common_questions import CHANGE, TASKS
 from nwbtui.agents.answers.manual import QUESTIONS, passages_of
 from nwbtui.core.alignment import Alignment
 from nwbtui.core.front import Front, Key
+from nwbtui.server.service import Service
 from nwbtui.sessions.chat import answer_unopened
+from nwbtui.sessions.roots import Roots
 from nwbtui.sessions.sessions import Sessions
 from tests.agents.scenes import ask, front_of, mark, questions, write_scenes
 from tests.llm.provider import KEY, Provider, Turn
@@ -135,6 +137,13 @@ def test_a_recording_is_asked_about_before_it_is_opened(scenes):
     assert "when it is converted" in replies[2] and replies[3].startswith("No.")
 
 
+async def test_a_server_answers_from_the_root_that_the_session_lies_in(written, scenes):
+    root, ids = written
+    service = Service(Roots([root / "study"], root / "nwb"))
+    answered = await service.answer(ids["whole"], "which sessions lack sorting?")
+    assert answered.message == "1 of 2 sessions lacks a sorting: NP01/day2."
+
+
 async def test_why_follows_the_last_question(scenes):
     await scenes.ask("ageless", "is it ready for DANDI?")
     assert "age is missing" in await scenes.ask("ageless", "why not?")
@@ -168,9 +177,8 @@ def test_any_line_gets_a_reply(scenes):
 
 async def test_a_model_reads_the_clocks_the_recipe_the_study_and_the_manual(scenes):
     server = Provider()
-    for name, value in {"PROVIDER": "openai", "MODEL": "tiny"}.items():
-        scenes.patch.setenv("CONVERSATION_AGENT_" + name.replace("PROVIDER", "LLM_PROVIDER"), value)
-    scenes.patch.setenv("CONVERSATION_AGENT_BASE_URL", f"{server.url}/v1")
+    for name, value in {"LLM_PROVIDER": "openai", "MODEL": "tiny", "BASE_URL": f"{server.url}/v1"}.items():
+        scenes.patch.setenv(f"CONVERSATION_AGENT_{name}", value)
     scenes.patch.setenv("OPENAI_API_KEY", KEY)
     calls = [("alignments", {}), ("recipe", {}), ("study", {}), ("manual", {"words": "restore stream"})]
     server.script = [Turn(calls=calls), Turn("Day 2 awaits its sorting.")]

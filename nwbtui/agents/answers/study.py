@@ -139,7 +139,10 @@ def _named(asked: Asked, rows: list[StudyRow]) -> list[StudyRow]:
 
 def another_session(asked: Asked, known: Known) -> str:
     """How a session stands that the question names, as in "is day2 sorted?"."""
-    if all(map(str.isalpha, asked.words)) or not (rows := _named(asked, known.study or [])):
+    # The study is looked through only for a question that is understood but for a name.
+    if all(map(str.isalpha, asked.words)) or any(map(str.isalpha, asked.besides(STUDY_WORDS))):
+        return ""
+    if not (rows := _named(asked, known.study or [])):
         return ""
     if len(rows) > MOST_NAMED or asked.besides(STUDY_WORDS, _names(rows)):
         return ""

@@ -36,7 +36,8 @@ _UNREAD = "I read its notes and headers when it is converted."
 def fields_named(asked: Asked) -> tuple[list[str], list[str]]:
     """The fields that the question is about, and the words that name them."""
     fields = [field for field, pattern in _SPOKEN.items() if asked.has(pattern)]
-    words, used = asked.words, []
+    words = asked.words
+    used: list[str] = []
     for size in (3, 2, 1):
         for at in range(len(words) - size + 1):
             run = words[at : at + size]

@@ -66,7 +66,8 @@ class OnlineRequests:
     def _converse(self, request: Converse) -> Session:
         session, asks = self._store.get(request.session_id), is_question(request.text)
         lease = self._store.leases.get(session.id) if session.running else None
-        own = answer(request.text, Known(session, request.front, lease and lease.progress), search=asks)
+        known = Known(session, request.front, lease.progress if lease else None)
+        own = answer(request.text, known, search=asks)
         answered = False
         # What nwbtui knows for certain, such as whether the original may go, is never left to a model.
         if not (own.firm and asks) and wants_model(session):
