@@ -16,8 +16,6 @@ INCLUDE, EXCLUDE = "include", "exclude"
 _IN_THE_WAY = {"output_exists", "output_edited", "source_shrank"}
 # These say nothing against what was included.
 _BLAMELESS = PASSING - {"unreadable"} | {"cancelled", "output_unwritable", "file_too_large"}
-# Only NeuroConv understands these, so it reads a path that has one.
-_NEUROCONV_ANSWERS = (NEUROCONV_ANSWER, "read_kwargs")
 
 
 def included(options: Mapping[str, str], key: str = INCLUDE) -> list[str]:
@@ -66,7 +64,7 @@ def keeps_samples(session: Session, given: Mapping[str, str]) -> bool:
 
 
 def _is_source(line: str, options: Mapping[str, str]) -> bool:
-    if any(f"{Path(line).name}.{answer}" in options for answer in _NEUROCONV_ANSWERS):
+    if f"{Path(line).name}.{NEUROCONV_ANSWER}" in options:
         return False
     name = options.get(f"{Path(line).name}.format")
     return bool(format_named(name) if name else format_of(Path(_resolved(line))))

@@ -1,10 +1,13 @@
 """Where a table lies in its file: the delimiter, the row of heads, and the remarks around it."""
 
+import io
+import json
 import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.grids import (
@@ -59,6 +62,24 @@ def read_tables(path: Path, warnings: list[str]) -> dict[str, Table]:
         raise unusable(path, error) from None
     if not tables:
         raise unusable(path, "it has no rows with times in them")
+    return tables
+
+
+def read_with_pandas(path: Path, given: Any) -> dict[str, Table]:
+    """`given` is `read_kwargs`: the arguments of pandas' `read_csv`, as a mapping or as JSON."""
+    import pandas as pd
+
+    content = io.BytesIO(bytes_of(path, LARGEST))
+    try:
+        arguments = json.loads(given) if isinstance(given, str) else given
+        defaults = {"dtype": str, "keep_default_na": False, "index_col": False}
+        tables = _delimited(pd.read_csv(content, **defaults | arguments).to_csv(index=False))
+    except (BadGrid, LookupError, TypeError, ValueError):
+        tables = {}
+    if not tables:
+        raise unusable(
+            path, "its `read_kwargs` give no table with times", "Leave them out: few tables need them."
+        )
     return tables
 
 

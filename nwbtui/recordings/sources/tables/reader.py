@@ -15,7 +15,13 @@ from nwbtui.recordings.sources.settings import NONE
 from nwbtui.recordings.sources.tables import heads
 from nwbtui.recordings.sources.tables.cells import moment, typed
 from nwbtui.recordings.sources.tables.descriptions import described
-from nwbtui.recordings.sources.tables.layout import WORKBOOKS, Table, first_rows, read_tables
+from nwbtui.recordings.sources.tables.layout import (
+    WORKBOOKS,
+    Table,
+    first_rows,
+    read_tables,
+    read_with_pandas,
+)
 from nwbtui.recordings.sources.tables.pairs import spans_of, status_head
 from nwbtui.recordings.sources.tables.times import (
     Times,
@@ -95,7 +101,8 @@ def _label_head(table: Table, status: str | None) -> str | None:
 
 def read(kind: str, path: Path, options: Options, ledger: Ledger) -> Source:
     source = Source(path.name, kind, path, [path], options=dict(options))
-    tables = read_tables(path, source.warnings)
+    by_pandas = options.get("read_kwargs")
+    tables = read_with_pandas(path, by_pandas) if by_pandas else read_tables(path, source.warnings)
     try:
         sheet = _worksheet(path, tables, options)
         _fill(source, tables[sheet], options, ledger)
@@ -104,6 +111,8 @@ def read(kind: str, path: Path, options: Options, ledger: Ledger) -> Source:
         return source
     if path.suffix.lower() in WORKBOOKS:
         ledger.left_behind(path, f"only the values of its worksheet {sheet} are copied")
+    elif by_pandas:
+        ledger.left_behind(path, "only what its `read_kwargs` select is copied")
     elif held_in_full(kind):
         ledger.converted(path)
     else:
