@@ -11,7 +11,7 @@ import click
 from nwbtui.core.ages import with_words
 from nwbtui.core.alignment import Alignment
 from nwbtui.core.public_json import Dataset, Failure, Question, Report, Result, Value
-from nwbtui.core.text import count, duration_text, printable, rate_text, size_text
+from nwbtui.core.text import command_line, count, duration_text, printable, rate_text, set_flag, size_text
 from nwbtui.core.timeline import alignment_text, by_file
 
 MOST_LISTED = 10
@@ -68,7 +68,7 @@ def show_questions(questions: list[Question]) -> None:
     def line(question: Question) -> str:
         offered = " | ".join(with_words(question.field, each) for each in question.choices)
         choices = f" One of: {offered}." if offered else ""
-        return f"{question.prompt}{choices}" + (f"  (--set {question.field}=…)" if question.field else "")
+        return f"{question.prompt}{choices}" + (f"  ({set_flag(question.field)})" if question.field else "")
 
     show_list("Open questions", [line(question) for question in questions])
 
@@ -122,5 +122,8 @@ def show_result(result: Result) -> None:
     spare = [each for each in entries if each.fate == "not_converted" and not each.left_behind]
     show_list("Files that hold nothing more", [f"{each.path}: {each.reason}" for each in spare])
     offers = [offer for offer in result.offers if not offer.included]
-    show_list("Could join the same file", [f"{offer.title}  (--include {offer.path})" for offer in offers])
+    show_list(
+        "Could join the same file",
+        [f"{offer.title}  (--include {command_line(offer.path)})" for offer in offers],
+    )
     show_questions(result.questions)

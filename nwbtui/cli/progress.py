@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from nwbtui.core.progress import Progress
+from nwbtui.core.progress import LOCKED, Progress
 from nwbtui.core.text import clock_text
 
 
@@ -42,6 +42,8 @@ def progress_bar() -> Iterator[Callable[[Progress], None]]:
             pace = (
                 "" if left is None else f"{progress.bytes_per_second / 1e6:.0f} MB/s  {clock_text(left)} left"
             )
-            draw(progress.phase.capitalize(), progress.percent, pace)
+            draw(
+                LOCKED if progress.phase == "locked" else progress.phase.capitalize(), progress.percent, pace
+            )
 
         yield show

@@ -1,16 +1,18 @@
 """Changes to files that a crash or a power cut cannot leave half made."""
 
 import contextlib
+import errno
 import os
 import shutil
 import sys
 import time
 from pathlib import Path
 
-from nwbtui.core.errors import unwritable
+from nwbtui.core.errors import HeldError, unwritable
 
 # A virus scanner or an indexer opens a new file for a moment, and Windows moves no file that is open.
 MOVE_PAUSES = (0.02, 0.1, 0.4, 1.5, 3) if sys.platform == "win32" else ()
+_DELETE, _SHARE_ALL, _SHARING_VIOLATION = 0x10000, 7, 32
 
 
 def beside(path: Path, ending: str) -> Path:
@@ -34,7 +36,23 @@ def move(source: Path, target: Path) -> None:
             source.replace(target)
             return
         time.sleep(pause)
+    if is_held(target):
+        raise HeldError(errno.EACCES, "another program has it open", str(target))
     source.replace(target)
+
+
+def is_held(path: Path) -> bool:
+    """Whether the system would refuse to replace it now, because it is open. Only Windows does."""
+    if sys.platform == "win32":
+        import _winapi
+
+        try:
+            _winapi.CloseHandle(
+                _winapi.CreateFile(str(path), _DELETE, _SHARE_ALL, 0, _winapi.OPEN_EXISTING, 0, 0)
+            )
+        except OSError as error:
+            return error.winerror == _SHARING_VIOLATION
+    return False
 
 
 def sync(descriptor: int) -> None:

@@ -77,8 +77,19 @@ def malformed(path: Path | str, cause: str) -> NwbtuiError:
     )
 
 
+class HeldError(PermissionError):
+    """Windows would not replace a file, because another program has it open."""
+
+
+def in_use(path: Path | str) -> NwbtuiError:
+    remedy = "Close it in the other program (a notebook, MATLAB, a viewer), then try again."
+    return NwbtuiError("file_locked", f"{path} is open in another program, which has locked it.", [remedy])
+
+
 def unwritable(path: Path | str, error: BaseException) -> NwbtuiError:
     """A failed write, told apart by what the user can do about it."""
+    if isinstance(error, HeldError):
+        return in_use(path)
     number = getattr(error, "errno", None)
     if number in (errno.ENOSPC, errno.EDQUOT):
         remedies = ["Free some space on that disk.", "Choose an output folder on another disk with -o."]

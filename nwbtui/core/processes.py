@@ -23,6 +23,18 @@ def _command(module: str, *arguments: str) -> list[str]:
     return [sys.executable, "-P", "-m", module, *arguments]
 
 
+def _start_apart(command: list[str], **options: Any) -> subprocess.Popen[bytes]:
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+        # OpenSSH ends all that is in its job at logout. It lets a process leave; Task Scheduler does not.
+        with contextlib.suppress(PermissionError):
+            return subprocess.Popen(
+                command, creationflags=flags | subprocess.CREATE_BREAKAWAY_FROM_JOB, **options
+            )
+        return subprocess.Popen(command, creationflags=flags, **options)
+    return subprocess.Popen(command, start_new_session=True, **options)
+
+
 class Launcher:
     """Starts every child process. A test passes in one that does their work in its own process."""
 
@@ -31,24 +43,18 @@ class Launcher:
 
     def start_detached(self, module: str, arguments: list[str], home: Path, log: Path) -> int:
         """Start a process that outlives this one and its terminal, and give its id."""
-        apart: dict[str, Any]
-        if sys.platform == "win32":
-            apart = {"creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP}
-        else:
-            apart = {"start_new_session": True}
         try:
             log.parent.mkdir(parents=True, exist_ok=True)
             rotate(log)
             prune(log.parent)
             with log.open("ab") as output:
-                process = subprocess.Popen(
+                process = _start_apart(
                     _command(module, *arguments),
                     stdin=subprocess.DEVNULL,
                     stdout=output,
                     stderr=output,
                     env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
                     cwd=home,
-                    **apart,
                 )
         except OSError as error:
             raise unwritable(log, error) from None

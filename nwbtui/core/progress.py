@@ -6,8 +6,9 @@ from nwbtui.core.public_json import Shape
 
 Phase = Literal[
     "starting", "waiting", "paused", "reading", "writing", "verifying", "applying", "validating", "packing",
-    "restoring", "sending",
+    "restoring", "sending", "locked",
 ]  # fmt: skip
+LOCKED = "Waiting for another program to close the old file"
 
 
 class Progress(Shape):

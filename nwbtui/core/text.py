@@ -65,4 +65,15 @@ def first_of(sentences: Sequence[str], most: int = 3) -> list[str]:
 
 def command_line(*words: object) -> str:
     texts = [str(word) for word in words]
-    return subprocess.list2cmdline(texts) if sys.platform == "win32" else shlex.join(texts)
+    return " ".join(map(_for_windows if sys.platform == "win32" else shlex.quote, texts))
+
+
+def _for_windows(word: str) -> str:
+    """cmd and PowerShell both read brackets, `&` and the like in a word that has no quotes."""
+    plain = subprocess.list2cmdline([word])
+    return f'"{plain}"' if plain == word and re.search(r"[()&;,'^{}|<>]", word) else plain
+
+
+def set_flag(field: str, value: str = "…") -> str:
+    """A field may hold a file's name, which the shell must not split."""
+    return f"--set {command_line(field)}={value}"

@@ -7,8 +7,8 @@ from typing import Any
 
 import h5py
 
-from nwbtui.core.errors import NwbtuiError, cause_of, unreadable
-from nwbtui.nwb.edit.journal import in_use, recover
+from nwbtui.core.errors import NwbtuiError, cause_of, in_use, unreadable
+from nwbtui.nwb.edit.journal import recover
 from nwbtui.nwb.zarr.folder import is_zarr, open_zarr
 
 

@@ -10,11 +10,12 @@ from pathlib import Path
 
 import numpy as np
 import xxhash
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from nwbtui.core.atomic_files import beside, move, remove, sync_file, sync_folder, write_whole
 from nwbtui.core.errors import FAILED, NwbtuiError, unreadable, unwritable
 from nwbtui.core.folder import is_litter
+from nwbtui.core.folder_lock import folder_lock
 from nwbtui.core.outputs import stamp_of
 from nwbtui.core.pack import Proof, digest_of, listed, output_test, proof_path_of, withdraw
 from nwbtui.core.progress import Gauge
@@ -109,7 +110,7 @@ def pack(
 @contextlib.contextmanager
 def _alone(rest: Path) -> Iterator[None]:
     path = beside(rest, "lock")
-    lock = FileLock(path)
+    lock = folder_lock(path)
     try:
         lock.acquire(timeout=0)
     except Timeout:

@@ -5,10 +5,9 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from filelock import FileLock
-
 from nwbtui.agents.conversion.agent import ConversionAgent
 from nwbtui.core.atomic_files import beside, remove
+from nwbtui.core.folder_lock import folder_lock
 from nwbtui.core.outputs import report_path_of, stamp_of
 from nwbtui.core.public_json import Failure
 from nwbtui.core.session import Session
@@ -101,6 +100,6 @@ def _sweep(store: Store, session: Session, names: set[str]) -> None:
 
 def _remove_under(lock: Path, paths: Iterable[Path]) -> None:
     """Nothing is removed while any process holds the lock."""
-    with contextlib.suppress(OSError), FileLock(lock, timeout=0):
+    with contextlib.suppress(OSError), folder_lock(lock, timeout=0):
         for path in (*paths, lock):
             remove(path)

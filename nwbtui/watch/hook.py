@@ -6,6 +6,7 @@ import logging
 import os
 import shlex
 import subprocess
+import sys
 import tempfile
 import time
 from typing import IO
@@ -68,9 +69,13 @@ class Hook:
 
 
 def _words(command: str) -> list[str]:
+    words = shlex.shlex(command, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    if sys.platform == "win32":
+        # There, a backslash and an apostrophe are parts of a path.
+        words.quotes, words.escape = '"', ""
     try:
-        # A backslash is a part of a path on Windows.
-        return shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
+        return list(words)
     except ValueError as error:
         remedy = "Close its quotes, or put it in a script."
         raise NwbtuiError(

@@ -9,7 +9,7 @@ import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from nwbtui.agents.conversion.pack import pack_if_asked
 from nwbtui.agents.conversion.sources import plan_of, record
@@ -18,6 +18,7 @@ from nwbtui.agents.progress import Meter
 from nwbtui.core.add import AddJob, AddOutcome, AddRequest
 from nwbtui.core.atomic_files import write_whole
 from nwbtui.core.errors import FAILED, NwbtuiError, unreadable, unwritable
+from nwbtui.core.folder_lock import folder_lock
 from nwbtui.core.options import READER
 from nwbtui.core.outputs import report_path_of
 from nwbtui.core.processes import launcher
@@ -26,6 +27,7 @@ from nwbtui.core.receipt import stated
 from nwbtui.core.review import Change, Review
 from nwbtui.core.session import SavedReport, Session
 from nwbtui.core.source_plan import SourcePlan
+from nwbtui.core.text import set_flag
 from nwbtui.evidence.file_values import claims_in
 from nwbtui.evidence.recipe import Study, plan_for, study_for
 from nwbtui.recordings.sources.formats import SOURCE_FORMATS, format_of
@@ -121,7 +123,7 @@ def _alone(store: Store, session: Session | None, path: Path) -> Iterator[None]:
         yield
         return
     session_sync.require_idle(store, session, path)
-    lock = FileLock(session.lock_path)
+    lock = folder_lock(session.lock_path)
     try:
         lock.acquire(timeout=0)
     except Timeout:
@@ -195,7 +197,7 @@ def _check(request: AddRequest, answers: dict[str, str], plan: SourcePlan) -> No
                 f"{each.path} is nothing that nwbtui can add to a file.",
                 [
                     "Give one sorting's folder, or one table, task log, video, pose or photometry file.",
-                    f"Or say what it is with --set {READER}{each.name}.format=…, which is one of: {kinds}.",
+                    f"Or say what it is with {set_flag(f'{READER}{each.name}.format')}, which is one of: {kinds}.",
                 ],
             )
     names = {*plan.lines, *(name for each in plan.sources for name in (each.name, Path(each.path).name))}

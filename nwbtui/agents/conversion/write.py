@@ -3,16 +3,19 @@
 import contextlib
 import hashlib
 import os
+import time
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from nwbtui.agents.conversation.survey import source_fingerprint
 from nwbtui.agents.conversion.sources import add_planned
 from nwbtui.agents.progress import Meter
-from nwbtui.core.errors import FAILED, NwbtuiError, unwritable
+from nwbtui.core.atomic_files import is_held
+from nwbtui.core.errors import FAILED, NwbtuiError, in_use, unwritable
+from nwbtui.core.folder_lock import folder_lock
 from nwbtui.core.outputs import PREVIEW_SECONDS, stamp_of
 from nwbtui.core.pack import withdraw
 from nwbtui.core.session import Session
@@ -27,7 +30,7 @@ from nwbtui.nwb.check.verify import verify
 from nwbtui.nwb.clocks import clocks_in
 from nwbtui.nwb.clocks.acquisition import stream_warnings
 from nwbtui.nwb.edit.fields import write_values
-from nwbtui.nwb.edit.journal import editing, in_use
+from nwbtui.nwb.edit.journal import editing
 from nwbtui.nwb.neuroconv_formats import expand
 from nwbtui.nwb.open import open_arrays
 from nwbtui.nwb.write.chunks import MOST_THREADS
@@ -43,6 +46,8 @@ from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.rows import ForecastError, source_changed
 from nwbtui.recordings.scan import find_one
 from nwbtui.store.store import Store
+
+HELD_POLL_SECONDS = 0.5
 
 
 def write_session(store: Store, session_id: str, meter: Meter) -> Session:
@@ -245,6 +250,7 @@ class _Write:
         try:
             draft.write(datetime.fromisoformat(self.session.start_times[label]), self._advance, latest_values)
             self._check_source()
+            self._wait_for(draft.target)
             handover = self._hand_over(draft, old, applied)
             self.meter.advance(0)
             lacking = f"The new {draft.target} lacks what the old one had: {', '.join(handover.lacking)}."
@@ -274,6 +280,16 @@ class _Write:
         size = sum(map(size_of, files_below(draft.target)))
         done = "Wrote and verified" if verified else "Wrote, but could not fully verify,"
         self.store.post(self.session.id, "conversion", f"{done} {draft.target} ({size_text(size)}).")
+
+    def _wait_for(self, target: Path) -> None:
+        """Hours of writing are not thrown away because the old file is open in a viewer."""
+        if is_held(target):
+            news = f"{in_use(target).failure.message} The new file is verified, and takes its place once it is closed."
+            self.store.post(self.session.id, "conversion", news)
+            while is_held(target):
+                self.meter.enter("locked")
+                time.sleep(HELD_POLL_SECONDS)
+            self.meter.enter("writing")
 
     def _take_up(self, target: Path, manifest: Manifest, known: Output | None) -> None:
         """Keep a file that was made from this same source, checking it again unless it is untouched."""
@@ -358,7 +374,7 @@ def _alone(store: Store, session: Session, meter: Meter) -> Iterator[None]:
 
 @contextlib.contextmanager
 def _locked(path: Path, meter: Meter) -> Iterator[None]:
-    lock = FileLock(path)
+    lock = folder_lock(path)
     while not lock.is_locked:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)

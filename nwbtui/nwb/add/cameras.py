@@ -6,6 +6,7 @@ from pynwb import NWBFile
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.public_json import Question
+from nwbtui.core.text import set_flag
 from nwbtui.nwb.add.poses import add_poses
 from nwbtui.nwb.add.video import add_video
 from nwbtui.nwb.videos import KeptVideo
@@ -35,7 +36,7 @@ def add_camera(
     """Gives the video, if it is one, that must be kept beside the file."""
     source = _read(part, ledger)
     if questions := _questions(part, source):
-        remedies = [f"Answer with --set {each.field}=VALUE." for each in questions]
+        remedies = [f"Answer with {set_flag(each.field, 'VALUE')}." for each in questions]
         raise NwbtuiError("reader_needs_answer", questions[0].prompt, remedies)
     for warning in source.warnings:
         ledger.warn(warning)

@@ -7,6 +7,7 @@ from nwbtui.core.add import AddJob, AddOutcome
 from nwbtui.core.errors import FAILED, NwbtuiError
 from nwbtui.core.outputs import separate_path, stamp_of
 from nwbtui.core.source_plan import SourcePlan
+from nwbtui.core.text import command_line
 from nwbtui.nwb.add.plan import apply_plan
 from nwbtui.nwb.add.sources import held_sources, manifest_of, open_for_adding, require_writable
 from nwbtui.nwb.check.checksums import HeldSource
@@ -30,7 +31,10 @@ def add(path: Path, job: AddJob) -> AddOutcome:
             "not_aligned",
             f"{path} was written by nwbtui 0.1.0, and its streams are not on one clock. Aligning them changes "
             "the file, which --separate never does.",
-            [f"Run `nwbtui add {path}` once to align it, then try again.", "Or add without --separate."],
+            [
+                f"Run `nwbtui add {command_line(path)}` once to align it, then try again.",
+                "Or add without --separate.",
+            ],
         )
     if manifest.separate_from:
         raise NwbtuiError(

@@ -23,6 +23,7 @@ from nwbtui.core.source_plan import (
     SourcePlan,
     question_of,
 )
+from nwbtui.core.text import set_flag
 from nwbtui.nwb.add.addition import Addition
 from nwbtui.nwb.add.lines import FORMAT as LINE
 from nwbtui.nwb.add.lines import Lines, source_name
@@ -224,7 +225,7 @@ def _applied(plan: SourcePlan, wanted: list[_Wanted], done: Added) -> Applied:
             key for key in (USE, *(q.field for q in questions)) if each.words.get(key or "") == LEAVE_OUT
         ]
         if declined:
-            how = f"to have it after all, give --set {READER}{name}.{declined[0]}="
+            how = f"to have it after all, give {set_flag(f'{READER}{name}.{declined[0]}', '')}"
             fresh = each.left_out(f"left out, as you answered; {how}")
         elif questions:
             applied.questions += [question_of(name, str(q.field), q.prompt, q.choices) for q in questions]

@@ -20,6 +20,7 @@ from nwbtui.nwb.neuroconv_formats import expand
 from nwbtui.nwb.write.chunks import lay_out
 from nwbtui.nwb.write.contents import Contents, contents_of
 from nwbtui.nwb.write.first_seconds import shorten
+from nwbtui.nwb.zarr.reserved_names import rename_as_in
 from nwbtui.recordings.catalogue.first_release import earlier_entry
 from nwbtui.recordings.listing import fingerprint
 from nwbtui.recordings.model import AS_FIRST_RELEASE, Experiment
@@ -64,6 +65,7 @@ def experiment_in(source: Path, manifest: Manifest, first_release: bool = False)
             f"{source} has no {manifest.label or 'first experiment'}, which this file holds."
         )
     expand(experiment, Ledger(), manifest.format_version == 1)
+    rename_as_in(manifest, experiment)
     for old, new in moved.items():
         near = new.is_relative_to(found.path) or new.parent == found.path.parent
         # It may belong to the original. The fingerprint has each file's place, and so can tell.

@@ -10,7 +10,8 @@ from nwbtui.core.errors import NwbtuiError, unreadable
 from nwbtui.core.public_json import Issue
 from nwbtui.core.review import Record, Step, record_path
 from nwbtui.nwb.edit.fields import texts_in
-from nwbtui.nwb.edit.journal import exclusive, recover
+from nwbtui.nwb.edit.journal import recover
+from nwbtui.nwb.edit.lock import exclusive
 
 
 def read_record(path: Path) -> Record:

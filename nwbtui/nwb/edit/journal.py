@@ -24,11 +24,11 @@ from nwbtui.core.atomic_files import beside, sync, sync_folder, write_whole
 from nwbtui.core.errors import NwbtuiError, unwritable
 from nwbtui.core.outputs import stamp_of
 from nwbtui.core.review import file_changed, record_path
+from nwbtui.nwb.edit.lock import exclusive
 
 PAGE = 4096
 MAGIC = b"nwbtui journal 1"
 GROWTH_MAGIC = b"nwbtui growing 1"
-LOCK_SECONDS = 5
 _ENTRY = np.dtype([("page", "<u8"), ("old", "u1", PAGE), ("new", "u1", PAGE)])
 _SIZES = np.dtype([("old", "<u8"), ("new", "<u8"), ("record", "<u8")])
 _BEFORE = np.dtype([("size", "<u8"), ("modified", "<i8"), ("first_page", "u1", PAGE)])
@@ -172,11 +172,6 @@ def recover(path: Path) -> None:
             _replay(path, file)
 
 
-def in_use(path: Path) -> NwbtuiError:
-    remedy = "Close it in the other program (a notebook, MATLAB, a viewer), then try again."
-    return NwbtuiError("file_locked", f"{path} is open in another program, which has locked it.", [remedy])
-
-
 def _replay(path: Path, file: BinaryIO) -> None:
     journal = beside(path, "journal")
     if not journal.exists():
@@ -238,29 +233,3 @@ def _write_at(file: BinaryIO, start: int, content: memoryview) -> None:
 def _read_page(file: BinaryIO, number: int) -> bytearray:
     file.seek(number * PAGE)
     return bytearray(file.read(PAGE).ljust(PAGE, b"\0"))
-
-
-@contextlib.contextmanager
-def exclusive(path: Path, mode: str = "r+b") -> Iterator[BinaryIO]:
-    """Takes the lock that HDF5 itself takes. Windows enforces HDF5's lock by refusing the writes."""
-    try:
-        file: Any = path.open(mode, buffering=0)
-    except OSError as error:
-        raise unwritable(path, error) from None
-    with file:
-        if sys.platform != "win32":
-            import fcntl
-
-            deadline = time.monotonic() + LOCK_SECONDS
-            while True:
-                try:
-                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                except BlockingIOError:
-                    if time.monotonic() > deadline:
-                        raise in_use(path) from None
-                    time.sleep(0.1)
-                    continue
-                except OSError:
-                    pass  # Some network file systems have no locks; HDF5 carries on there too.
-                break
-        yield file

@@ -6,6 +6,7 @@ from typing import Any
 from pynwb import NWBFile
 
 from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.text import set_flag
 from nwbtui.nwb.add.cameras import add_camera, is_camera
 from nwbtui.nwb.edit.fields import SYSTEM_NAME
 from nwbtui.nwb.neuroconv_formats import audio, axon, edf, lightningpose, neuralynx, phy, scanimage, trials
@@ -85,7 +86,7 @@ def _add_part(reader: Reader, nwbfile: NWBFile, experiment: Experiment, ledger: 
         return []
     settled = settle(part)
     if settled.questions:
-        remedies = [f"Answer with --set {each.field}=VALUE." for each in settled.questions]
+        remedies = [f"Answer with {set_flag(each.field, 'VALUE')}." for each in settled.questions]
         raise NwbtuiError("reader_needs_answer", settled.questions[0].prompt, remedies)
     shares = open_shares(part, settled.values)
     for number, (share, interface) in enumerate(shares):

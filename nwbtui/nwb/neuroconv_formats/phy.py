@@ -8,6 +8,7 @@ from pynwb.misc import Units
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.public_json import Question
+from nwbtui.core.text import set_flag
 from nwbtui.nwb.add.unit_columns import ends_of, own_columns
 from nwbtui.nwb.neuroconv_formats.read_guard import place_of
 from nwbtui.recordings.model import Part
@@ -28,7 +29,7 @@ def read_units(part: Part, name: str, ledger: Ledger) -> Units:
     if sorting.rate is None:
         question = question_of_rate(part)
         raise NwbtuiError(
-            "reader_needs_answer", question.prompt, [f"Answer with --set {question.field}=VALUE."]
+            "reader_needs_answer", question.prompt, [f"Answer with {set_flag(question.field, 'VALUE')}."]
         )
     pieces = list(sorting.spikes())
 

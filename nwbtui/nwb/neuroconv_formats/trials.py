@@ -12,6 +12,7 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.options import READER
 from nwbtui.core.public_json import Question
 from nwbtui.core.source_plan import LEAVE_OUT
+from nwbtui.core.text import set_flag
 from nwbtui.nwb.add.sync import KEEP, OUTSIDE, synced
 from nwbtui.nwb.add.target import Target
 from nwbtui.nwb.add.writers import WRITERS, Writer
@@ -47,7 +48,7 @@ def read(reader: SourceFormat, part: Part, ledger: Ledger, seconds: float | None
 def add(reader: SourceFormat, part: Part, nwbfile: NWBFile, ledger: Ledger) -> Source:
     source = read(reader, part, ledger)
     if source.questions:
-        remedies = [f"Answer with --set {each.field}=VALUE." for each in source.questions]
+        remedies = [f"Answer with {set_flag(each.field, 'VALUE')}." for each in source.questions]
         raise NwbtuiError("reader_needs_answer", source.questions[0].prompt, remedies)
     target = _InMemory(nwbfile)
     for content in source.contents:

@@ -13,10 +13,10 @@ from typing import Any, Literal
 
 import h5py
 import xxhash
-from filelock import FileLock
 
 from nwbtui.core.atomic_files import move, remove, sync_file, sync_folder, write_whole
 from nwbtui.core.errors import NwbtuiError, cause_of, unwritable
+from nwbtui.core.folder_lock import folder_lock
 from nwbtui.core.public_json import Shape
 from nwbtui.core.settings import Preset
 from nwbtui.nwb.edit.journal import drafting
@@ -106,7 +106,7 @@ def sync_folders(top: Path) -> None:
 @contextlib.contextmanager
 def _alone(folder: Path) -> Iterator[None]:
     try:
-        with FileLock(folder / _LOCK):
+        with folder_lock(folder / _LOCK):
             yield
     except OSError as error:
         raise unwritable(folder, error) from None

@@ -1,26 +1,39 @@
 """One experiment into one Zarr folder, by the same steps as into an HDF5 file."""
 
 import os
+import sys
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from functools import partial
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 
 from nwbtui.core.atomic_files import beside, move, sync_file, sync_folder
+from nwbtui.core.settings import Preset
 from nwbtui.core.work import Plain
+from nwbtui.nwb.check.checksums import Manifest
 from nwbtui.nwb.write.chunks import Advance, DifferenceError, stream_arrays
 from nwbtui.nwb.write.hdf5 import Draft, already_exists
 from nwbtui.nwb.zarr.export import compressor
 from nwbtui.nwb.zarr.folder import TWIN, begin, editing_zarr, open_zarr, sync_folders
+from nwbtui.nwb.zarr.reserved_names import rename_reserved
+from nwbtui.recordings.model import Experiment
 
 SYNC_THREADS = 32
 
 
 class ZarrDraft(Draft):
     """It keeps no checkpoint, so a write that was cut short starts again."""
+
+    def __init__(
+        self, experiment: Experiment, target: Path, manifest: Manifest, preset: Preset = "balanced"
+    ) -> None:
+        if sys.platform == "win32":
+            rename_reserved(experiment)
+        super().__init__(experiment, target, manifest, preset)
 
     def write(
         self, start: datetime, advance: Advance, latest_values: Callable[[], Mapping[str, Plain]]

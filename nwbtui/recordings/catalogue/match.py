@@ -11,6 +11,7 @@ from typing import Any
 from nwbtui.core.errors import NwbtuiError, noting_denials, unreadable
 from nwbtui.core.evidence import Start
 from nwbtui.core.public_json import Question
+from nwbtui.core.text import set_flag
 from nwbtui.recordings.catalogue.entry import COMPANION_KINDS, Entry, Folder, suffix_of
 from nwbtui.recordings.catalogue.first_release import earlier_entry
 from nwbtui.recordings.catalogue.table import ENTRIES, entry_named
@@ -124,7 +125,7 @@ class Match:
 
 
 def unanswered(question: Question) -> NwbtuiError:
-    remedy = f"Answer with --set {question.field}=…, one of: {', '.join(question.choices)}."
+    remedy = f"Answer with {set_flag(question.field)}, one of: {', '.join(question.choices)}."
     return NwbtuiError("unanswered", question.prompt, [remedy])
 
 

@@ -5,7 +5,7 @@ import time
 from textual.content import Content
 from textual.widget import Widget
 
-from nwbtui.core.progress import Progress
+from nwbtui.core.progress import LOCKED, Progress
 from nwbtui.core.text import clock_text
 from nwbtui.tui.safe_text import BUSY, QUIET, one_line, plain
 from nwbtui.tui.state.backend import Backend
@@ -13,6 +13,7 @@ from nwbtui.tui.state.row import BEFORE_WORK, Recording, State
 
 PHASES = {
     "waiting": "Waiting its turn",
+    "locked": LOCKED,
     "applying": "Saving metadata",
     "paused": "Paused while a rig records to that disk",
 }

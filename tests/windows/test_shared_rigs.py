@@ -1,0 +1,160 @@
+"""Faults of rigs that run Windows, or that a group shares. `.ci/wine` runs those that need Windows."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+import h5py
+import psutil
+import pytest
+
+from nwbtui.agents.conversion import retries, write
+from nwbtui.core.atomic_files import is_held
+from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.folder_lock import folder_lock
+from nwbtui.core.text import command_line, set_flag
+from nwbtui.nwb.check.verify import verify
+from nwbtui.nwb.edit.journal import editing
+from nwbtui.nwb.zarr import write as zarr_write
+from nwbtui.recordings.demo import write_demo
+from nwbtui.store.store import Store
+from nwbtui.watch.hook import Hook
+from tests.rigs import intan
+from tests.running import convert_here, read_nwb
+
+WINDOWS = sys.platform == "win32"
+on_windows = pytest.mark.skipif(not WINDOWS, reason="only Windows has this fault")
+
+# As OpenSSH does: all of a login is in one job, which ends with its last handle.
+LOGIN = """
+import os, sys, win32api, win32job
+from pathlib import Path
+from nwbtui.core.processes import Launcher
+job = win32job.CreateJobObject(None, "")
+limits = win32job.QueryInformationJobObject(job, win32job.JobObjectExtendedLimitInformation)
+limits["BasicLimitInformation"]["LimitFlags"] = win32job.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | int(sys.argv[2])
+win32job.SetInformationJobObject(job, win32job.JobObjectExtendedLimitInformation, limits)
+win32job.AssignProcessToJobObject(job, win32api.GetCurrentProcess())
+home = Path(sys.argv[1])
+arguments = ["-n1", "-r1", "import time; time.sleep(60)"]
+print(Launcher().start_detached("timeit", arguments, home, home / "logs" / "worker.log"), flush=True)
+"""
+KILLED_WORKER = """
+import os, sys
+from nwbtui.core.folder_lock import folder_lock
+with folder_lock(sys.argv[1]):
+    os._exit(9)
+"""
+
+
+@on_windows
+@pytest.mark.parametrize("may_leave", [True, False])
+def test_a_worker_outlives_the_login_where_windows_allows_it(home, may_leave):
+    login = subprocess.run([sys.executable, "-c", LOGIN, home, str(0x800 * may_leave)], capture_output=True)
+    pid = int(login.stdout)
+    time.sleep(2)
+    assert psutil.pid_exists(pid) == may_leave
+    if may_leave:
+        psutil.Process(pid).kill()
+
+
+def test_a_new_file_waits_for_the_old_one_to_be_closed(demo, out, home, monkeypatch):
+    (path,) = map(Path, convert_here(demo, out).nwb_files)
+    with read_nwb(path) as nwb:
+        old = nwb.identifier
+    viewer, said = path.open("rb"), []
+    if not WINDOWS:
+        monkeypatch.setattr(write, "is_held", lambda target: not viewer.closed)
+
+    def close_when_asked():
+        store, deadline = Store(home), time.monotonic() + 200
+        while not said and time.monotonic() < deadline:
+            texts = (line.text for session in store.sessions() for line in store.chat(session.id))
+            said.extend(text for text in texts if "open in another program" in text)
+            time.sleep(0.1)
+        store.close()
+        viewer.close()
+
+    (user := threading.Thread(target=close_when_asked)).start()
+    result = convert_here(demo, out, overwrite=True)
+    user.join()
+    assert result.verified
+    assert str(path) in said[0]
+    with read_nwb(path) as nwb:
+        assert nwb.identifier != old
+
+
+@on_windows
+def test_an_open_report_is_named_and_tried_again(demo, out):
+    report = Path(convert_here(demo, out).validation_report_path)
+    with report.open("rb"):
+        assert is_held(report)
+        failure = convert_here(demo, out, overwrite=True).error
+    assert failure.message == f"{report} is open in another program, which has locked it."
+    assert failure.code in retries.PASSING
+    assert convert_here(demo, out).verified
+
+
+def test_no_edit_is_made_or_left_for_later_while_hdf5_has_the_file(tmp_path, monkeypatch):
+    monkeypatch.setattr("nwbtui.nwb.edit.lock.LOCK_SECONDS", 0)
+    with h5py.File(path := tmp_path / "a.nwb", "w") as file:
+        file.attrs["lab"] = "old"
+    with h5py.File(path), pytest.raises(NwbtuiError, match="open in another program"), editing(path) as file:
+        file.attrs["lab"] = "new"
+    assert os.listdir(tmp_path) == ["a.nwb"]  # noqa: PTH208
+    with editing(path) as file:
+        assert file.attrs["lab"] == "old"
+
+
+def test_a_series_with_a_name_that_windows_keeps_goes_into_zarr(tmp_path, out, monkeypatch):
+    monkeypatch.setattr(zarr_write, "sys", type("sys", (), {"platform": "win32"}))
+    source = intan.sample(tmp_path).path
+    (folder,) = map(Path, convert_here(source, out, zarr=True).nwb_files)
+    names = {path.name for path in (folder / "acquisition").iterdir()}
+    assert "AUX_signals" in names
+    assert "AUX" not in names
+    assert verify(folder, source).verified
+
+
+def test_redirected_output_keeps_every_letter(tmp_path):
+    write_demo(tmp_path / "マウス", channels=2, seconds=0.1)
+    listed = subprocess.run([sys.executable, "-m", "nwbtui", "scan", tmp_path], capture_output=True)
+    assert "マウス" in listed.stdout.decode()
+
+
+@on_windows
+def test_a_hook_may_lie_in_a_folder_with_an_apostrophe(tmp_path, demo, out):
+    (folder := tmp_path / "O'Brien").mkdir()
+    (folder / "a.py").write_text("import sys; open(sys.argv[1], 'w').write(sys.stdin.read())")
+    hook = Hook(rf'{sys.executable} {folder}\a.py "{tmp_path}\was told.json"', 60)
+    hook.start(result := convert_here(demo, out))
+    while hook._running:
+        hook.tend()
+    assert json.loads((tmp_path / "was told.json").read_text())["nwb_files"] == result.nwb_files
+
+
+@pytest.mark.skipif(WINDOWS or os.geteuid() != 0, reason="only root can act as a second account")
+def test_the_lock_of_a_killed_worker_holds_up_no_other_account():
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o777)
+        path = Path(folder) / ".day1.lock"
+        subprocess.run([sys.executable, "-c", KILLED_WORKER, path], umask=0o022)
+        assert path.stat().st_uid == 0
+        os.seteuid(65534)
+        try:
+            with folder_lock(path, timeout=0) as lock:
+                assert lock.is_locked
+        finally:
+            os.seteuid(0)
+
+
+def test_a_hint_can_be_pasted():
+    hint = f"{command_line('day 1 (left)', 'a(b)')} {set_flag('reader.my trials.csv.start', 't0')}"
+    assert shlex.split(hint) == ["day 1 (left)", "a(b)", "--set", "reader.my trials.csv.start=t0"]
+    assert " a(b)" not in hint
