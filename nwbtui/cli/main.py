@@ -1,6 +1,7 @@
 """The `nwbtui` command: finds the subcommand, and turns every failure into a message and an exit status."""
 
 import glob
+import io
 import logging
 import sys
 from typing import NoReturn
@@ -134,4 +135,8 @@ def expand_wildcards(arguments: list[str]) -> list[str]:
 
 def main() -> NoReturn:
     start_logging()
+    for stream in (sys.stdout, sys.stderr):
+        # Windows writes to a file or a pipe in a code page that lacks most of the world's letters.
+        if sys.platform == "win32" and isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8")
     sys.exit(run(expand_wildcards(sys.argv[1:]) if sys.platform == "win32" else sys.argv[1:]))

@@ -56,8 +56,9 @@ with folder_lock(sys.argv[1]):
 @on_windows
 @pytest.mark.parametrize("may_leave", [True, False])
 def test_a_worker_outlives_the_login_where_windows_allows_it(home, may_leave):
-    login = subprocess.run([sys.executable, "-c", LOGIN, home, str(0x800 * may_leave)], capture_output=True)
-    pid = int(login.stdout)
+    command = [sys.executable, "-c", LOGIN, home, str(0x800 * may_leave)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as login:
+        pid = int(login.stdout.readline())
     time.sleep(2)
     assert psutil.pid_exists(pid) == may_leave
     if may_leave:
