@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from nwbtui.core.errors import NwbtuiError, unreadable
 from nwbtui.core.public_json import Offer, Question
+from nwbtui.core.text import command_line, set_flag
 from nwbtui.recordings.catalogue.entry import COMPANION_KINDS
 from nwbtui.recordings.catalogue.first_release import earlier_entry
 from nwbtui.recordings.catalogue.match import Match, forced, known_entry, match_at, matches_in, unanswered
@@ -85,7 +86,7 @@ class Companions:
         for path, match in self.offered.items():
             if path not in self.included:
                 for file in set(match.files(match.entries[0])) - read:
-                    ledger.left_behind(file, f"not included; add it with --include {path}")
+                    ledger.left_behind(file, f"not included; add it with --include {command_line(path)}")
 
     def _answers(self, path: Path) -> dict[str, str]:
         keys = ((*key.rpartition("."), value) for key, value in self.options.items())
@@ -117,7 +118,9 @@ class Companions:
             "cannot_include",
             f"Cannot include {path}: "
             + ("it is the recording itself." if path == self.path else "nwbtui does not recognise it."),
-            [f"Name its format with --set reader.{path.name}.format=NAME; `nwbtui formats` lists them."],
+            [
+                f"Name its format with {set_flag(f'reader.{path.name}.format', 'NAME')}; `nwbtui formats` lists them."
+            ],
         )
 
 
@@ -141,7 +144,7 @@ class _Readable:
     title: str
 
 
-_Candidate = TypeVar("_Candidate", Match, _Readable)
+_Candidate = TypeVar("_Candidate", bound=Match | _Readable)
 
 
 def sources_near(path: Path, main_recordings: MainRecordings) -> list[Offer]:

@@ -72,6 +72,6 @@ def test_an_edit_that_fails_changes_nothing(written):
 
 
 def test_a_file_that_is_being_read_is_not_edited(written, monkeypatch):
-    monkeypatch.setattr("nwbtui.nwb.edit.journal.LOCK_SECONDS", 0)
+    monkeypatch.setattr("nwbtui.nwb.edit.lock.LOCK_SECONDS", 0)
     with h5py.File(written), pytest.raises(NwbtuiError, match="another program"), editing(written):
         pass
