@@ -59,11 +59,16 @@ def test_an_ibl_session_is_one_recording(tmp_path):
     assert result.receipt.holds_all_data and not result.warnings and len(result.receipt.files) == 9
 
 
-def test_the_nwb_file_verifies_and_its_pack_gives_the_cbin_back(tmp_path, out, jobs_here):
+def test_the_nwb_file_can_be_phase_shifted_and_its_pack_gives_the_cbin_back(tmp_path, out, jobs_here):
     written = compressed(tmp_path / "rig" / "run_g0")
     (path,) = round_trip(written.bin.parent, out).nwb_files
     with read_nwb(path) as nwb:
         assert np.array_equal(nwb.acquisition["ElectricalSeries_imec0_ap"].data[:], written.samples[:, :-1])
+    from spikeinterface.extractors import read_nwb_recording
+    from spikeinterface.preprocessing import phase_shift
+
+    recording = read_nwb_recording(path, electrical_series_path="acquisition/ElectricalSeries_imec0_ap")
+    assert phase_shift(recording).get_traces(end_frame=100).shape == (100, 6)
 
 
 def test_a_bin_beside_its_cbin_is_read_once(tmp_path):

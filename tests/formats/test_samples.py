@@ -3,9 +3,14 @@
 samples/blackrock is with the other Blackrock tests.
 """
 
+import asyncio
+from contextlib import closing
+
 import numpy as np
 import pytest
 
+from nwbtui.agents.requests import Open
+from nwbtui.sessions.sessions import Sessions
 from tests.running import SUBJECT, convert_here, read_nwb
 
 START = {"session_start_time": "2021-05-06 10:00"}
@@ -13,13 +18,21 @@ FRAMES = {"reader.sampling_frequency": "25"} | START
 
 
 @pytest.fixture
-def converted(real_data, out, jobs_here):
+def sample(real_data):
+    def find(name):
+        if not (path := real_data.with_name("samples") / name).exists():
+            pytest.skip(f"../shared/samples/{name} is not there")
+        return path
+
+    return find
+
+
+@pytest.fixture
+def converted(sample, out, jobs_here):
     """Answers as a user would, round by round. Each of `answers` must be asked for, and nothing else."""
 
     def run(name, answers):
-        if not (path := real_data.with_name("samples") / name).exists():
-            pytest.skip(f"../shared/samples/{name} is not there")
-        given = {}
+        path, given = sample(name), {}
         while (result := convert_here(path, out, SUBJECT | given, timezone="UTC")).questions:
             for question in result.questions:
                 assert question.field in answers.keys() - given.keys(), question
@@ -31,14 +44,24 @@ def converted(real_data, out, jobs_here):
     return run
 
 
-def test_abf(converted):
-    with converted("abf", {"reader.response_channel_name": "IN0", "reader.mode": "voltage_clamp"}) as nwb:
-        assert nwb.session_start_time.isoformat().startswith("2016-12-05T12:40:20")
-        assert (len(nwb.acquisition), len(nwb.intracellular_recordings)) == (2, 187)
-        (tags,) = nwb.events.values()
-        assert [(round(time, 3), text) for time, text, *_ in tags[:].values] == [
-            (173.978, "+TGOT"), (294.861, "-TGOT"),
-        ]  # fmt: skip
+@pytest.mark.parametrize(
+    ("name", "fields"),
+    [
+        ("abf", {"reader.response_channel_name", "reader.mode"}),
+        ("neurophotometrics", {*START}),
+        ("poses/testDLC_csv_table.csv", {*FRAMES}),
+        ("poses/testDLC_csv_table_madlc.csv", {*FRAMES}),
+        ("poses/testDLC_sleap.analysis.h5", {*FRAMES}),
+    ],
+)
+def test_the_questions_of_those_that_are_held_in_full(sample, out, jobs_here, name, fields):
+    """With these answers alone, test_axon.py and test_real_cameras_and_photometry.py compare every value."""
+    sessions = Sessions()
+    request = Open(path=sample(name), output_dir=out, values=SUBJECT, timezone="UTC")
+    with closing(sessions.store):
+        assert {
+            each.field for each in asyncio.run(sessions.agents.send(request)).result().questions
+        } == fields
 
 
 def test_kilosort_with_no_params(converted):
@@ -51,24 +74,6 @@ def test_medpc(converted):
         times = np.concatenate([each["timestamp"][:] for each in nwb.events.values()])
         assert (len(times), times.max()) == (2064, 3720.35)
         assert nwb.session_start_time.isoformat() == "2025-05-21T13:09:56+00:00"
-
-
-def test_neurophotometrics(converted):
-    with converted("neurophotometrics", START) as nwb:
-        assert [len(each.data) for each in nwb.acquisition.values()] == [1006] * 10
-        assert min(each.get_timestamps()[0] for each in nwb.acquisition.values()) < 1
-
-
-@pytest.mark.parametrize(
-    ("name", "animals", "frames"),
-    [("csv_table.csv", 1, 97), ("csv_table_madlc.csv", 2, 97), ("sleap.analysis.h5", 1, 101)],
-)
-def test_poses(converted, name, animals, frames):
-    with converted(f"poses/testDLC_{name}", FRAMES) as nwb:
-        poses = [each for each in nwb.all_children() if type(each).__name__ == "PoseEstimation"]
-        lengths = [[len(part.data) for part in each.pose_estimation_series.values()] for each in poses]
-        assert len(lengths) == animals and (animals == 2 or len(lengths[0]) == 14)
-        assert {length for each in lengths for length in each} == {frames}
 
 
 def test_pybpod(converted):
