@@ -24,6 +24,7 @@ from nwbtui.recordings.formats import FORMATS, format_called
 from nwbtui.recordings.included import load_included, survey_included
 from nwbtui.recordings.listing import Listing, files_below, is_searched, size_of, walk
 from nwbtui.recordings.model import Experiment, Format, Options, Survey
+from nwbtui.recordings.near_misses import no_recording
 from nwbtui.recordings.receipt import Ledger
 
 
@@ -169,15 +170,10 @@ def _one(path: Path, name: str | None, sources: Container[str], first_release: b
         raise unread[0]
     if not os.access(_existing(path), os.R_OK):
         raise unreadable(path, PermissionError(errno.EACCES, ""))
-    raise NwbtuiError(
-        "no_recording",
-        f"There is no recording that nwbtui can read in {path}.",
-        [
-            "Give the folder that the acquisition software made.",
-            "Run `nwbtui scan` on a folder above it.",
-            "Name its format with --format; `nwbtui formats` lists them.",
-        ],
-    )
+    if name:
+        remedies = ["Leave out --format, and nwbtui tells the format itself.", "Run `nwbtui scan` on it."]
+        raise NwbtuiError("no_recording", f"There is no recording of the format {name} in {path}.", remedies)
+    raise no_recording(_existing(path))
 
 
 def _around(path: Path) -> Found | None:
