@@ -94,7 +94,7 @@ def read_header(path: Path) -> Header:
     for _ in range(continuous):
         name, number, rate, gain, enabled, own_preamp = struct.unpack_from("<32s5i", head, at)
         name, gain = field_text(name) or f"AD{number + 1}", gain * (own_preamp if version >= 102 else 1000)
-        in_use = bool(counts[number] if 0 <= number < _COUNTED and any(counts) else enabled)
+        in_use = bool(counts[number] if 0 <= number < _COUNTED and seconds else enabled)
         header.channels[CONTINUOUS][number] = Channel(name, _volts(slow_mv, slow_bits, gain), rate, in_use)
         facts[f"continuous channel {number}"] = f"{name}, {rate} Hz, gain {gain} with the preamplifier's"
         at += _OTHER_BYTES
