@@ -49,7 +49,8 @@ def places_of(options: Mapping[str, str], recording: Path) -> dict[str, str]:
 
 def experiment_in(source: Path, manifest: Manifest, first_release: bool = False) -> Experiment:
     """Whatever was included is looked for in the same place relative to `source`, never where it once was."""
-    found = find_one(source, manifest.options, [Path(name).name for name in manifest.sources])
+    joined = [Path(name).name for name in manifest.sources]
+    found = find_one(source, manifest.options, joined, first_release=manifest.format_version == 1)
     if manifest.format_version == 1 and (entry := earlier_entry(found.format.name)):
         found = find_one(found.path, {"format": entry.interface})
     moved = {old: _place(old, found.path, manifest) for old in _paths_in(manifest.options)}
