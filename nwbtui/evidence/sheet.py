@@ -126,7 +126,10 @@ def unmatched_rows(sheet: Path, recordings: list[Path], sessions: Iterable[Sessi
         used = {row.where for recording in recordings for row in _nearest(named, recording)}
         return [f"{row.where} ({row.text or 'no folder'})" for row in named if row.where not in used]
     used = {claim.source or "" for session in sessions for claim in session.evidence.claims}
-    rows = ([each for each in row.statements if field_of(each)] for row in _rows(sheet))
+    rows = (
+        [each for each in row.statements if field_of(each) or may_head_ids(each.label)]
+        for row in _rows(sheet)
+    )
     return [
         f"{_where(sheet, row[0].sheet, row[0].line)} ({printable(row[0].text)})"
         for row in rows

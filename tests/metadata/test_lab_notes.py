@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.real_notes import score
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.evidence.sheet import check_sheet, sheet_evidence
+from nwbtui.evidence.sheet import check_sheet, sheet_evidence, unmatched_rows
 from nwbtui.metadata.notes import About, read_notes
 from tests.metadata.test_note_formats import read, values, workbook
 
@@ -234,6 +234,7 @@ def test_a_batch_sheet_names_the_columns_that_it_does_not_use(tmp_path, key):
     assert [claim.value for claim in evidence.claims if claim.field == "sex"] == ["F"]
     (warning,) = evidence.warnings
     assert 'does not know their heads: "stran", "cage".' in warning
+    assert unmatched_rows(sheet, [tmp_path / "m12"], [])[-1] == "lab.csv:3 (m13)"
 
 
 def test_the_scorer_tells_read_missed_wrong_and_invented_apart(tmp_path):
