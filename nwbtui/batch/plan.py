@@ -103,10 +103,14 @@ def _size_up(store: Store, item: Item, output_dir: Path, template: Conversion) -
         survey = found.survey(options)
         item.size_bytes, item.work = found.dataset(survey).total_size_bytes, "convert"
         if known and not template.overwrite:
+            # By the old plan too, as a first recipe takes a sorting out of the recording's files, and no sample.
+            before = known.ending + source_fingerprint(found, survey, known.dataset, options, known.plan)
             _take_recipe(known, found.path, output_dir, template)
             known.fingerprint = known.ending + source_fingerprint(
                 found, survey, known.dataset, options, known.plan
             )
+            if before == known.written_fingerprint:
+                known.fingerprint = before
             item.work = work_for(known)
             item.waits_for = _waits_for(known, item.work)
     except Exception:

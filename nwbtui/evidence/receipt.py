@@ -187,5 +187,6 @@ def _enter_notes(session: Session, entries: dict[str, ReceiptEntry]) -> None:
         if entry is None:
             entries[name] = ReceiptEntry(path=name, fate="metadata", reason=NOTES)
         else:
-            entry.fate, entry.left_behind = "metadata", not holds_only_notes(Path(name), claims)
+            only_notes = holds_only_notes(Path(name), claims, session.plan.lines)
+            entry.fate, entry.left_behind = "metadata", not only_notes
             entry.reason = MORE_THAN_NOTES if entry.left_behind else NOTES

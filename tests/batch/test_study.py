@@ -69,6 +69,15 @@ def test_one_answer_goes_to_the_sessions_that_ask(study, monkeypatch):
             assert np.abs(nwb.trials["t_water"][:] - session.pulses["reward"]).max() < 1.5e-3
 
 
+def test_a_first_recipe_is_planned_as_an_update(study):
+    (session,) = write_study(study.folder, 1, seconds=2)
+    sessions, request = Sessions(), Conversion(path=session.run, scanned=study.folder, output_dir=study.out)
+    with sessions.store.edit(asyncio.run(sessions.open(request)).id) as known:
+        known.wrote(known.fingerprint)
+    (study.folder / "nwbtui-recipe.yaml").write_text(RECIPE)
+    assert Batch(sessions, [session.run], request).plan().items[0].work == "update"
+
+
 def test_an_answer_about_one_animal_or_one_day_goes_no_further(study):
     for each in write_study(study.folder, 4, subjects=("m1", "m2"), recipe=RECIPE, seconds=2):
         (each.folder / "notes.txt").unlink()

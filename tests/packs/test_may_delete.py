@@ -93,7 +93,7 @@ def test_a_source_that_is_added_later_leaves_the_pack_valid(day, out, tmp_path):
         objects = len(file.objects)
     recipe = 'version: 1\nsessions: "*"\nsources: [{files: run_g0/m7.ppd, sync: same}]\n'
     (day.parent / "nwbtui-recipe.yaml").write_text(recipe)
-    added = convert_here(day, out, timezone="UTC")
+    added = convert_here(day, out, {"reader.run_g0/m7.ppd.day": "keep"}, timezone="UTC")
     with read_nwb(nwb) as file:
         assert len(file.objects) > objects
     assert added.may_delete and nwbtui.restore(nwb, tmp_path / "back").verified

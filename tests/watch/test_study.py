@@ -1,6 +1,7 @@
 """A watched study: whole sessions, and what arrives or changes later, with nobody there."""
 
 import asyncio
+from pathlib import Path
 
 import numpy as np
 
@@ -30,6 +31,7 @@ async def test_a_session_and_its_sorting_need_nobody(rig, monkeypatch):  # noqa:
     monkeypatch.setattr(Draft, "write", while_the_sorter_works)
     assert await rig.settle() == {session.run.name: "done"}
     (first,) = rig.results
+    assert [Path(each.path).name for each in first.not_converted] == ["kilosort4.log"]
     assert first.verified and first.awaited == [running.relative_to(session.folder).as_posix()]
     with read_nwb(first.nwb_file_path) as nwb:
         assert nwb.units is None and "Video face" in nwb.acquisition
@@ -55,6 +57,9 @@ async def test_a_session_and_its_sorting_need_nobody(rig, monkeypatch):  # noqa:
     with read_nwb(first.nwb_file_path) as nwb:
         assert "tongue" in nwb.events and "lick" not in nwb.events
         assert {each.location for each in nwb.electrode_groups.values()} == {"VISp", "CA3"}
+    # The notes still say that line 2 is lick, and the file no longer does.
+    left = [{Path(file.path).name for file in each.not_converted} for each in rig.results[1:]]
+    assert left[1] - left[0] == {"notes.txt"}
 
     await rig.stop()
     rig.watch(values={})
