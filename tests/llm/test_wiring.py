@@ -41,7 +41,7 @@ def test_only_what_the_notes_and_the_recording_bear_out_is_proposed(provider, fo
     ]
     learned = nwbtui.recipe(folder)
     assert {name: each["line"] for name, each in learned.recipe["lines"].items()} == {"reward": 3, "lick": 2}
-    assert learned.proposals[-2].evidence.startswith('the model tiny read in notes.txt: "gives the reward')
+    assert learned.proposals[-1].evidence.startswith('the model tiny read in notes.txt: "gives the reward')
     disclosure, *remarks = learned.warnings
     causes = ["not in the text", "does not hold both", "denies it", "has nothing on line 7"]
     assert "127.0.0.1" in disclosure and all(

@@ -185,7 +185,7 @@ def test_names_come_from_the_notes_or_the_user(session):
     write_camera(session)
     (session.folder / "notes.txt").write_text("Mouse did well.\nNI: 2 lick, 3 reward, 7 laser\nimec0: VISp\n")
     learned = learn(session.folder, "line 1 is face camera and XA0 is wheel", "mouse", "lab: Example Lab")
-    assert list(learned.recipe["lines"]) == ["lick", "reward", "face_camera", "wheel"]
+    assert list(learned.recipe["lines"]) == ["face_camera", "lick", "reward", "wheel"]
     assert learned.recipe["sources"][0]["sync"] == {"line": "face_camera"}
     assert learned.recipe["metadata"] == {"species": "Mus musculus", "lab": "Example Lab"}
     assert list(asked(learned, "lines.")) == ["lines.nidq.4", "lines.nidq.XA1"]

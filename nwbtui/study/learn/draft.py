@@ -76,7 +76,11 @@ class Draft:
         if old:
             self._rename(old, name)
         else:
-            self.recipe.lines[name] = wire.line.model_copy()
+            lines = list(self.recipe.lines.items())
+            at = next(
+                (at for at, (_, line) in enumerate(lines) if _order(line) > _order(wire.line)), len(lines)
+            )
+            self.recipe.lines = dict([*lines[:at], (name, wire.line.model_copy()), *lines[at:]])
         self.evidence[f"{LINES}.{name}"] = f"{evidence}; it has {wire.seen}"
 
     def unname(self, name: str) -> None:
@@ -258,6 +262,10 @@ def entries_of(recipe: Recipe) -> dict[str, object]:
         **{f"{SOURCES}.{entry.files}": entry for entry in recipe.sources},
         **({"pack": True} if recipe.pack else {}),
     }
+
+
+def _order(line: Line) -> tuple[str, int]:
+    return line.channel or "", line.line or 0
 
 
 def _plain(line: Line) -> str:

@@ -226,19 +226,16 @@ class RecipeScreen(Screen[Path | None]):
 
     def _status(self) -> Content:
         if self._is_saving:
-            left = [plain("Your text from the editor has a mistake, and is left out.", WARNING)] * bool(
-                self._refused_text
-            )
-            return lines(
-                [*left, plain("Save it as this file? Enter saves, or type another place first.", BUSY)]
-            )
+            asked = plain("Save it as this file? Enter saves, or type another place first.", BUSY)
+            left = plain("Your text from the editor has a mistake, and is left out.", WARNING)
+            return lines([left, asked]) if self._refused_text else asked
         if not (self._state and self._is_ready):
             return plain(LOOKING, BUSY)
-        asked, save = sum(map(_is_question, self._items)), key_names(SAVE)[0]
-        status = f"{count(asked, 'question')}. Enter passes one over, and {save} saves at any time."
+        number, save = sum(map(_is_question, self._items)), key_names(SAVE)[0]
+        status = f"{count(number, 'question')}. Enter passes one over, and {save} saves at any time."
         said = [plain(self._state.disclosure, WARNING)] * bool(self._state.disclosure)
         return lines(
-            [*said, plain(status, QUIET) if asked else plain(f"No question is left. {save} saves.", GOOD)]
+            [*said, plain(status, QUIET) if number else plain(f"No question is left. {save} saves.", GOOD)]
         )
 
 

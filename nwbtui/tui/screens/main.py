@@ -15,7 +15,7 @@ from textual.widgets import Input
 from textual.worker import get_current_worker
 
 from nwbtui.core.public_json import Failure, Value
-from nwbtui.sessions.chat import is_question
+from nwbtui.sessions.chat import for_recipe, is_question
 from nwbtui.tui import keys
 from nwbtui.tui.review.pane import Validation
 from nwbtui.tui.safe_text import failure_text
@@ -262,7 +262,13 @@ class MainScreen(Screen[None]):
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         recording, text = self.shown, event.value.strip()
-        if recording and (session := recording.session):
+        if (
+            recording
+            and not recording.is_nwb
+            and (said := for_recipe(text, bool(recording.session))) is not None
+        ):
+            self._study.recipe(said)
+        elif recording and (session := recording.session):
             if text:
                 self.request(recording, lambda: self.backend.say(recording, session, text))
         elif text and recording and recording.is_nwb:
