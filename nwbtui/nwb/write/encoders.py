@@ -13,7 +13,7 @@ from typing import Any
 
 import deflate
 import numpy as np
-from isal import igzip_lib, isal_zlib
+from isal import isal_zlib
 
 from nwbtui.core.settings import Preset
 
@@ -45,7 +45,7 @@ def decode_own(stored: bytes, shuffled: bool, dtype: np.dtype[Any], shape: Seque
     """As `decode`, in two thirds of the time on noise. It has no limit of size, so it is for chunks just written."""
     try:
         data = isal_zlib.decompress(stored, bufsize=math.prod(shape) * dtype.itemsize + 1)
-    except igzip_lib.IsalError as error:
+    except isal_zlib.error as error:  # type: ignore[misc]  # Its stub calls the class an instance.
         raise ValueError("the chunk does not decompress") from error
     return _values(data, shuffled, dtype, shape)
 
