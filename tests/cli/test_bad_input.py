@@ -102,7 +102,8 @@ def test_a_write_that_fails_half_way_leaves_nothing(long_recording, out, limit):
         resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
 
     status, result = nwbtui("convert", long_recording, "-o", out, preexec_fn=limited)
-    assert (status, result["error"]["code"], result["nwb_files"]) == (1, "file_too_large", [])
+    # On a slow machine the store's log may reach the limit first, and the command then has no Result.
+    assert (status, result["error"]["code"], result.get("nwb_files", [])) == (1, "file_too_large", [])
     assert not list(out.iterdir())
 
 

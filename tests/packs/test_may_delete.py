@@ -87,7 +87,8 @@ def test_a_proof_for_one_file_says_nothing_of_the_file_beside_it(tmp_path, out):
 
 
 def test_a_source_that_is_added_later_leaves_the_pack_valid(day, out, tmp_path):
-    photometry.write_ppd(day / "run_g0" / "m7.ppd", np.ones((50, 2), int), np.zeros((50, 2)))
+    began = spikeglx.START.replace(tzinfo=None).isoformat()
+    photometry.write_ppd(day / "run_g0" / "m7.ppd", np.ones((50, 2), int), np.zeros((50, 2)), date_time=began)
     nwbtui.pack(nwb := converted(day, out))
     with read_nwb(nwb) as file:
         objects = len(file.objects)

@@ -116,7 +116,8 @@ def _columns(given: Mapping[str, Column], own: tuple[str, ...], rows: int, event
     for label, column in given.items():
         if len(column.values if column.ends is None else column.ends) != rows:
             raise ValueError(f"the column {label} does not have {rows} rows")
-        name = legal_name(label)
+        # Scripts know a trial's columns by the lab's own heads.
+        name = legal_name(label, keep_spaces=not events)
         misleads_pynapple = name.endswith(_SEEN_BY_PYNAPPLE) and (events or column.ends is not None)
         # hdmf takes a column whose name ends in _index for the index of another.
         if misleads_pynapple or name.endswith("_index"):

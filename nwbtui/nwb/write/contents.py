@@ -51,8 +51,9 @@ class Contents:
         return self.streamed | self.tables
 
 
-def legal_name(name: str) -> str:
-    return re.sub(r"[/\\:\s]+", "_", printable(name)).strip("_.") or "unnamed"
+def legal_name(name: str, keep_spaces: bool = False) -> str:
+    illegal = r"(?:[/\\:]|[^\S ])+" if keep_spaces else r"[/\\:\s]+"
+    return re.sub(illegal, "_", printable(name)).strip("_. ") or "unnamed"
 
 
 def unique(name: str, taken: Container[str]) -> str:
