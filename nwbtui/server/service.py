@@ -2,22 +2,21 @@
 
 import asyncio
 import builtins
-import json
 import logging
 import subprocess
-import sys
 from collections.abc import Awaitable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from nwbtui.core.add import AddRequest
+from nwbtui.core.apart import command_of, reply_of
 from nwbtui.core.chat import ChatMessage, Step
-from nwbtui.core.errors import FAILED, NwbtuiError, unreadable
+from nwbtui.core.errors import NwbtuiError, unreadable
 from nwbtui.core.front import Front
 from nwbtui.core.library import Entry, Kind, search
 from nwbtui.core.options import READER, Conversion
 from nwbtui.core.outputs import rest_path_of, separate_path
-from nwbtui.core.public_json import Failure, Learned, Packed, Report, Restored, Result, Verification
+from nwbtui.core.public_json import Learned, Packed, Report, Restored, Result, Verification
 from nwbtui.core.recipe import RECIPE_NAME
 from nwbtui.core.review import Change, Review, file_changed
 from nwbtui.core.session import SavedReport, Session
@@ -361,14 +360,5 @@ async def _logged(work: Awaitable[object]) -> None:
 
 
 def _run_apart(name: str, arguments: list[str]) -> Any:
-    """In a process of its own, so that a damaged file cannot take the server down."""
-    command = [sys.executable, "-P", "-m", "nwbtui", name, "--json", *arguments]
-    output = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).stdout
-    try:
-        reply = json.loads(output)
-    except ValueError:
-        message = f"A library stopped while it was reading {arguments[0]}, which suggests that it is damaged."
-        raise NwbtuiError("reader_crashed", message, ["Convert the recording again."], FAILED) from None
-    if "error" in reply:
-        raise NwbtuiError.of(Failure.model_validate(reply["error"]))
-    return reply
+    output = subprocess.run(command_of(name, arguments), stdin=subprocess.DEVNULL, capture_output=True).stdout
+    return reply_of(output, arguments[0])

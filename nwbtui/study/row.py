@@ -160,10 +160,14 @@ def _raw(files: SessionFiles, session: Session | None, status: Status, progress:
 
 def _clock(session: Session) -> Part:
     """Of every stream and source, with the worst error that was measured."""
+    if session.activity():
+        return Part(state="working")
     every = (each for output in session.outputs for each in (*output.clocks, *output.sources.alignments))
     clocks = {each.source: each for each in every}.values()
     if astray := [each.source for each in clocks if not each.aligned]:
         return Part(state="unaligned", detail=f"{len(astray)} off", sources=astray)
+    if not clocks:
+        return Part()
     errors = [each.worst_error_ms for each in clocks if each.worst_error_ms is not None]
     worst = max(errors, default=0)
     detail = "" if not errors else f"{worst:.0f}ms" if worst >= 9.5 else f"{max(worst, 0.01):.1g}ms"
@@ -193,6 +197,8 @@ def _next(
         return step
     if files.unreadable and not session:
         return "retry", "see its problem"
+    if files.loose and not session:
+        return "convert", "convert alone"
     unplanned = [each for each in sources if not each.planned]
     if status == "new" or not session:
         has_recipe = files.recipe_path or (session and session.plan.recipe_path)

@@ -57,7 +57,7 @@ class StudyScan:
                 yield files
         for found in loose:
             if taken.isdisjoint((found.path, *found.path.parents)) and not stop():
-                yield SessionFiles(dataset=_described(found)[0])
+                yield SessionFiles(dataset=_described(found)[0], loose=True)
 
     def _study(self, path: Path) -> Study | None:
         try:

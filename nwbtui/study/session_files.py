@@ -24,7 +24,7 @@ class SessionFiles(Shape):
 
     `subject_id` is from the notes or the recipe. `awaited` gives the part, if known, of each pattern that
     matches nothing. `plan` is what the recipe makes of the folder as it is now. A recording that is `gone`
-    is known only from its conversion.
+    is known only from its conversion. A `loose` one is a video, a table or a sorting with no recording.
     """
 
     dataset: Dataset
@@ -36,6 +36,7 @@ class SessionFiles(Shape):
     awaited: dict[str, PartName | None] = {}
     plan: SourcePlan | None = Field(default=None, exclude=True)
     gone: bool = False
+    loose: bool = False
 
     @property
     def unreadable(self) -> bool:

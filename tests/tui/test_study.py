@@ -29,17 +29,21 @@ def test_picture(snap_compare, rig, study, size):
 
 
 async def test_a_session_is_found_opened_and_left(rig, study):
+    (rig.folder / "spare").mkdir()
+    shutil.copy(study[0].video, rig.folder / "spare")
     app = rig.app(study=True)
     async with app.run_test(size=(80, 24)) as pilot:
-        screen = await rig.see(app, "4 sessions", "There is no recipe yet", gone=["scanning"])
+        screen = await rig.see(
+            app, "5 sessions", "convert alone", "There is no recipe yet", gone=["scanning"]
+        )
         assert screen.index("▾ m2") < screen.index("▾ m10")
         # None of these letters quits, converts or packs.
         await pilot.press(*"/qcP")
-        await rig.see(app, "No session fits", "0 of 4")
+        await rig.see(app, "No session fits", "0 of 5")
         await pilot.press("ctrl+u", *"M10 03-06", "enter", "enter")
         await rig.see(app, "─ Chat ─", "m10/2024-03-06/", "Enter converts it", "esc Study")
         await pilot.press("f4", "escape")
-        await rig.see(app, "1 of 4", gone=["▾ m2"])
+        await rig.see(app, "1 of 5", gone=["▾ m2"])
         await pilot.press("escape", "left")
         await rig.see(app, "▾ m2", "▸ m10")
         await pilot.press("space")
@@ -47,7 +51,7 @@ async def test_a_session_is_found_opened_and_left(rig, study):
         await pilot.press("c")
         await rig.see(app, "dry run", "2 recordings")
         await pilot.press("escape", "space", "enter", "down", "f2")
-        await rig.see(app, "4 recordings")
+        await rig.see(app, "5 recordings")
         assert "m10_20240305" in cursor(rig, app)
         await pilot.press("home", "escape")
         await rig.see(app, "─m2/2024-03-05─")

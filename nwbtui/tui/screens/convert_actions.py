@@ -84,6 +84,7 @@ class ConvertActions:
             slow = self._screen.set_timer(0.5, lambda: self._screen.notify("Sizing up the recordings…"))
             failure = await self._queue.rehearse(recordings)
             slow.stop()
+            self._screen.app.clear_notifications()
             self._sizing_up = False
             if failure:
                 self._host.report(failure)

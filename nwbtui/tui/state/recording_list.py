@@ -238,7 +238,8 @@ class RecordingList:
             self._to_list.add(session.dataset.dataset_path)
         if recording is None or (recording.session, recording.progress) == (session, progress):
             return []
-        if recording.session is None or recording.session.dataset != session.dataset:
+        scanned_first = not self.loaded and recording.path in self.scan.seen
+        if not scanned_first and (recording.session is None or recording.session.dataset != session.dataset):
             # Someone has looked at the recording since the scan did.
             recording.dataset = session.dataset
         if session.running and not recording.running:
@@ -262,7 +263,7 @@ class RecordingList:
             if found.path not in scan.seen:
                 scan.seen.add(found.path)
                 changed.add(self._list(found))
-        if ended and self.scanning and self.loaded:
+        if ended and self.scanning and (self.loaded or not self._mark):
             self.scanning = False
             for path, recording in list(self.recordings.items()):
                 if path in scan.seen or recording.running or recording.sighting:

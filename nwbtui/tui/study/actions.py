@@ -110,7 +110,9 @@ class StudyActions:
     def _queue(self, among: list[SessionLine]) -> None:
         """The dry run decides what each needs, as it reads the disk afresh."""
         rows = (each for each in among if each.recording.markable and not each.recording.running)
-        if recordings := [each.recording for each in rows if not each.recording.session_files.gone]:
+        there = [each.recording for each in rows if not each.recording.session_files.gone]
+        # As in a batch: a video by itself is more likely to be waiting for its recording.
+        if recordings := [each for each in there if not each.session_files.loose] or there:
             self._conversions.size_up(recordings)
         else:
             self._screen.notify("There is no session here to convert.")

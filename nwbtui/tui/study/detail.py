@@ -81,6 +81,12 @@ def next_sentence(line: SessionLine | Heading, width: int) -> Content:
         awaits = any(part.state == "awaited" for part in row.parts.values()) and row.ready
         later = f"When it has come, {convert} adds it. While {watch} watches, it is added by itself."
         return plain(later if awaits else f"{recording.state.meaning}.")
+    if row.next_action == "convert" and row.ready:
+        return plain(
+            f"{convert} brings the NWB file up to date, and {every} all of them. No sample is rewritten."
+        )
+    if row.next_action == "convert" and recording.session_files.loose:
+        return plain(f"It belongs to no recording. {convert} gives it an NWB file of its own.")
     has_recipe = recording.session_files.recipe_path or (session and session.plan.recipe_path)
     sentences = {
         "convert": f"{convert} converts this session, and {every} all that need it.",
