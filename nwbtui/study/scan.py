@@ -20,7 +20,7 @@ from nwbtui.metadata.resolve import resolve
 from nwbtui.recordings.catalogue.match import matches_in
 from nwbtui.recordings.listing import walk
 from nwbtui.recordings.model import Survey
-from nwbtui.recordings.scan import Found, find_recordings
+from nwbtui.recordings.scan import Found, find_one, find_recordings
 from nwbtui.recordings.sources.formats import format_of
 from nwbtui.study.session_files import SessionFiles, part_of
 
@@ -58,6 +58,14 @@ class StudyScan:
         for found in loose:
             if taken.isdisjoint((found.path, *found.path.parents)) and not stop():
                 yield SessionFiles(dataset=_described(found)[0], loose=True)
+
+    def session_at(self, path: Path) -> SessionFiles | None:
+        """Of one recording, looked at again. None if it is gone, or is a source itself."""
+        with contextlib.suppress(NwbtuiError):
+            found = find_one(path)
+            if found.path == path and not found.is_companion:
+                return self._session(found, self._study(path))
+        return None
 
     def _study(self, path: Path) -> Study | None:
         try:

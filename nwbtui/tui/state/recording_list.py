@@ -43,6 +43,7 @@ class RecordingList:
         self._mark = self._sightings_mark = 0
         self._to_survey: set[str] = set()
         self._to_list: set[str] = set()
+        self._to_look_at: set[str] = set()
         self._unseen: list[Recording] = []
         self._to_check: list[str] = []
         self._check_at = 0.0
@@ -89,7 +90,7 @@ class RecordingList:
                     changed.add(recording)
                 recording.last_row = None
         if not self.scanning:
-            changed |= await self._take_arrivals() | await self._take_unseen()
+            changed |= await self._take_arrivals() | await self._take_unseen() | await self._look_again()
         return self.loaded and (bool(saved) or not was_loaded)
 
     async def visit(self, sessions: "Sessions", session_id: str) -> Recording:
@@ -198,6 +199,8 @@ class RecordingList:
             else:
                 continue
             changed.add(self._list(await asyncio.to_thread(row_of, dataset, self.folder)))
+            if self.with_stored and not self.recordings[path].unfinished:
+                self._to_look_at.add(path)
         return changed
 
     async def _take_unseen(self) -> set[Recording]:
@@ -208,6 +211,15 @@ class RecordingList:
             for recording, is_gone in zip(unseen, gone, strict=True):
                 recording.on_disk = SessionFiles(dataset=recording.dataset, gone=is_gone)
         return set(unseen)
+
+    async def _look_again(self) -> set[Recording]:
+        """At the folders of sessions that have found other sources or another recipe since the scan."""
+        paths = [self._to_look_at.pop() for _ in range(min(len(self._to_look_at), CHECKS_AT_ONCE))]
+        recordings = {each for path in paths if (each := self.recordings.get(path))}
+        for recording in recordings:
+            files = await asyncio.to_thread(self.scan.look_again, Path(recording.path))
+            recording.on_disk = files or recording.on_disk
+        return recordings
 
     def _is_kept(self, session: Session | None) -> bool:
         inside = os.path.join(self.folder, "")  # noqa: PTH118 - for the separator at its end
@@ -252,6 +264,12 @@ class RecordingList:
                 # The session has written to the file since it was read.
                 recording.reviews.pop(path, None)
                 recording.unread.pop(path, None)
+        if (
+            self.loaded
+            and self.with_stored
+            and session.plan != (recording.session and recording.session.plan)
+        ):
+            self._to_look_at.add(recording.path)
         recording.session, recording.progress = session, progress
         return [recording]
 

@@ -46,6 +46,11 @@ class Scan:
             self.failures.append(failure_of(error, self.folder))
         self.ended = True
 
+    def look_again(self, path: Path) -> SessionFiles | None:
+        from nwbtui.study.scan import StudyScan
+
+        return StudyScan(self.folder, self.output_dir, self.recipe, opened=self.opened).session_at(path)
+
     def _add(self, dataset: Dataset, files: SessionFiles | None = None) -> None:
         recording = row_of(dataset, self.folder)
         recording.on_disk = files
