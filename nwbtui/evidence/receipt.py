@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 
 from nwbtui.core.errors import NwbtuiError
@@ -14,6 +15,7 @@ from nwbtui.core.session import Session
 from nwbtui.metadata.notes.remainder import claims_from, holds_only_notes
 from nwbtui.recordings.catalogue.superseded import SUPERSEDED
 from nwbtui.recordings.catalogue.tested import UNPROVEN, held_in_full
+from nwbtui.recordings.large_folders import found_in
 from nwbtui.recordings.listing import natural
 from nwbtui.recordings.model import Survey
 from nwbtui.recordings.receipt import UNREAD, Ledger
@@ -51,7 +53,7 @@ def _sole_folder(found: Found, survey: Survey, scanned: Path, output_dir: Path) 
         if not folder.is_relative_to(scanned):
             break
         try:
-            if any(each.path != found.path and not each.is_companion for each in find_recordings(folder)):
+            if any(path != found.path for path in _two_recordings_in(folder)):
                 break
             others = [each for each in folder.iterdir() if each not in (inner, output_dir)]
         except (NwbtuiError, OSError):
@@ -60,6 +62,13 @@ def _sole_folder(found: Found, survey: Survey, scanned: Path, output_dir: Path) 
             widest = folder
         inner = folder
     return widest
+
+
+def _two_recordings_in(folder: Path) -> list[Path]:
+    def find() -> list[Path]:
+        return list(islice((each.path for each in find_recordings(folder) if not each.is_companion), 2))
+
+    return found_in(folder, "two recordings", find)
 
 
 def receipt_for(session: Session, ledger: Ledger, found: Found, survey: Survey) -> Receipt:
