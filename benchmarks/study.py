@@ -150,6 +150,8 @@ def main() -> None:
             with tempfile.TemporaryDirectory() as scratch:
                 top = Path(scratch).resolve()
                 os.environ["NWBTUI_HOME"] = str(top / "home")
+                (top / "home").mkdir()
+                (top / "home" / "settings.toml").write_text("version = 1\n[limits]\nlow_priority = false\n")
                 measure(top, arguments.sessions)
 
 
