@@ -16,6 +16,7 @@ from nwbtui.llm.consultation import Consultation
 from nwbtui.llm.exchange import ModelFailure, Prompt, Said
 from nwbtui.llm.settings import model_for
 from nwbtui.recordings.catalogue import install_command
+from nwbtui.recordings.catalogue.superseded import own_reader
 from nwbtui.recordings.catalogue.table import ENTRIES
 from nwbtui.recordings.formats import FORMATS
 from nwbtui.sessions.sessions import Sessions
@@ -98,7 +99,7 @@ def _output(given: Path | None) -> Iterator[Finding]:
 
 
 def _readers() -> Iterator[Finding]:
-    entries = [entry for entry in ENTRIES if not entry.refusal]
+    entries = [entry for entry in ENTRIES if not (entry.refusal or own_reader(entry))]
     missing = sum(bool(entry.interface and install_command(entry.interface)) for entry in entries)
     detail = f"{count(len(FORMATS) + len(entries) - missing, 'format')} can be read."
     yield (

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import nwbtui
 from nwbtui.nwb.check.verify import verify
 from nwbtui.recordings.demo import write_demo
 from nwbtui.recordings.scan import find_recordings
@@ -178,3 +179,27 @@ def test_a_neuroscope_sorting_joins_another_rigs_recording(out, jobs_here, tmp_p
     with read_nwb(result.nwb_file_path) as nwb:
         assert units_in(nwb) == {"Spike group 1 unit 0": [0.0005], "Spike group 1 unit 2": [0.001]}
     assert verify(Path(result.nwb_file_path), session).problems == []
+
+
+def test_a_later_sorting_joins_the_sessions_own_units(attempt, tmp_path):
+    source, sorting = vendors.blackrock(tmp_path / "in"), catalogue.phy(tmp_path / "in")
+    np.save(sorting / "spike_times.npy", catalogue.SPIKE_SAMPLES // 40)
+    (sorting / "params.py").write_text("dat_path = 'm1.ns6'\nn_channels_dat = 2\nsample_rate = 30000.\n")
+    result = attempt(source, include=str(sorting))
+    with read_nwb(result.nwb_file_path) as nwb:
+        assert list(nwb.units["cluster_id"][:]) == [1, 0, *catalogue.UNIT_IDS], result.questions
+        assert list(nwb.units["spike_times"][0]) == [47 / 30_000, 3017 / 30_000]
+    assert verify(Path(result.nwb_file_path), source).problems == []
+    spikes = [(47, 1, 1), (3001, 2, 0), (3017, 1, 2)]
+    vendors.nev(source.with_suffix(".nev"), spikes, comments=[(60, b"juice on")])
+    assert "units/cluster_id differs from the source." in verify(Path(result.nwb_file_path), source).problems
+
+
+def test_a_packed_session_comes_back(attempt, tmp_path):
+    folder = vendors.blackrock(tmp_path / "in").parent
+    catalogue.blackrock(folder).rename(folder / "m1.ns5")
+    assert nwbtui.pack(path := attempt(folder).nwb_file_path).restorable
+    assert nwbtui.restore(path, back := tmp_path / "back").verified
+    assert [each.read_bytes() for each in sorted(back.iterdir())] == [
+        each.read_bytes() for each in sorted(folder.iterdir())
+    ]

@@ -11,6 +11,7 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.public_json import Verification
 from nwbtui.nwb.check.checksums import ArraySums, Manifest, checksum, dtype_name, read_manifest
 from nwbtui.nwb.check.meaning import first_version_problems, meaning_problems, source_problems
+from nwbtui.nwb.check.own_units import UNITS, is_of_units, unit_problems
 from nwbtui.nwb.check.source_copy import IncompleteCopyError, as_in_file, source_meaning, without_clocks
 from nwbtui.nwb.check.source_files import copy_problems
 from nwbtui.nwb.open import open_arrays
@@ -169,12 +170,19 @@ def _bytes_in(sums: ArraySums) -> int:
 def _compared(file: h5py.File, manifest: Manifest, source: Path) -> tuple[dict[str, Rows], list[str]]:
     """The source's arrays, and how all that lies around them differs from the file."""
     experiment, contents, problems = as_in_file(file, source, manifest)
-    theirs, ours = contents.arrays.keys(), manifest.arrays.keys()
+    arrays, apart = contents.arrays, bool(experiment.units) and contents.units_path == UNITS
+    if apart:
+        problems += unit_problems(file, experiment.units)
+        arrays = {path: rows for path, rows in arrays.items() if not is_of_units(path)}
+        manifest = manifest.without([UNITS])
+    theirs, ours = arrays.keys(), manifest.arrays.keys()
     problems += (f"{each} is in the source and not in the file." for each in sorted(theirs - ours))
     problems += (f"{each} is in the file and not in the source." for each in sorted(ours - theirs))
     if contents.added and contents.added.unverified:
         # Such a file is never verified, and its structure may hold a whole video.
         problems += scale_problems(file, contents.scales, "the source has")
     else:
-        problems += source_problems(file, without_clocks(manifest), source_meaning(experiment, contents))
-    return contents.arrays, problems
+        meaning = source_meaning(experiment, contents)
+        meaning = {path: facts for path, facts in meaning.items() if not (apart and is_of_units(path))}
+        problems += source_problems(file, without_clocks(manifest), meaning)
+    return arrays, problems
