@@ -11,7 +11,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Button, Checkbox, Input, Select, Static
+from textual.widgets import Button, Input, Select, Static
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.sent import Sent, SentRecord
@@ -24,6 +24,7 @@ from nwbtui.tui import keys
 from nwbtui.tui.safe_text import BUSY, failure_text, lines, plain
 from nwbtui.tui.screens.confirm import Confirm
 
+EMBARGO_CHOICES = (("none: anyone can download the files", False), ("yes: only its owners see it", True))
 MOST_SHOWN = 5
 POLL_SECONDS = 0.5
 Reply = TypeVar("Reply")
@@ -38,7 +39,7 @@ class UploadScreen(ModalScreen[None]):
         self._paths, self._upload_id, self._working = [str(path) for path in paths], "", False
         self._number = Input(placeholder="its six digits", compact=True)
         self._title = Input(placeholder="its title; the rest is drafted from the files", compact=True)
-        self._embargo = Checkbox("hide the new one from all but its owners", compact=True)
+        self._embargo = Select(EMBARGO_CHOICES, allow_blank=False, compact=True)
         self._license: Select[License] = Select.from_values(
             get_args(License), prompt="choose later", compact=True
         )
@@ -114,7 +115,7 @@ class UploadScreen(ModalScreen[None]):
             paths=self._paths,
             dandiset=self._number.value.strip() or None,
             create=self._title.value.strip() or None,
-            embargo=self._embargo.value,
+            embargo=self._embargo.value is True,
             license=self._license.selection,
             instance=self._instance.value.strip() or None,
         )
