@@ -31,6 +31,7 @@ def upload(paths: tuple[Path, ...], yes: bool, as_json: bool, no_llm: bool, **ch
     from nwbtui.dandi.worker import plan_here
 
     result = plan_here(UploadRequest(paths=[str(path) for path in paths], **choices))
+    foreseen = len(result.warnings)
     asking = not (yes or as_json) and sys.stdin.isatty()
     if not as_json:
         _show_plan(result)
@@ -41,7 +42,7 @@ def upload(paths: tuple[Path, ...], yes: bool, as_json: bool, no_llm: bool, **ch
     if as_json:
         output.emit(result.model_dump())
     else:
-        _show_end(result, asking)
+        _show_end(result, foreseen, asking)
     return result.exit_status
 
 
@@ -56,9 +57,7 @@ def _send(planned: Upload) -> Upload:
             if progress := upload.progress:
                 pace = f"{sum(asset.is_there for asset in upload.assets)} of {len(upload.assets)} files"
                 if left := progress.seconds_left:
-                    pace += (
-                        f"  {progress.bytes_per_second / 1e6:.0f} MB/s  {clock_text(left)} left of this one"
-                    )
+                    pace += f"  {size_text(int(progress.bytes_per_second))}/s  {clock_text(left)} left of this one"
                 draw(progress.phase.capitalize(), progress.percent, pace)
 
         return Uploads(sessions).see_through(planned, show)
@@ -69,12 +68,13 @@ def _show_plan(upload: Upload) -> None:
     output.say(*(f"  {asset.path}  ({size_text(asset.size_bytes)})" for asset in upload.assets))
     if upload.draft:
         output.say("", *upload.draft.lines)
-
-
-def _show_end(upload: Upload, asked: bool) -> None:
     output.show_list("Warnings", upload.warnings)
+
+
+def _show_end(upload: Upload, foreseen: int, asked: bool) -> None:
+    output.show_list("Warnings", upload.warnings[foreseen:])
     problems = [f"{asset.source}: {' '.join(asset.problems)}" for asset in upload.assets if asset.problems]
-    output.show_list("Not sent", problems)
+    output.show_list("Refused" if upload.state == "dry_run" else "Not sent", problems)
     output.say("", upload.summary)
     if upload.state == "unconfirmed" and not asked:
         output.say("If that is where they should go, run this again with --yes.")

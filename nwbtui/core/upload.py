@@ -91,14 +91,19 @@ class Upload(Shape):
     @property
     def question(self) -> str:
         size = size_text(sum(asset.size_bytes for asset in self.assets))
-        return f"Send {count(len(self.assets), 'file')} ({size}) to {self.destination}?"
+        public = "" if self.draft else " Unless it is embargoed, anyone can then download them."
+        return f"Send {count(len(self.assets), 'file')} ({size}) to {self.destination}?{public}"
 
     @property
     def summary(self) -> str:
+        if self.state == "dry_run":
+            fit = sum(asset.state == "planned" for asset in self.assets)
+            return f"This was a dry run, and nothing was sent. {fit} of {count(len(self.assets), 'file')} would go."
         there = sum(asset.is_there for asset in self.assets)
         if not there:
             return "No file has reached the dandiset." if self.dandiset_url else "Nothing was sent."
-        return f"In {self.dandiset_url}, with matching digests: {there} of {count(len(self.assets), 'file')}."
+        files = count(len(self.assets), "file")
+        return f"The archive has {there} of {files}, with matching digests: {self.dandiset_url}"
 
     @property
     def exit_status(self) -> int:

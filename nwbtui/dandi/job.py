@@ -4,6 +4,7 @@ import contextlib
 import re
 import socket
 from pathlib import Path
+from typing import Literal
 
 import psutil
 
@@ -13,6 +14,11 @@ from nwbtui.core.progress import Progress
 from nwbtui.core.public_json import Failure, Shape
 from nwbtui.core.upload import Upload
 from nwbtui.store.leases import Lease, born_at
+
+
+class _Saved(Shape):
+    format_version: Literal[1] = 1
+    upload: Upload
 
 
 class _Worker(Shape):
@@ -48,7 +54,7 @@ class Job:
             write_whole(self._worker, worker.to_json().encode())
 
     def save(self, upload: Upload) -> None:
-        write_whole(self._upload, upload.to_json().encode())
+        write_whole(self._upload, _Saved(upload=upload).to_json().encode())
 
     def report(self, progress: Progress) -> None:
         """Its time is the worker's heartbeat, for a front on another host."""
@@ -59,7 +65,7 @@ class Job:
 
     def saved(self) -> Upload | None:
         try:
-            return Upload.from_json(self._upload.read_bytes())
+            return _Saved.from_json(self._upload.read_bytes()).upload
         except (OSError, ValueError):
             return None
 

@@ -43,7 +43,7 @@ def _species_label(url: str, lookup: object = None) -> dict[str, str] | None:
     return {"rdfs:label": name} if (name := linked_name(url)) else None
 
 
-dandi.metadata.util.parse_purlobourl = _species_label  # type: ignore[assignment]
+dandi.metadata.util.parse_purlobourl = _species_label
 
 
 def examine(asset: UploadAsset) -> dict[str, Any]:

@@ -81,8 +81,11 @@ async def test_the_dialog_asks_first_and_keeps_a_typed_key_nowhere(
             await pilot.press("enter")
             await rig.see(app, "Send 1 file")
             await pilot.press("y")
-            await rig.see(app, "1 of 1 file.")
+            await rig.see(app, "has 1 of 1 file")
             await pilot.press("escape")
             await app.push_screen(UploadScreen([file]))
-            await rig.see(app, "000001")
+            await rig.see(app, "000001", gone=["Embargo"])
+            await pilot.press("tab")
+            await pilot.press("T")
+            await rig.see(app, "none: anyone can download", gone=["000001"])
     assert archive.files() == {NAME: file.read_bytes()} and holding(KEY, home, tmp_path) == []

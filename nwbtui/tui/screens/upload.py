@@ -15,7 +15,7 @@ from textual.widgets import Button, Input, Select, Static
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.sent import Sent, SentRecord
-from nwbtui.core.text import clock_text
+from nwbtui.core.text import clock_text, size_text
 from nwbtui.core.upload import License, Upload, UploadRequest
 from nwbtui.dandi.instances import instance_named
 from nwbtui.dandi.uploads import Uploads, plan_apart, require_means
@@ -63,12 +63,20 @@ class UploadScreen(ModalScreen[None]):
                 ("Archive", self._instance),
                 ("API key", self._key),
             ):
-                yield Horizontal(Static(label, classes="label"), field)
+                of_new = field in (self._embargo, self._license)
+                yield Horizontal(Static(label, classes="label"), field, classes="of-new" if of_new else "")
             yield self._told
             yield self._stop
 
     def on_mount(self) -> None:
         self._begin(self._take_up)
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        """An embargo and a licence are shown only for a new dandiset, as they say nothing of one that exists."""
+        other = {self._number: self._title, self._title: self._number}.get(event.input)
+        if other and event.input.value:
+            other.value = ""
+        self.set_class(bool(self._title.value), "new")
 
     def on_input_submitted(self) -> None:
         self._begin(self._ask_and_send)
@@ -111,14 +119,15 @@ class UploadScreen(ModalScreen[None]):
         return next(ours, None), next(places, None)
 
     async def _ask_and_send(self) -> None:
-        request = UploadRequest(
-            paths=self._paths,
-            dandiset=self._number.value.strip() or None,
-            create=self._title.value.strip() or None,
-            embargo=self._embargo.value is True,
-            license=self._license.selection,
-            instance=self._instance.value.strip() or None,
-        )
+        request = UploadRequest(paths=self._paths, instance=self._instance.value.strip() or None)
+        if title := self._title.value.strip():
+            request.create, request.license = title, self._license.selection
+            request.embargo = self._embargo.value is True
+        elif not (number := self._number.value.strip()):
+            self._told.update(plain("Type a dandiset's number, or a title for a new one."))
+            return
+        else:
+            request.dandiset = number
         self._told.update(plain("▶ Reading the files", BUSY))
         planned = await asyncio.to_thread(plan_apart, request)
         self._told.update()
@@ -164,7 +173,7 @@ def _progress(upload: Upload) -> Content:
     if progress := upload.progress:
         text += f" · {progress.phase}" + (f" {progress.percent:.0f}%" if progress.total_bytes else "")
         if left := progress.seconds_left:
-            text += f" · {progress.bytes_per_second / 1e6:.0f} MB/s · {clock_text(left)} left"
+            text += f" · {size_text(int(progress.bytes_per_second))}/s · {clock_text(left)} left"
     return lines([plain(f"▶ {text}", BUSY), plain("It carries on if you close this, or the app.")])
 
 
