@@ -57,7 +57,7 @@ class Study:
             fits(inner.relative_to(folder).parts, entry.files) and (entry.format or format_of(inner))
             for folder in ([named[0]] if named else path.parents)
             for inner in (path, path.parent)
-            if inner != folder
+            if folder in inner.parents
             for entry in self.recipe.sources
         )
 

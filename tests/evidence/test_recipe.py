@@ -176,3 +176,10 @@ def test_patterns_never_reach_into_another_session(tmp_path):
     assert plan.awaited == ["*.csv"]
     write_demo(day / "ephys2", channels=2, seconds=0.01)
     assert study.folder_of(recording, None) == recording
+
+
+def test_a_session_may_be_the_recordings_own_folder(tmp_path):
+    session = write_demo(tmp_path / "R7/day1", channels=2, seconds=0.1)
+    (tmp_path / RECIPE_NAME).write_text('version: 1\nsessions: "{subject_id}/*"\nsources: [{files: "*.mp4"}]')
+    study = study_for(None, session, tmp_path)
+    assert not study.is_source(session) and study.main_recording(session) == session
