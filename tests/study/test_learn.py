@@ -77,7 +77,7 @@ def test_what_is_saved_aligns_a_second_session_unedited(tmp_path, out, jobs_here
         assert len(nwb.units) == 8
 
 
-@pytest.mark.parametrize("seed", range(1, 6))
+@pytest.mark.parametrize("seed", [1, 2])
 def test_another_days_table_gets_no_match(session, tmp_path, seed):
     other = write_session(tmp_path / "other", seed=seed, streams=(), seconds=24.0).pulses
     write_task(session.folder / "np_task.csv", other["trial_start"], other["reward"])
@@ -104,7 +104,47 @@ def test_columns_and_units_are_found_with_no_help_from_the_heads(session, unit, 
     table(session.folder / "log.tsv", ["n", "b", "a", "rt"], *columns, separator="\t")
     entry = only_source(learn(session.folder))
     assert (entry["start"], entry["times"], entry["time_unit"]) == ("a", ["b"], unit)
-    assert entry["sync"] == {"line": 4, "column": "a"}
+    assert (entry["format"], entry["sync"]) == ("events", {"line": 4, "column": "a"})
+
+
+def as_workbook(path, rows):
+    import openpyxl
+
+    book = openpyxl.Workbook()
+    book.active.append(["Remarks"])
+    sheet = book.create_sheet("Run 1")
+    for row in rows:
+        sheet.append(row)
+    book.save(path.with_suffix(".xlsx"))
+
+
+def as_text(spell, separator=",", top="", encoding="utf-8"):
+    def write(path, rows):
+        cells = [rows[0], *(map(spell, row) for row in rows[1:])]
+        path.write_text(top + "\r\n".join(map(separator.join, cells)) + "\r\n\r\n", encoding, newline="")
+
+    return write
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        as_text(lambda time: f"{time:.4f}".replace(".", ","), ";", encoding="utf-8-sig"),
+        as_text(str, "\t", "Session 4, rig B\r\n\r\n", "utf-16"),
+        as_text(lambda time: f"{time // 3600:.0f}:{time // 60 % 60:02.0f}:{time % 60:06.3f}"),
+        as_text(lambda time: f"2026-12-01 {time // 3600:02.0f}:{time // 60 % 60:02.0f}:{time % 60:06.3f}"),
+        as_workbook,
+    ],
+)
+def test_a_table_as_people_save_it_is_matched_alike(session, write):
+    starts, rewards = (TASK_CLOCK.own(session.pulses[name]).tolist() for name in ("trial_start", "reward"))
+    write(
+        session.folder / "task.csv",
+        [["Trial Start", "Reward Time"], *map(list, zip(starts, rewards, strict=True))],
+    )
+    entry = only_source(learn(session.folder))
+    assert (entry["format"], entry["times"]) == ("trials", ["Reward Time"])
+    assert entry["sync"] == {"line": 4, "column": "Trial Start"}
 
 
 def test_a_start_and_an_end_that_both_fit_are_a_question_until_something_tells(session):

@@ -1,7 +1,7 @@
 """Reads each file of a session that could be a source, and finds what ties it to the recording."""
 
 import os
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +26,7 @@ from nwbtui.recordings.sources.tables.reader import EVENTS, SUFFIXES, TRIALS
 from nwbtui.recordings.sources.video import Video
 from nwbtui.study.learn.choice import train_of
 from nwbtui.study.learn.findings import Candidate, Match
-from nwbtui.study.learn.tables import table_matches
+from nwbtui.study.learn.tables import reader_by_heads, table_matches
 from nwbtui.study.learn.trains import pairs_of, timings
 from nwbtui.study.learn.wires import Pulsed, Rig
 
@@ -37,15 +37,15 @@ NEAR = 0.05
 NO_LINES = "the recording has no line with pulses to tie it to"
 
 
-def paths_in(folder: Path, apart: Container[Path] = (), depth: int = DEEPEST) -> Iterator[Path]:
+def paths_in(folder: Path, depth: int = DEEPEST) -> Iterator[Path]:
     """The files below a folder. A sorting stands for all that is in it."""
     listing = Listing.of(folder)
     yield from (folder / name for name in listing.files if not name.startswith((".", "~$")))
     for inner in (folder / name for name in listing.folders if is_searched(name)):
         if KILOSORT.recognises(inner):
             yield inner
-        elif depth and inner not in apart and os.access(inner, os.R_OK):
-            yield from paths_in(inner, apart, depth - 1)
+        elif depth and os.access(inner, os.R_OK):
+            yield from paths_in(inner, depth - 1)
 
 
 def candidates_in(
@@ -72,7 +72,7 @@ def candidates_in(
                 sources[path] = reader.read(path, given, Ledger(ledger.working))
                 _judge(candidate, sources[path], rig)
             else:
-                _judge_table(candidate, path, reader or TRIALS, given, rig)
+                _judge_table(candidate, path, reader or reader_by_heads(path), given, rig)
         except NwbtuiError as error:
             candidate.doubt = f"it cannot be read. {str(error).rstrip('.')}"
         if reader or candidate.matches:

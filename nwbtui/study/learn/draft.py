@@ -128,8 +128,8 @@ class Draft:
             self.closed |= {
                 f"{LINES}.{each.key}" for each in wires_for(self.recipe.lines[name], self.findings.wires)
             }
-            if name == _plain(self.recipe.lines[name]) and self._uses(name):
-                message = f"The line aligns {self._uses(name)}, so it has to stay."
+            if name == _plain(self.recipe.lines[name]) and self.aligned_by(name):
+                message = f"The line aligns {self.aligned_by(name)}, so it has to stay."
                 raise NwbtuiError("line_in_use", message, ["Take that source out first."])
             self.unname(name)
         elif part == SOURCES:
@@ -203,7 +203,7 @@ class Draft:
     def _is_unnamed(self, wire: Wire) -> bool:
         return self.name_of(wire) in (None, _plain(wire.line)) and f"{LINES}.{wire.key}" not in self.closed
 
-    def _uses(self, name: str) -> str:
+    def aligned_by(self, name: str) -> str:
         using = (
             each for each in self.recipe.sources if isinstance(each.sync, Sync) and each.sync.line == name
         )

@@ -69,7 +69,9 @@ def questions_of(draft: Draft) -> list[Question]:
         questions.append(Question(field=SUBJECT, prompt=prompt, choices=[YES, NO]))
     for wire in draft.unnamed():
         noted = list(dict.fromkeys(each.name for each in findings.names if each.wire == wire.key))
-        prompt = f"What is on {wire.title}? It has {wire.seen}." + " The notes disagree." * bool(noted)
+        aligned = draft.aligned_by(draft.name_of(wire) or "")
+        prompt = f"What is on {wire.title}? It has {wire.seen}."
+        prompt += f" It aligns {aligned}." * bool(aligned) + " The notes disagree." * bool(noted)
         questions.append(
             Question(field=f"{LINES}.{wire.key}", prompt=prompt, choices=[*noted, LEAVE_OUT] if noted else [])
         )

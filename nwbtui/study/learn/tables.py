@@ -12,7 +12,9 @@ from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.sources.model import SourceFormat
 from nwbtui.recordings.sources.settings import NONE
 from nwbtui.recordings.sources.tables import heads
-from nwbtui.recordings.sources.tables.layout import Table, read_tables
+from nwbtui.recordings.sources.tables.cells import moment
+from nwbtui.recordings.sources.tables.layout import Table, first_rows, read_tables
+from nwbtui.recordings.sources.tables.reader import EVENTS, TRIALS
 from nwbtui.recordings.sources.tables.times import Unclear, figure_heads, follows, read_times
 from nwbtui.recordings.sources.time_units import ticks_per_second
 from nwbtui.study.learn.findings import Match
@@ -21,6 +23,12 @@ from nwbtui.study.learn.wires import Rig
 
 MOST_COLUMNS = 100
 Settings = dict[str, Setting]
+
+
+def reader_by_heads(path: Path) -> SourceFormat:
+    """For a table that is not recognised. Pulses show when its rows were, and not that they are trials."""
+    said = {word for table in first_rows(path) for head in table.columns for word in heads.words(head)}
+    return TRIALS if "trial" in said else EVENTS
 
 
 def table_matches(path: Path, reader: SourceFormat, answers: Mapping[str, str], rig: Rig) -> list[Match]:
@@ -55,6 +63,11 @@ def _rising_columns(path: Path, table: Table, given: Settings) -> dict[str, np.n
             is_ordered = len(steps) and np.mean(steps >= 0) > 0.9 and np.ptp(steps)
             if is_ordered or (len(steps) and heads.is_time(head)):
                 columns[head] = values
+    # Read alone, a column of calendar times counts from its own first. The reader counts all from the start's.
+    firsts = {head: next(filter(None, map(moment, table.columns[head][:200])), None) for head in columns}
+    zeros = {head: first.timestamp() for head, first in firsts.items() if first}
+    for head, zero in zeros.items():
+        columns[head] += zero - zeros.get(_start(path, table, given) or "", min(zeros.values()))
     return columns
 
 
