@@ -29,7 +29,7 @@ from nwbtui.store.store import Store
 
 EACH_SUBJECT = 50
 STARTS = 3
-ROUNDS = 15
+ROUNDS = 8
 
 
 def converted_study(top: Path, sessions: int) -> tuple[Path, Path]:
@@ -97,8 +97,8 @@ def time_screen(top: Path, sessions: int) -> None:
 
     began = time.perf_counter()
     with app_on(folder, output) as (terminal, pid):
-        wait_for("first time, first rows", r"\d ready")
-        wait_for("first time, all rows", everything)
+        wait_for("first time, every session listed (goal 3 s)", everything)
+        wait_for("first time, every state read", f"{sessions:,} ready")
         time_keys(terminal, pid, "as the folder is searched")
         while not any(memory.glob("*.json")):
             press_until(terminal, "", "")
@@ -110,7 +110,7 @@ def time_screen(top: Path, sessions: int) -> None:
     for _ in range(STARTS):
         began = time.perf_counter()
         with app_on(folder, output) as (terminal, pid):
-            wait_for("again, all rows (goal 3 s)", everything)
+            wait_for("again, every session with its last state (goal 3 s)", f"{sessions:,} ready")
 
 
 def time_dry_run(top: Path, most: int) -> None:

@@ -1,11 +1,13 @@
 """Sessions, their chat and their history."""
 
+import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from nwbtui.core.chat import ChatMessage, Step
 from nwbtui.core.errors import NwbtuiError
+from nwbtui.core.public_json import Dataset
 from nwbtui.core.session import Session
 from nwbtui.core.settings import state_folder
 from nwbtui.core.text import printable
@@ -86,6 +88,21 @@ class Store:
         """Newest first, and read one at a time, so that thousands neither fill the memory nor hold the store."""
         for (session_id,) in self.database.query("SELECT id FROM sessions ORDER BY rowid DESC"):
             yield from self._select("WHERE id = ?", session_id)
+
+    def outlines(self, folder: Path, output_dir: Path) -> list[tuple[Dataset, str | None, str | None]]:
+        """The recording, folder and subject of each session below `folder`, many times faster than `sessions`."""
+
+        def outline(text: str) -> tuple[Dataset, str | None, str | None]:
+            dataset, covered, subject_id = json.loads(text)
+            return Dataset.model_validate(dataset), covered, subject_id
+
+        start, end = key_of(folder / "_")[:-1], key_of("", output_dir, "")
+        return self.database.read(
+            outline,
+            """SELECT json_extract(body, '$.dataset', '$.folder', '$.metadata.subject_id.value') FROM sessions
+            WHERE substr(place, 1, ?) = ? AND substr(place, ?) = ?""",
+            *(len(start), start, -len(end), end),
+        )
 
     def due(self, now: float) -> list[Session]:
         """Those that are running, or that should be by `now`."""

@@ -46,7 +46,7 @@ def row_of(
     subject = session.metadata.get("subject_id") if session else None
     return StudyRow(
         folder=folder,
-        name=_name(top, folder, dataset.dataset_path),
+        name=name_of(top, folder, dataset.dataset_path),
         dataset_path=dataset.dataset_path,
         subject_id=(subject and subject.text) or files.subject_id,
         session_id=session.id if session else None,
@@ -71,7 +71,7 @@ def _has_grown(files: SessionFiles, before: Dataset) -> bool:
     return now.total_size_bytes != before.total_size_bytes
 
 
-def _name(top: str, folder: str, recording: str) -> str:
+def name_of(top: str, folder: str, recording: str) -> str:
     """From the study's folder, which may itself be the session's."""
     for path in (folder, recording):
         if (name := _below(top, path)) is not None:

@@ -92,6 +92,11 @@ async def test_remembered_rows_give_way_to_the_disk_and_the_store(rig, monkeypat
     assert [(row.may_delete, row.next_step) for row in recalled] == [(False, "checking…")] * 2
     shutil.rmtree(gone)
     finished(rig)
+    with monkeypatch.context() as patch:
+        patch.setattr(last_look, "FEWEST", 1)
+        (stored,) = last_look._stored(rig.folder, rig.output)
+        assert (stored.name, stored.last_row.subject_id, stored.last_row.ready) == ("m12", "m12", False)
+        assert last_look._stored(rig.folder, rig.output.parent) == []
     app = rig.app(study=True)
     async with app.run_test():
         await rig.see(app, "1 session ", "✗ no", "DANDI", gone=["scanning", "m14", "checking"])

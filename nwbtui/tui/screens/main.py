@@ -111,11 +111,11 @@ class MainScreen(Screen[None]):
 
     async def _follow(self) -> None:
         await self._study.recall()
-        self.action_rescan()
         await self.catch_up()
         while not (self.backend.listed.loaded or self.backend.failures):
             await self.catch_up()
             self._freeze()
+        self.action_rescan()
         if self._untouched or self.panes.active != "study":
             self._greet()
         self.run_worker(self._tend(), group="tend")

@@ -11,7 +11,8 @@ from nwbtui.core.atomic_files import write_whole
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.public_json import Shape
 from nwbtui.core.settings import state_folder
-from nwbtui.core.study import StudyRow
+from nwbtui.core.study import PARTS, Part, StudyRow
+from nwbtui.study.row import name_of
 from nwbtui.study.session_files import SessionFiles
 from nwbtui.tui.state.row import Recording
 
@@ -33,15 +34,36 @@ class _LastLook(Shape):
 
 
 def remembered(folder: Path, output_dir: Path) -> list[Recording]:
-    """None, if they cannot be read: the scan finds them all again."""
+    """Failing those, the names that the store has. The scan finds them all again in any case."""
     try:
         look = _LastLook.from_json(_path_of(folder, output_dir).read_bytes())
     except (OSError, ValueError, RecursionError):
-        return []
+        return _stored(folder, output_dir)
     return [
         Recording(each.files.dataset, each.name, each.format_title, on_disk=each.files, last_row=each.row)
         for each in look.sessions
     ]
+
+
+def _stored(folder: Path, output_dir: Path) -> list[Recording]:
+    from nwbtui.study.outlines import stored_files
+
+    found, recordings = stored_files(folder, output_dir), []
+    unknown = dict.fromkeys(PARTS, Part())
+    for files in found if len(found) >= FEWEST else ():
+        path = files.dataset.dataset_path
+        row = StudyRow(
+            folder=files.folder or path,
+            name=name_of(str(folder), files.folder or path, path),
+            dataset_path=path,
+            subject_id=files.subject_id,
+            parts=unknown,
+            next_step="checking…",
+            next_action="wait",
+        )
+        name = name_of(str(folder), path, path)
+        recordings.append(Recording(files.dataset, name, files.dataset.format, on_disk=files, last_row=row))
+    return recordings
 
 
 def remember(folder: Path, output_dir: Path, rows: Iterable[tuple[Recording, StudyRow]]) -> None:

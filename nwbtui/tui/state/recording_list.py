@@ -86,7 +86,11 @@ class RecordingList:
         was_loaded, self.loaded = self.loaded, self.loaded or saved < SESSIONS_AT_ONCE
         if self.loaded and not was_loaded:
             for recording in self.recordings.values():
-                if recording.last_row and recording.last_row.session_id and not recording.session:
+                if (
+                    (row := recording.last_row)
+                    and (row.session_id or row.next_action == "wait")
+                    and not recording.session
+                ):
                     changed.add(recording)
                 recording.last_row = None
         if not self.scanning:
@@ -234,7 +238,7 @@ class RecordingList:
         recording = self.recordings.setdefault(found.path, found)
         recording.dataset, recording.session = found.dataset, self._known.get(found.path)
         recording.sighting = self._sightings.get(found.path)
-        recording.on_disk = found.on_disk or recording.on_disk
+        recording.on_disk, recording.format_title = found.on_disk or recording.on_disk, found.format_title
         return recording
 
     def _take_session(self, session: Session, progress: Progress | None) -> list[Recording]:

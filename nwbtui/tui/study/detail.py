@@ -76,6 +76,8 @@ def next_sentence(line: SessionLine | Heading, width: int) -> Content:
     if recording.is_nwb:
         return plain(f"{opens} lists this file's issues, and {upload} uploads it.")
     if row.next_action == "wait":
+        if recording.last_row and not session:
+            return plain("Reading how it stands…", QUIET)
         if recording.packing:
             return plain("▶ Packing, and proving that the original can be given back…", BUSY)
         awaits = any(part.state == "awaited" for part in row.parts.values()) and row.ready

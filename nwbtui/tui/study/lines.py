@@ -38,7 +38,10 @@ NWB_FILES, NO_SUBJECT = "NWB files", "No subject yet"
 
 @dataclass(frozen=True, eq=False)
 class SessionLine:
-    """`group` is the subject, or else the folder above. `words` are what the filter looks through."""
+    """`group` is the subject, or else the folder above. `words` are what the filter looks through.
+
+    `shown` is all that the line, and what is said of it below the table, depend on.
+    """
 
     recording: Recording
     row: StudyRow
@@ -46,6 +49,7 @@ class SessionLine:
     order: tuple[int, str, str]
     words: str
     cells: Row
+    shown: object
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,8 +71,19 @@ class Heading:
         )
 
 
-def line_of(recording: Recording, top: Path) -> SessionLine:
+def line_of(recording: Recording, top: Path, before: SessionLine | None) -> SessionLine:
+    """The line `before` itself, if nothing in it has changed."""
     row = _file_row(recording, top) if recording.is_nwb else _as_the_app_sees(recording, top)
+    facts = (
+        recording.dataset,
+        recording.format_title,
+        recording.session,
+        recording.progress,
+        recording.failure,
+    )
+    shown = (row, recording.marked, recording.state, *facts)
+    if before and before.shown == shown:
+        return before
     above, _, _ = row.name.partition("/") if "/" in row.name[1:] else ("", "", "")
     group = NWB_FILES if recording.is_nwb else row.subject_id or above or NO_SUBJECT
     name = row.name.removeprefix(f"{group}/")
@@ -84,7 +99,7 @@ def line_of(recording: Recording, top: Path) -> SessionLine:
         (row.name, row.subject_id or "", row.next_step, row.status, "ready" * row.ready, *lacking)
     )
     order = ({NO_SUBJECT: 1, NWB_FILES: 2}.get(group, 0), _natural(group), _natural(name))
-    return SessionLine(recording, row, group, order, words.casefold(), cells)
+    return SessionLine(recording, row, group, order, words.casefold(), cells, shown)
 
 
 def _natural(name: str) -> str:

@@ -58,8 +58,7 @@ class Study(Vertical):
 
     def show(self, backend: Backend, changed: Iterable[Recording]) -> None:
         self._backend = backend
-        if changed := list(changed):
-            self.table.take(backend.recordings, changed, backend.folder)
+        if self.table.take(backend.recordings, changed, backend.folder):
             rows = [each.row for each in self.table.sessions.values() if not each.recording.is_nwb]
             files = len(self.table.sessions) - len(rows)
             facts = [summary_of(rows)] * bool(rows) + [count(files, "NWB file")] * bool(files)

@@ -19,6 +19,7 @@ COLUMNS = (
     *map(Column, TITLES.values()),
     Column("next", least=6, stretch=True),
 )
+MOST_KEPT_LINES = 500
 _NO_CELLS = Row(*[""] * len(COLUMNS))
 
 
@@ -35,18 +36,26 @@ class StudyTable(Table):
         self.pinned = False
         self._lines: list[SessionLine | Heading] = []
         self._folded: set[str] = set()
+        self._look: object = None
+        self._strips: dict[object, Strip] = {}
 
     @property
     def line(self) -> SessionLine | Heading | None:
         return self._lines[self.cursor] if self._lines else None
 
-    def take(self, listed: dict[str, Recording], changed: Iterable[Recording], top: Path) -> None:
+    def take(self, listed: dict[str, Recording], changed: Iterable[Recording], top: Path) -> bool:
+        """Says whether any line is new or gone. A scan mostly finds what is shown already."""
+        news = False
         for recording in changed:
+            before = self.sessions.get(recording)
             if listed.get(recording.path) is recording:
-                self.sessions[recording] = line_of(recording, top)
-            else:
-                self.sessions.pop(recording, None)
-        self._arrange()
+                self.sessions[recording] = line_of(recording, top, before)
+            elif before:
+                del self.sessions[recording]
+            news |= self.sessions.get(recording) is not before
+        if news:
+            self._arrange()
+        return news
 
     def narrow(self, words: str) -> None:
         self.filter, self.pinned = words, self.pinned and not words
@@ -101,7 +110,23 @@ class StudyTable(Table):
 
     def render_line(self, y: int) -> Strip:
         index = self.scroll_offset.y + y - 1
-        if not (y and index < len(self._lines) and isinstance(line := self._lines[index], Heading)):
-            return super().render_line(y)
+        line = self._lines[index] if y and index < len(self._lines) else None
+        look = (
+            self.scrollable_content_region.width,
+            self._wanted,
+            bool(self.marks),
+            self.has_focus,
+            self.app.theme,
+        )
+        if look != self._look or len(self._strips) > MOST_KEPT_LINES:
+            self._look, self._strips = look, {}
+        key = (line, bool(y), bool(self._lines), index == self.cursor)
+        if key not in self._strips:
+            self._strips[key] = (
+                self._heading_strip(line, index) if isinstance(line, Heading) else super().render_line(y)
+            )
+        return self._strips[key]
+
+    def _heading_strip(self, line: Heading, index: int) -> Strip:
         name = plain(f"{'  ' * bool(self.marks)}{'▸' if line.folded else '▾'} {one_line(line.group)}", "bold")
         return self.strip_of(name + plain(f"  {line.remark}", QUIET), index == self.cursor)
