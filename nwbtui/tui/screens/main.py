@@ -230,6 +230,7 @@ class MainScreen(Screen[None]):
 
     async def steer(self, event: Key | Paste) -> bool:
         """An answer that is begun in the list goes to the chat, from its first letter. True if the key is used up."""
+        self.backend.listed.scan.give_way()
         if self.panes.active == "study":
             self._untouched = False
             return await self._study.take(event)

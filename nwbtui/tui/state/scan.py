@@ -1,6 +1,7 @@
 """Looking through a folder for the browser's rows."""
 
 import contextlib
+import time
 from collections import deque
 from collections.abc import Callable, Container
 from dataclasses import dataclass, field
@@ -13,6 +14,8 @@ from nwbtui.study.session_files import SessionFiles
 from nwbtui.tui.review.backend import failure_of
 from nwbtui.tui.safe_text import short_paths
 from nwbtui.tui.state.row import NWB_FORMAT, Recording
+
+KEY_SECONDS = 0.15
 
 
 @dataclass
@@ -27,6 +30,11 @@ class Scan:
     failures: list[Failure] = field(default_factory=list)
     seen: set[str] = field(default_factory=set)
     ended: bool = False
+    _resume_at: float = 0
+
+    def give_way(self) -> None:
+        """To a key, as the screen and the scan share one interpreter."""
+        self._resume_at = time.monotonic() + KEY_SECONDS
 
     def run(self, stop: Callable[[], bool]) -> None:
         try:
@@ -55,6 +63,7 @@ class Scan:
         recording = row_of(dataset, self.folder)
         recording.on_disk = files
         self.found.append(recording)
+        time.sleep(max(0, self._resume_at - time.monotonic()))
 
     def _unread(self, error: NwbtuiError) -> None:
         self.failures.append(error.failure)
