@@ -19,7 +19,7 @@ import time
 from pathlib import Path
 
 import psutil
-from terminal import DOWN, PAGE_DOWN, app_on, press_until
+from terminal import DOWN, PAGE_DOWN, app_on, press, press_until
 
 import nwbtui
 from nwbtui.core.session import Session
@@ -101,8 +101,7 @@ def time_screen(top: Path, sessions: int) -> None:
         wait_for("first time, every state read", f"{sessions:,} ready")
         time_keys(terminal, pid, "as the folder is searched")
         while not any(memory.glob("*.json")):
-            press_until(terminal, "", "")
-            time.sleep(0.2)
+            press(terminal, "")
         print(f"searched: {time.perf_counter() - began:.0f} s, CPU {cpu_of(pid):.0f} s")
         time.sleep(1)
         time_keys(terminal, pid, "afterwards")
