@@ -23,7 +23,7 @@ def found_in(folder: Path, question: Hashable, find: Callable[[], Answer]) -> An
         key = (folder, changed, question)
         until, answer = _kept.get(key, (0, None))
         if time.monotonic() < until:
-            return answer  # type: ignore[no-any-return]
+            return answer
         settled = abs(time.time() - changed) > SETTLED_SECONDS
         worth_keeping = settled and len(os.listdir(folder)) > MOST_IN_A_SMALL_FOLDER  # noqa: PTH208
     except OSError:
