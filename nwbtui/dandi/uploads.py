@@ -10,6 +10,7 @@ from collections.abc import Callable
 from filelock import FileLock
 
 from nwbtui.core.errors import FAILED, NwbtuiError, unwritable
+from nwbtui.core.installer import command_to_install
 from nwbtui.core.public_json import Failure
 from nwbtui.core.upload import Upload, UploadRequest
 from nwbtui.dandi.instances import instance_named
@@ -17,7 +18,7 @@ from nwbtui.dandi.job import Job
 from nwbtui.sessions.scheduler import UPLOAD_WORKER
 from nwbtui.sessions.sessions import POLL_SECONDS, Sessions
 
-INSTALL = 'In nwbtui\'s folder, run `pip install ".[dandi]"`.'
+INSTALL = "Install it with: " + command_to_install("dandi>=0.83", "zarr<3")
 
 
 def has_client() -> bool:

@@ -72,7 +72,7 @@ async def test_the_dialog_asks_first_and_keeps_a_typed_key_nowhere(
         async with app.run_test(size=(80, 24)) as pilot:
             await app.push_screen(UploadScreen([file]))
             await pilot.press(*"000001", "enter")
-            await rig.see(app, "DANDI_OTHER_API_KEY is not set")
+            await rig.see(app, "Nothing was sent", NAME, "DANDI_OTHER_API_KEY is not set")
             await pilot.press("shift+tab")
             await rig.type(pilot, KEY)
             await rig.see(app, "Send 1 file", "dandiset 000001", NAME)

@@ -1,12 +1,10 @@
 """Whether an interface's reader is installed, going by NeuroConv's own package metadata."""
 
-import os
-import shlex
-import subprocess
-import sys
 from functools import cache
 from importlib import metadata
 from importlib.util import find_spec
+
+from nwbtui.core.installer import command_to_install
 
 # OpenCV comes in several builds, and any one will do.
 _MODULES = {"opencv-python-headless": "cv2"}
@@ -22,13 +20,8 @@ def install_command(interface: str) -> str | None:
     packages = [entry.module] if entry.module and not find_spec(entry.module) else []
     if not packages and all(map(_installed, packages_of(entry.extra))):
         return None
-    if find_spec("pip"):
-        words = [sys.executable, "-m", "pip", "install"]
-    else:  # uv makes environments without pip
-        words = ["uv", "pip", "install", "--python", sys.executable]
-    installer = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
-    packages = [f"neuroconv[{entry.extra}]=={metadata.version('neuroconv')}", *packages, "zarr<3"]
-    return " ".join([installer, *(f'"{package}"' for package in packages)])
+    reader = f"neuroconv[{entry.extra}]=={metadata.version('neuroconv')}"
+    return command_to_install(reader, *packages, "zarr<3")
 
 
 @cache

@@ -134,8 +134,14 @@ class UploadScreen(ModalScreen[None]):
         if key := self._key.value.strip():
             # The worker inherits it, so it is written nowhere.
             os.environ[instance_named(planned.instance).key_variable] = key
-        await asyncio.to_thread(require_means, planned)
-        if await self.app.push_screen_wait(Confirm("Upload to DANDI", _question(planned), "send", "go back")):
+        try:
+            await asyncio.to_thread(require_means, planned)
+        except NwbtuiError as error:
+            heading = f"Nothing was sent. This would go to {planned.destination}:"
+            self._told.update(lines([_plan(planned, heading), plain(""), failure_text(error.failure)]))
+            return
+        question = _plan(planned, planned.question)
+        if await self.app.push_screen_wait(Confirm("Upload to DANDI", question, "send", "go back")):
             await self._follow(await _with_uploads(lambda uploads: uploads.start(planned)))
 
     async def _follow(self, upload: Upload) -> None:
@@ -156,13 +162,13 @@ async def _with_uploads(act: Callable[[Uploads], Reply]) -> Reply:
     return await asyncio.to_thread(run)
 
 
-def _question(planned: Upload) -> Content:
+def _plan(planned: Upload, heading: str) -> Content:
     paths = [asset.path for asset in planned.assets]
     more = [f"and {len(paths) - MOST_SHOWN:,} more"] if len(paths) > MOST_SHOWN else []
     told = [*(planned.draft.lines if planned.draft else ()), *planned.warnings]
     return lines(
         [
-            plain(planned.question, "bold"),
+            plain(heading, "bold"),
             *map(plain, ["", *paths[:MOST_SHOWN], *more, *[""] * bool(told), *told]),
         ]
     )
