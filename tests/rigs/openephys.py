@@ -132,6 +132,17 @@ def sample(folder):
     return shared.Truth(written.path, START, traces, [stream.ttl_times for stream in written.streams])
 
 
+def write_pulses(stream, rows, width):
+    """Replace a written stream's TTL edges. `rows` has the samples at which each line's pulses begin."""
+    edges = [(at + width * (sign < 0), sign * line) for line in rows for at in rows[line] for sign in (1, -1)]
+    at, states = np.array(sorted(edges)).T
+    words = np.cumsum(np.sign(states) << (np.abs(states) - 1))
+    np.save(stream.ttl_folder / "states.npy", states.astype("<i2"))
+    np.save(stream.ttl_folder / "full_words.npy", words.astype("<u8"))
+    for name in ("sample_numbers.npy", "timestamps.npy"):
+        np.save(stream.ttl_folder / name, np.load(stream.folder / name)[at])
+
+
 def make_stale(path, declared=0):
     """Leave a .npy header as a crash does: with too low a count, before a whole payload."""
     array = np.load(path)
