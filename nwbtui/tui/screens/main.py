@@ -196,11 +196,17 @@ class MainScreen(Screen[None]):
             self._reading = True
             self.run_worker(read(waiting[0]), group="read")
 
+    def _validation(self) -> Validation:
+        """Brought up to date first: behind the study, it still shows the session that was last opened."""
+        pane = self.query_one(Validation)
+        pane.show(self.shown)
+        return pane
+
     def _review_actions(self, *, unread: bool = False) -> "ReviewActions | None":
         """The file that the user is on, if it can be worked on now. `unread` allows one that did not open."""
         from nwbtui.tui.review.actions import ReviewActions
 
-        recording, pane = self.shown, self.query_one(Validation)
+        recording, pane = self.shown, self._validation()
         if not recording or not recording.files:
             self.notify("There is no NWB file yet. Convert the recording first.")
             return None
@@ -307,7 +313,7 @@ class MainScreen(Screen[None]):
     async def action_issues(self, name: str) -> None:
         if self.panes.active != "validation":
             self.panes.open("validation")
-        await self.query_one(Validation).run_action(name)
+        await self._validation().run_action(name)
 
     def action_review(self, name: str) -> None:
         if actions := self._review_actions(unread=name == "reload"):
@@ -324,7 +330,7 @@ class MainScreen(Screen[None]):
 
         if recording := self.shown:
             source = None if recording.is_nwb else Path(recording.path)
-            nwb = self.query_one(Validation).path or next(iter(recording.files), None)
+            nwb = self._validation().path or next(iter(recording.files), None)
             options = recording.session.recording_options if recording.session else {}
             self.app.push_screen(LookScreen(source, None if recording.running else nwb, options))
 

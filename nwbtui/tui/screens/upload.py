@@ -138,7 +138,7 @@ class UploadScreen(ModalScreen[None]):
             await asyncio.to_thread(require_means, planned)
         except NwbtuiError as error:
             heading = f"Nothing was sent. This would go to {planned.destination}:"
-            self._told.update(lines([_plan(planned, heading), plain(""), failure_text(error.failure)]))
+            self._told.update(lines([failure_text(error.failure), plain(""), _plan(planned, heading)]))
             return
         question = _plan(planned, planned.question)
         if await self.app.push_screen_wait(Confirm("Upload to DANDI", question, "send", "go back")):
