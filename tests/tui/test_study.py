@@ -102,14 +102,14 @@ async def test_remembered_rows_give_way_to_the_disk_and_the_store(rig, monkeypat
         await rig.see(app, "1 session ", "✗ no", "DANDI", gone=["scanning", "m14", "checking"])
 
 
-async def test_a_key_in_the_study_never_acts_on_the_file_of_the_session_last_opened(rig):
+async def test_a_key_in_the_study_never_acts_on_the_file_of_the_session_last_opened(rig, fixed_reviews):
     rig.record("m12")
     rig.record("m14")
     finished(rig)
     app = rig.app(study=True)
     async with app.run_test(size=(80, 24)) as pilot:
         await rig.see(app, "2 sessions", "✗ no", gone=["scanning"])
-        await pilot.press("f5")
-        await rig.see(app, "1 critical")
-        await pilot.press("escape", "end", "v")
-        assert "m12" not in await rig.see(app, "1 Traces", "m14")
+        await pilot.press(*"/m12", "enter", "enter")
+        await rig.see(app, "2 critical")
+        await pilot.press("escape", "/", "ctrl+u", *"m14", "enter", "v")
+        assert "m12" not in await rig.see(app, "1 Traces")
