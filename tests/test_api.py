@@ -25,7 +25,7 @@ async def test_the_example_runs_while_an_event_loop_does(tmp_path, monkeypatch, 
     result = names["result"]
     assert isinstance(result, nwbtui.Result) and result.exit_status == 0
     with read_nwb(result.nwb_file_path) as file:
-        assert file.subject.age in ("P8W", "P56D") and file.experimenter == ("Lastname, Firstname",)
+        assert file.subject.age in ("P8W", "P56D") and file.experimenter == ("Curie, Marie",)
 
     with next(source.rglob("continuous.dat")).open("r+b") as samples:
         samples.write(b"\x7f" * 8)
