@@ -24,7 +24,7 @@ _PLACEHOLDER = re.compile(
     r"|not (?:known|available|applicable|recorded|specified|set|sure)|unspecified|unsure|fill (?:me )?in"
     r"|to be (?:determined|confirmed|added)|yyyy-mm-dd.*|(?:add|change|replace|edit)[ _-]?me|placeholder"
     r"|not (?:provided|given|noted)|no description|e\.g\.,? .+|(?:enter|insert|write) (?:an?|the|your) .+"
-    r"|your \w+(?: here)?|(?:(?:first|last|sur) ?_?name\d?[,; ]*){2,})[)\]>.?!]*|<[^<>]*>|\{\{.*\}\}|#n/a"
+    r"|your \w+(?: here)?)[)\]>.?!]*|<[^<>]*>|\{\{.*\}\}|#n/a"
 )
 _SEXES = {
     "M": ("m", "male", "man", "boy", "♂"),
