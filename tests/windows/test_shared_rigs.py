@@ -31,16 +31,11 @@ from tests.running import convert_here, read_nwb
 WINDOWS = sys.platform == "win32"
 on_windows = pytest.mark.skipif(not WINDOWS, reason="only Windows has this fault")
 
-# As OpenSSH does: all of a login is in one job, which ends with its last handle.
 LOGIN = """
-import os, sys, win32api, win32job
+import sys
 from pathlib import Path
 from nwbtui.core.processes import Launcher
-job = win32job.CreateJobObject(None, "")
-limits = win32job.QueryInformationJobObject(job, win32job.JobObjectExtendedLimitInformation)
-limits["BasicLimitInformation"]["LimitFlags"] = win32job.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | int(sys.argv[2])
-win32job.SetInformationJobObject(job, win32job.JobObjectExtendedLimitInformation, limits)
-win32job.AssignProcessToJobObject(job, win32api.GetCurrentProcess())
+sys.stdin.readline()
 home = Path(sys.argv[1])
 arguments = ["-n1", "-r1", "import time; time.sleep(60)"]
 print(Launcher().start_detached("timeit", arguments, home, home / "logs" / "worker.log"), flush=True)
@@ -56,9 +51,20 @@ with folder_lock(sys.argv[1]):
 @on_windows
 @pytest.mark.parametrize("may_leave", [True, False])
 def test_a_worker_outlives_the_login_where_windows_allows_it(home, may_leave):
-    command = [sys.executable, "-c", LOGIN, home, str(0x800 * may_leave)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as login:
+    """OpenSSH puts all of a login in one job, and closes that at logout."""
+    import win32job
+
+    job, kind = win32job.CreateJobObject(None, ""), win32job.JobObjectExtendedLimitInformation
+    limits = win32job.QueryInformationJobObject(job, kind)
+    flags = win32job.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | win32job.JOB_OBJECT_LIMIT_BREAKAWAY_OK * may_leave
+    limits["BasicLimitInformation"]["LimitFlags"] = flags
+    win32job.SetInformationJobObject(job, kind, limits)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", LOGIN, home], **pipes) as login:
+        win32job.AssignProcessToJobObject(job, int(login._handle))
+        login.stdin.close()
         pid = int(login.stdout.readline())
+    job.Close()
     time.sleep(2)
     assert psutil.pid_exists(pid) == may_leave
     if may_leave:
