@@ -91,7 +91,7 @@ def test_a_disk_without_room_is_refused_before_writing(demo, out):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no limit on file size to set")
-@pytest.mark.parametrize("limit", [400_000, 30_000_000])
+@pytest.mark.parametrize("limit", [2_000_000, 30_000_000])
 def test_a_write_that_fails_half_way_leaves_nothing(long_recording, out, limit):
     import resource
 
@@ -102,8 +102,7 @@ def test_a_write_that_fails_half_way_leaves_nothing(long_recording, out, limit):
         resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
 
     status, result = nwbtui("convert", long_recording, "-o", out, preexec_fn=limited)
-    # On a slow machine the store's log may reach the limit first, and the command then has no Result.
-    assert (status, result["error"]["code"], result.get("nwb_files", [])) == (1, "file_too_large", [])
+    assert (status, result["error"]["code"], result["nwb_files"]) == (1, "file_too_large", [])
     assert not list(out.iterdir())
 
 

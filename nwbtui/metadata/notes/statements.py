@@ -12,7 +12,7 @@ from nwbtui.metadata.fields import START, Label, read_label, words_of
 from nwbtui.metadata.notes.templates import is_unfilled
 from nwbtui.metadata.values.ages import AGE_PATTERN
 from nwbtui.metadata.values.dates import DATE_PATTERN, MONTHS, Order, is_time_of_day
-from nwbtui.metadata.values.parse import FREE_TEXT, WEIGHT_PATTERN, claim_of, read_value, unquoted
+from nwbtui.metadata.values.parse import FREE_TEXT, WEIGHT_PATTERN, claim_of, read_noted, unquoted
 from nwbtui.metadata.values.parsed import Impossible, Reading, Unusable
 from nwbtui.metadata.values.places import names_a_region
 from nwbtui.metadata.values.species import SPECIES_PATTERN, STRAIN_PATTERN, latin_name, species_of_strain
@@ -282,7 +282,7 @@ def _read(label: Label, text: str, order: Order | None) -> Reading:
     if field == "recording_location" and label.confidence == "low" and not names_a_region(text):
         return Reading()
     if field not in _EXACT:
-        return read_value(field, text)
+        return read_noted(field, text)
     text = unquoted(re.sub(r"(?<=\S)\s+#(?!\d).*", "", text)).rstrip(",;")
     if aside := re.fullmatch(r"([^()]+?) ?\(([^()]*)\)\.?", text):
         if _DOUBT.search(aside[2]):
@@ -296,8 +296,8 @@ def _read(label: Label, text: str, order: Order | None) -> Reading:
         text = f"{text} {label.unit}"
     if field == START and not re.search(r"\d[:h]\d|\d ?[ap]\.?m|[_T]\d\d-", text, re.IGNORECASE):
         # A day alone cannot be the start, but it can show that the notes are about another recording.
-        return read_value("date_of_birth", text, order)
-    reading = read_value(field, text, order)
+        return read_noted("date_of_birth", text, order)
+    reading = read_noted(field, text, order)
     if field == "subject_id" and reading.value:
         several = re.split(r",? (?:and|&|\+) |[,;] ?", str(reading.value))
         if len(several) > 1 and all(re.fullmatch(ID_SHAPE + r"|[A-Za-z]\d", each) for each in several):

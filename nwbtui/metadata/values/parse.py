@@ -22,9 +22,12 @@ from nwbtui.metadata.values.species import read_species
 _PLACEHOLDER = re.compile(
     r"[\W_]*|[(\[<]?(?:tb[dac]|to ?do|n[/.]?a|n/d|nan|none|null|nil|unknown|unk|missing|pending|xxx+|fixme"
     r"|not (?:known|available|applicable|recorded|specified|set|sure)|unspecified|unsure|fill (?:me )?in"
-    r"|to be (?:determined|confirmed|added)|yyyy-mm-dd.*|(?:add|change|replace|edit)[ _-]?me|placeholder"
-    r"|not (?:provided|given|noted)|no description|e\.g\.,? .+|(?:enter|insert|write) (?:an?|the|your) .+"
-    r"|your \w+(?: here)?)[)\]>.?!]*|<[^<>]*>|\{\{.*\}\}|#n/a"
+    r"|to be (?:determined|confirmed|added)|yyyy-mm-dd.*)[)\]>.?!]*|<[^<>]*>|\{\{.*\}\}|#n/a"
+)
+_TEMPLATE_TEXT = re.compile(
+    r"[(\[<]?(?:(?:add|change|replace|edit)[ _-]?me|placeholder|not (?:provided|given|noted)|no description"
+    r"|e\.g\.,? .+|(?:enter|insert|write) (?:an?|the|your) .+|your \w+(?: here)?"
+    r"|(?:(?:first|last|sur) ?_?name\d?[,; ]*){2,})[)\]>.?!]*"
 )
 _SEXES = {
     "M": ("m", "male", "man", "boy", "♂"),
@@ -100,15 +103,21 @@ def read_value(field: str, text: str, order: Order | None = None) -> Reading:
     if field == "sex" and (sex := _sex(text)):
         return Reading(sex)
     alleles = field == "genotype" and re.fullmatch(r"\(?[-+−] ?/ ?[-+−]\)?", text)
-    # Monkeys are often known by one letter.
-    crossed_out = field != "subject_id" and text in ("x", "X")
-    if crossed_out or (_PLACEHOLDER.fullmatch(text.lower()) and not alleles):
+    if _PLACEHOLDER.fullmatch(text.lower()) and not alleles:
         return Reading()
     if field in ("date_of_birth", START):
         return (read_start if field == START else read_birth)(text, order)
     if field in _SHORT and len(text) > _LONGEST_SHORT_VALUE:
         raise Unusable("it is too long")
     return (_SHORT | _LISTS).get(field, Reading)(text)
+
+
+def read_noted(field: str, text: str, order: Order | None = None) -> Reading:
+    """For notes and sheets, in which a template's own words are no value. What a person types is meant."""
+    bare = unquoted(" ".join(text.split())).lower()
+    # Monkeys are often known by one letter.
+    crossed_out = field != "subject_id" and bare == "x"
+    return Reading() if crossed_out or _TEMPLATE_TEXT.fullmatch(bare) else read_value(field, text, order)
 
 
 def unquoted(text: str) -> str:

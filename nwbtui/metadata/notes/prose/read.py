@@ -11,7 +11,7 @@ from nwbtui.metadata.notes.prose.mentions import Mention, mentions
 from nwbtui.metadata.notes.prose.sentences import Sentence, sentences
 from nwbtui.metadata.notes.prose.words import BYSTANDER, OTHER_EVENT
 from nwbtui.metadata.values.dates import Order
-from nwbtui.metadata.values.parse import claim_of, read_value
+from nwbtui.metadata.values.parse import claim_of, read_noted
 from nwbtui.metadata.values.parsed import Impossible, Unusable
 from nwbtui.metadata.values.places import stated_places
 
@@ -135,7 +135,7 @@ def _claim(mention: Mention, sentence: Sentence, file_name: str, order: Order | 
     elif field == "age":
         text = text.replace("y/o", "yo").replace("- to", " to")
     try:
-        reading = read_value(field, text, order)
+        reading = read_noted(field, text, order)
     except Unusable as error:
         if field != "date_of_birth" or not isinstance(error, Impossible):
             return None
