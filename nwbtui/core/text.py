@@ -74,6 +74,6 @@ def _for_windows(word: str) -> str:
     return f'"{plain}"' if plain == word and re.search(r"[()&;,'^{}|<>]", word) else plain
 
 
-def set_flag(field: str, value: str = "…") -> str:
+def set_flag(field: str | None, value: str = "…") -> str:
     """A field may hold a file's name, which the shell must not split."""
-    return f"--set {command_line(field)}={value}"
+    return f"--set {command_line(field or 'FIELD')}={value}"

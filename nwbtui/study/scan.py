@@ -124,7 +124,7 @@ class StudyScan:
             with contextlib.suppress(NwbtuiError):
                 for path in {Path(each.path) for each in found.sources_near()} - sources.keys():
                     reader = format_of(path)
-                    sources[path] = part_of(reader and reader.name)
+                    sources[path] = part_of(reader.name if reader else None)
         own = {found.path, *((survey and survey.files) or ())}
         return {path: part for path, part in sorted(sources.items()) if path not in own}
 
