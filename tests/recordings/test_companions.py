@@ -6,6 +6,7 @@ import pytest
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.scan import find_one
+from tests.rigs.catalogue import blackrock
 from tests.rigs.openephys import Recording, write_session
 
 
@@ -51,8 +52,8 @@ def test_among_several_recordings_only_a_name_ties_a_companion(tmp_path):
 
 
 def test_a_sorting_in_the_same_folder_as_a_file(tmp_path):
-    (sorting(tmp_path / "day") / "a.ns5").write_bytes(b"NEURALCD")
-    assert (find_one(tmp_path / "day").path.name, offered(tmp_path / "day")) == ("a.ns5", {tmp_path / "day"})
+    recording = blackrock(day := sorting(tmp_path / "day"))
+    assert (find_one(day).path, offered(day)) == (recording, {day})
 
 
 def test_what_is_included_joins_and_the_rest_is_named(tmp_path):

@@ -11,8 +11,9 @@ from nwbtui.core.atomic_files import is_held
 from nwbtui.core.errors import in_use, unwritable
 
 LOCK_SECONDS = 5
-# On Windows HDF5 locks every byte, and a lock also bars reads. One byte past any file's end meets the first alone.
-_FAR_BYTE = 2**62
+# On Windows HDF5 locks every byte, and a lock also bars reads, so ours is on one byte far past a file's end.
+# No seek may go beyond the largest file that the disk allows, which is often 16 TB.
+_FAR_BYTE = 2**43
 
 
 @contextlib.contextmanager
