@@ -36,7 +36,14 @@ class Scan:
         """To a key, as the screen and the scan share one interpreter."""
         self._resume_at = time.monotonic() + KEY_SECONDS
 
-    def run(self, stop: Callable[[], bool]) -> None:
+    def _wait_for_keys(self) -> None:
+        time.sleep(max(0, self._resume_at - time.monotonic()))
+
+    def run(self, stopped: Callable[[], bool]) -> None:
+        def stop() -> bool:
+            self._wait_for_keys()
+            return stopped()
+
         try:
             # This brings numpy with it, which the first screen does not wait for.
             from nwbtui.sessions.recordings import is_nwb_name, nwb_files
@@ -63,7 +70,7 @@ class Scan:
         recording = row_of(dataset, self.folder)
         recording.on_disk = files
         self.found.append(recording)
-        time.sleep(max(0, self._resume_at - time.monotonic()))
+        self._wait_for_keys()
 
     def _unread(self, error: NwbtuiError) -> None:
         self.failures.append(error.failure)

@@ -117,7 +117,10 @@ def _delimited(text: str, strict: bool = True) -> dict[str, Table]:
         delimiter, text = stated[1], text[stated.end() :]
     else:
         top = "\n".join(text.split("\n", 2 * _HEADS_WITHIN)[: 2 * _HEADS_WITHIN])
-        delimiter = max(DELIMITERS + " ", key=lambda mark: _fit(top, mark))
+        # Marks that are not in the text all give the same fit, so the first of them stands for the rest.
+        absent = [mark for mark in DELIMITERS if mark not in top][1:]
+        marks = (mark for mark in DELIMITERS + " " if mark not in absent)
+        delimiter = max(marks, key=lambda mark: _fit(top, mark))
     if delimiter in '"\n':
         raise BadGrid("its sep= line names no separator")
     rows = split_rows(text, delimiter, LIMITS)
