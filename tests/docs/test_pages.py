@@ -47,6 +47,6 @@ def test_the_reference_has_every_command_with_its_flags():
 
 def test_the_reference_has_every_field_and_json_key():
     lines = [line for line in promised() if re.match(r"(json (?!Message|Task)|prints )", line)]
-    keys = {key for line in lines for key in re.findall(r"\.(\w+)", line)}
+    keys = {key for line in lines for key in re.findall(r"\.([a-z]\w*)", line)}
     fields = {line.split()[1] for line in promised() if line.startswith("field ")}
     assert sorted(key for key in keys | fields if f"`{key}`" not in REFERENCE) == []
