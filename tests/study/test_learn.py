@@ -11,6 +11,7 @@ from nwbtui.evidence.recipe_file import read_recipe
 from nwbtui.recordings.demo_study import write_study
 from nwbtui.recordings.spikeglx.sweep import Sweep
 from nwbtui.study.learn.file_patterns import matched, patterns_for
+from nwbtui.study.learn.layout import session_folder
 from tests.promises.in_process import command, document
 from tests.rigs import intan, openephys, task_logs
 from tests.rigs.camera import write_camera, write_video
@@ -345,3 +346,12 @@ def test_the_lines_that_are_offered_are_those_that_a_conversion_finds(rig, tmp_p
 def test_a_files_pattern_fits_its_name_in_another_session(name, other, pattern):
     best = next(iter(patterns_for(name, False, ["NP01", "2026-12-01"], [name], [])))
     assert (best, matched(best, [name, other])) == (pattern, [name, other])
+
+
+def test_a_folder_too_large_to_look_through_is_not_taken_for_the_session(tmp_path):
+    recording = intan.sample(tmp_path / "a" / "day1").path
+    (tmp_path / "t.csv").write_text("start_time,stop_time\n1,2\n")
+    assert session_folder(recording, tmp_path.parent, lambda folder: True) == tmp_path
+    for number in range(70):
+        (tmp_path / f"z{number}").mkdir()
+    assert session_folder(recording, tmp_path.parent, lambda folder: True) == recording

@@ -13,9 +13,7 @@ _UNFILLED = re.compile(
 )
 # Where a program must give a date and has none.
 _FIRST_DAYS = {START: ("1900-01-01", "1970-01-01"), "date_of_birth": ("1900-01-01",)}
-_OF_A_FIELD = re.compile(
-    r"(?:(?:my|your|test|example|some|name of(?: the)?) )?(.+?)(?: name| here| where .+)?"
-)
+_OF_A_FIELD = re.compile(r"(?:(?:my|your|some|name of(?: the)?) )?(.+?)(?: name| here| where .+)?")
 
 
 def is_unfilled(field: str, text: str) -> bool:

@@ -18,6 +18,10 @@ from nwbtui.recordings.openephys.structure import ELECTRODE, StreamHeader
 _MAP, _NODE = "Channel Map", "Record Node"
 
 
+class _MisfitError(Exception):
+    """Says in the lab's words why the settings do not place the channels."""
+
+
 def is_neuropixels(stream: StreamHeader) -> bool:
     return bool(re.search("neuropix|onebox", stream.source, re.IGNORECASE)) or "Probe" in stream.name
 
@@ -30,10 +34,13 @@ def wired_signals(
     if electrodes and settings and is_neuropixels(stream):
         try:
             electrodes = _on_probe(electrodes, stream, settings)
-        except Exception:  # probeinterface raises every kind, and the samples matter more
+        except Exception as error:  # probeinterface raises every kind, and the samples matter more
+            cause = (
+                str(error) if isinstance(error, _MisfitError) else "it names an unknown probe or is damaged"
+            )
             session.ledger.warn(
                 f"The probe geometry of {stream.name} cannot be read from {session.show(settings.path)}, "
-                "which names an unknown probe or is damaged, so its electrodes have no positions."
+                f"as {cause}, so its electrodes have no positions."
             )
     by_name = {electrode.name: electrode for electrode in electrodes}
     return [replace(signal, electrode=by_name.get(signal.name)) for signal in stream.signals]
@@ -56,7 +63,7 @@ def _on_probe(electrodes: list[Electrode], stream: StreamHeader, settings: Setti
         columns = _passed_on(step, stream.name, columns)
     saved = [contacts[column] for column in columns if column < len(contacts)]
     if len(saved) != len(electrodes):
-        raise ValueError(f"it has {len(saved)} contacts for {len(electrodes)} channels")
+        raise _MisfitError(f"it has {len(saved)} contacts for {len(electrodes)} channels")
     serial = str(layout.serial_number or "")
     probe = Probe(
         name=f"Neuropixels {layout.name or stream.name}",
@@ -83,7 +90,9 @@ def _steps_to_disk(chains: list[Element], stream: StreamHeader) -> list[Element]
                 chain[node],
             ]
     if stream.history.count(_MAP) > sum(_is(each, _MAP) for each in steps):
-        raise ValueError(f"its channels were put in order by a {_MAP} on another branch of the signal chain")
+        raise _MisfitError(
+            f"its channels were put in order by a {_MAP} on another branch of the signal chain"
+        )
     return steps
 
 

@@ -35,7 +35,7 @@ def session_folder(recording: Path, study: Path | None, may_search: Allows) -> P
             folder == study
             or _is_too_high(folder)
             or not may_search(folder)
-            or len(_recordings_in(folder)) != 1
+            or not _has_one_recording(folder)
         ):
             break
         listing = Listing.of(folder)
@@ -136,10 +136,17 @@ def _listed(folder: Path) -> Listing:
     return Listing(folder, [], [])
 
 
-def _recordings_in(folder: Path) -> list[Found]:
-    listed = count()
+def _recordings_in(folder: Path, listed: Iterator[int] | None = None) -> list[Found]:
+    """`listed` counts the folders that are looked into."""
+    listed = listed or count()
     listings = walk(folder, stop=lambda: next(listed) > MOST_LISTED)
     return main_recordings(list(recordings_below(listings, lambda error: None)))
+
+
+def _has_one_recording(folder: Path) -> bool:
+    """A folder too large to look through may well hold another."""
+    listed = count()
+    return len(_recordings_in(folder, listed)) == 1 and next(listed) <= MOST_LISTED + 1
 
 
 def _is_too_high(folder: Path) -> bool:

@@ -86,7 +86,7 @@ def test_stock_pynwb_reads_what_was_added_and_the_samples_lie_where_they_did(nwb
         trials = file.trials.to_dataframe()
         assert trials.start_time.tolist() == TIMES.tolist()
         assert trials.side.tolist() == ["left", "right", "left"]
-        assert trials.t_water.isna().tolist() == [False, True, False]
+        assert trials["t water"].isna().tolist() == [False, True, False]
         assert [list(each) for each in trials.lick_times_seconds] == [[0.1, 0.35], [], [0.8]]
         assert trials.id_2.tolist() == [7, 8, 9]
         assert file.events["reward"]["timestamp"][:].tolist() == TIMES.tolist()
