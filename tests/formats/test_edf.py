@@ -115,7 +115,7 @@ def test_records_out_of_order(write):
     st.integers(0, 1067), st.sampled_from([b"", b"-", b"0", b"9e99", b"nan", b"\0", b"\xff", b"\x14", b".5"])
 )
 def test_a_damaged_file_is_read_or_refused_by_name(tmp_path_factory, place, patch):
-    data, path = content((0, 1, 5)), tmp_path_factory.getbasetemp() / "damaged.edf"
+    data, path = content((0, 1, 5)), tmp_path_factory.mktemp("example") / "damaged.edf"
     path.write_bytes(data[:place] + patch + data[place + len(patch) :] if patch else data[:place])
     try:
         measure(header := edf.read_header(path), Examination())

@@ -215,7 +215,7 @@ def test_scrambled_bytes_never_give_a_traceback(version, random):
 
 @given(st.integers(0, 128 + 40))
 def test_a_cut_npy_gives_its_whole_rows(tmp_path_factory, size):
-    path = tmp_path_factory.getbasetemp() / "cut.npy"
+    path = tmp_path_factory.mktemp("example") / "cut.npy"
     np.save(path, np.arange(10, dtype=">i2").reshape(5, 2).repeat(2, axis=1))
     expected = np.load(path)
     cut(path, size)

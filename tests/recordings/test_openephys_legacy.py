@@ -207,7 +207,7 @@ def test_opened_too_low(tmp_path):
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(st.integers(1024, 1024 + 4 * RECORD_BYTES), st.integers(0, 3000), st.integers(0, 4095))
 def test_no_sample_has_a_wrong_time_after_bytes_are_lost(tmp_path_factory, start, length, row):
-    path = tmp_path_factory.getbasetemp() / "lost.continuous"
+    path = tmp_path_factory.mktemp("example") / "lost.continuous"
     content = bytes(1024) + legacy.records(1024 * np.arange(4), 0, np.arange(4096))
     # A whole record's worth, lost from inside a record, leaves one that looks sound.
     path.write_bytes(content[:start] + content[start + length + (length == RECORD_BYTES) :])

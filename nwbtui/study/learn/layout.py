@@ -35,7 +35,7 @@ def session_folder(recording: Path, study: Path | None, may_search: Allows) -> P
             folder == study
             or _is_too_high(folder)
             or not may_search(folder)
-            or not _has_one_recording(folder)
+            or not _has_only(folder, recording)
         ):
             break
         listing = Listing.of(folder)
@@ -143,10 +143,11 @@ def _recordings_in(folder: Path, listed: Iterator[int] | None = None) -> list[Fo
     return main_recordings(list(recordings_below(listings, lambda error: None)))
 
 
-def _has_one_recording(folder: Path) -> bool:
+def _has_only(folder: Path, recording: Path) -> bool:
     """A folder too large to look through may well hold another."""
     listed = count()
-    return len(_recordings_in(folder, listed)) == 1 and next(listed) <= MOST_LISTED + 1
+    found = [each.path for each in _recordings_in(folder, listed)]
+    return found == [recording] and next(listed) <= MOST_LISTED + 1
 
 
 def _is_too_high(folder: Path) -> bool:

@@ -214,7 +214,7 @@ def test_cells_that_a_number_would_change_stay_text(cells):
 )
 def test_numbers_come_back_exactly(tmp_path_factory, rows, marks, title):
     lines = ["start_time,n", *(f"{start!r},{n}" for start, n in rows)]
-    path = tmp_path_factory.getbasetemp() / "numbers.csv"
+    path = tmp_path_factory.mktemp("example") / "numbers.csv"
     path.write_text(title + "\n".join(lines).translate(str.maketrans(",.", marks)))
     (trials,) = format_named("trials").read(path, {}, Ledger()).contents
     assert list(zip(trials.starts.tolist(), values(trials)["n"], strict=True)) == rows
@@ -242,7 +242,7 @@ def test_numbers_come_back_exactly(tmp_path_factory, rows, marks, title):
     )
 )
 def test_any_text_is_read_asked_about_or_refused(tmp_path_factory, parts):
-    (path := tmp_path_factory.getbasetemp() / "any.csv").write_text("".join(parts))
+    (path := tmp_path_factory.mktemp("example") / "any.csv").write_text("".join(parts))
     format_of(path)
     try:
         source = format_named("events").read(path, {"time_unit": "s"}, Ledger())

@@ -60,7 +60,7 @@ some_trials = st.tuples(
 
 @given(write=st.sampled_from(BPODS), trials=st.lists(some_trials, min_size=1, max_size=3))
 def test_any_number_of_trials_stays_and_events(tmp_path_factory, write, trials):
-    source, _ = read(write(tmp_path_factory.getbasetemp(), trials))
+    source, _ = read(write(tmp_path_factory.mktemp("example"), trials))
     assert source.trains["a"].tolist() == sorted(t[0] + stay[0] for t in trials for stay in t[2]["a"])
     assert source.trains["Tup"].tolist() == sorted(t[0] + time for t in trials for time in t[3]["Tup"])
 
@@ -153,13 +153,13 @@ def test_each_way_that_medpc_programs_store_events(tmp_path, arrays, options):
 @given(st.lists(st.tuples(st.integers(1, 10**6), st.integers(0, 20)), min_size=1, max_size=12).map(sorted))
 def test_every_medpc_event_comes_back(tmp_path_factory, events):
     text = rig.medpc_text(D=[time for time, _ in events], E=[code for _, code in events])
-    _, tables = read(tmp_path_factory.getbasetemp() / "log", text, times="D", codes="E", time_unit="s")
+    _, tables = read(tmp_path_factory.mktemp("example") / "log", text, times="D", codes="E", time_unit="s")
     assert sorted((time, int(name[5:])) for name, each in tables.items() for time in each.times) == events
 
 
 @given(kind=st.integers(0, 5), start=st.floats(0, 1), length=st.sampled_from([1, 7, 40, 10**6]))
 def test_a_log_with_a_piece_missing_is_read_or_refused_by_name(tmp_path_factory, kind, start, length):
-    folder = tmp_path_factory.getbasetemp()
+    folder = tmp_path_factory.mktemp("example")
     if kind < 3:
         path = BPODS[kind](folder)
     else:
