@@ -13,6 +13,9 @@ from nwbtui.core.folder import VIDEO_FOLDER
 from nwbtui.core.folder import is_litter as is_litter
 from nwbtui.core.outputs import ZARR_ENDING
 
+# No reader may look into these. Closing a file drops the process's locks on it, and the store may be among them.
+_DATABASE_ENDINGS = (".sqlite", ".sqlite-wal", ".sqlite-shm")
+
 
 def natural(name: str) -> list[tuple[int, int | str]]:
     """A sort key that puts CH2 before CH10."""
@@ -34,7 +37,7 @@ class Listing:
         try:
             with os.scandir(path) as entries:
                 for entry in entries:
-                    if is_litter(entry.name):
+                    if is_litter(entry.name) or entry.name.endswith(_DATABASE_ENDINGS):
                         continue
                     if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():  # noqa: PTH112
                         folders.append(entry.name)

@@ -6,6 +6,7 @@ import pytest
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.scan import find_one
+from nwbtui.store.store import Store
 from tests.rigs.catalogue import blackrock
 from tests.rigs.openephys import Recording, write_session
 
@@ -105,3 +106,15 @@ def test_what_cannot_be_included(tmp_path, name, message):
     (tmp_path / "notes.txt").write_text("Species: mouse")
     with pytest.raises(NwbtuiError, match=message):
         found.survey({"include": str(tmp_path / name)})
+
+
+def test_a_store_beside_the_recording_is_never_opened(tmp_path, monkeypatch):
+    """That would drop SQLite's locks, and the next process to open the store would crash this one."""
+    recording, store = write_session(tmp_path / "rig" / "m7").path, Store(tmp_path / "rig" / "state")
+    (log := store.folder / "box1").write_text("a file with no ending")
+    opened, plain_open = [], Path.open
+    monkeypatch.setattr(Path, "open", lambda path, *a, **k: opened.append(path) or plain_open(path, *a, **k))
+    find_one(recording).sources_near()
+    store.close()
+    assert log in opened
+    assert [path for path in opened if "sqlite" in path.name] == []
