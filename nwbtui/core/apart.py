@@ -1,15 +1,15 @@
 """One of nwbtui's own commands in a child process, where a damaged file cannot take a server or the app down."""
 
 import json
-import sys
 from typing import Any
 
 from nwbtui.core.errors import FAILED, NwbtuiError
+from nwbtui.core.processes import module_command
 from nwbtui.core.public_json import Failure
 
 
 def command_of(name: str, arguments: list[str]) -> list[str]:
-    return [sys.executable, "-P", "-m", "nwbtui", name, "--json", *arguments]
+    return module_command("nwbtui", name, "--json", *arguments)
 
 
 def reply_of(output: bytes, file: str) -> Any:

@@ -18,7 +18,7 @@ from nwbtui.core.public_json import Failure
 TRIAL_SECONDS = 120
 
 
-def _command(module: str, *arguments: str) -> list[str]:
+def module_command(module: str, *arguments: str) -> list[str]:
     # -P keeps the working folder, which may be a data folder, off the import path.
     return [sys.executable, "-P", "-m", module, *arguments]
 
@@ -49,7 +49,7 @@ class Launcher:
             prune(log.parent)
             with log.open("ab") as output:
                 process = _start_apart(
-                    _command(module, *arguments),
+                    module_command(module, *arguments),
                     stdin=subprocess.DEVNULL,
                     stdout=output,
                     stderr=output,
@@ -65,7 +65,7 @@ class Launcher:
         """Run a module to its end, and say what went wrong, if anything."""
         try:
             run = subprocess.run(
-                _command(module, *arguments),
+                module_command(module, *arguments),
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 cwd=home,
@@ -84,7 +84,7 @@ class Launcher:
     def run(self, name: str, path: Path, **arguments: object) -> Any:
         """Run one of the jobs of `nwbtui.nwb.child` on a file, wait for it, and give its JSON reply."""
         output = subprocess.run(
-            _command("nwbtui.nwb.child"),
+            module_command("nwbtui.nwb.child"),
             input=_request(name, path, arguments),
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -127,7 +127,7 @@ class Child:
                     self.close()
                     pipe = subprocess.PIPE
                     self.process = subprocess.Popen(
-                        _command("nwbtui.nwb.child"), stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
+                        module_command("nwbtui.nwb.child"), stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
                     )
                     self._ask(_request("warm", path, {}))
                 output = self._ask(_request(name, path, arguments))
