@@ -9,10 +9,10 @@ from nwbtui.core.evidence import Claim, Evidence
 from nwbtui.core.public_json import LIST_FIELDS
 from nwbtui.core.text import printable
 from nwbtui.metadata.fields import START, Label, read_label, words_of
-from nwbtui.metadata.notes.templates import is_unfilled
+from nwbtui.metadata.notes.templates import is_unfilled, read_noted
 from nwbtui.metadata.values.ages import AGE_PATTERN
 from nwbtui.metadata.values.dates import DATE_PATTERN, MONTHS, Order, is_time_of_day
-from nwbtui.metadata.values.parse import FREE_TEXT, WEIGHT_PATTERN, claim_of, read_noted, unquoted
+from nwbtui.metadata.values.parse import FREE_TEXT, WEIGHT_PATTERN, claim_of, unquoted
 from nwbtui.metadata.values.parsed import Impossible, Reading, Unusable
 from nwbtui.metadata.values.places import names_a_region
 from nwbtui.metadata.values.species import SPECIES_PATTERN, STRAIN_PATTERN, latin_name, species_of_strain

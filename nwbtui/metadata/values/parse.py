@@ -24,11 +24,6 @@ _PLACEHOLDER = re.compile(
     r"|not (?:known|available|applicable|recorded|specified|set|sure)|unspecified|unsure|fill (?:me )?in"
     r"|to be (?:determined|confirmed|added)|yyyy-mm-dd.*)[)\]>.?!]*|<[^<>]*>|\{\{.*\}\}|#n/a"
 )
-_TEMPLATE_TEXT = re.compile(
-    r"[(\[<]?(?:(?:add|change|replace|edit)[ _-]?me|placeholder|not (?:provided|given|noted)|no description"
-    r"|e\.g\.,? .+|(?:enter|insert|write) (?:an?|the|your) .+|your \w+(?: here)?"
-    r"|(?:(?:first|last|sur) ?_?name\d?[,; ]*){2,})[)\]>.?!]*"
-)
 _SEXES = {
     "M": ("m", "male", "man", "boy", "♂"),
     "F": ("f", "female", "fem", "woman", "girl", "♀"),
@@ -110,14 +105,6 @@ def read_value(field: str, text: str, order: Order | None = None) -> Reading:
     if field in _SHORT and len(text) > _LONGEST_SHORT_VALUE:
         raise Unusable("it is too long")
     return (_SHORT | _LISTS).get(field, Reading)(text)
-
-
-def read_noted(field: str, text: str, order: Order | None = None) -> Reading:
-    """For notes and sheets, in which a template's own words are no value. What a person types is meant."""
-    bare = unquoted(" ".join(text.split())).lower()
-    # Monkeys are often known by one letter.
-    crossed_out = field != "subject_id" and bare == "x"
-    return Reading() if crossed_out or _TEMPLATE_TEXT.fullmatch(bare) else read_value(field, text, order)
 
 
 def unquoted(text: str) -> str:

@@ -10,8 +10,9 @@ from nwbtui.metadata.notes.prose.context import stated
 from nwbtui.metadata.notes.prose.mentions import Mention, mentions
 from nwbtui.metadata.notes.prose.sentences import Sentence, sentences
 from nwbtui.metadata.notes.prose.words import BYSTANDER, OTHER_EVENT
+from nwbtui.metadata.notes.templates import read_noted
 from nwbtui.metadata.values.dates import Order
-from nwbtui.metadata.values.parse import claim_of, read_noted
+from nwbtui.metadata.values.parse import claim_of
 from nwbtui.metadata.values.parsed import Impossible, Unusable
 from nwbtui.metadata.values.places import stated_places
 
