@@ -43,3 +43,13 @@ def public():
         return Path(folder) / name
 
     return find
+
+
+@pytest.fixture
+def sample(real_data):
+    def find(name):
+        if not (path := real_data.with_name("samples") / name).exists():
+            pytest.skip(f"../shared/samples/{name} is not there")
+        return path
+
+    return find

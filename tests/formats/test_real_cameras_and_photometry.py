@@ -16,16 +16,6 @@ from tests.running import read_nwb, times_of
 equal = np.testing.assert_array_equal
 
 
-@pytest.fixture
-def sample(real_data):
-    def find(name):
-        if not (path := real_data.with_name("samples") / name).exists():
-            pytest.skip(f"../shared/samples/{name} is not there")
-        return path
-
-    return find
-
-
 @pytest.mark.parametrize(("name", "heads", "frames"), [("table", 3, 97), ("table_madlc", 4, 97)])
 def test_deeplabcut_tables(held, sample, name, heads, frames):
     source = sample(f"poses/testDLC_csv_{name}.csv")

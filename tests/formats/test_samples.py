@@ -18,16 +18,6 @@ FRAMES = {"reader.sampling_frequency": "25"} | START
 
 
 @pytest.fixture
-def sample(real_data):
-    def find(name):
-        if not (path := real_data.with_name("samples") / name).exists():
-            pytest.skip(f"../shared/samples/{name} is not there")
-        return path
-
-    return find
-
-
-@pytest.fixture
 def converted(sample, out, jobs_here):
     """Answers as a user would, round by round. Each of `answers` must be asked for, and nothing else."""
 
