@@ -1,9 +1,14 @@
 import signal
+import subprocess
+import sys
+import tempfile
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from tests.forks import Forked, Popen, server
 
 # A shell starts a background job with Ctrl+C ignored, and some tests send one.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -29,6 +34,27 @@ def home(tmp_path_factory, monkeypatch):
     ):
         monkeypatch.delenv(name, raising=False)
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def forks():
+    """On Linux, nwbtui's processes are forked from one that has done their imports."""
+    if sys.platform != "linux":
+        yield
+        return
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        server(f"{folder}/forks"),
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        patch.setattr(subprocess, "Popen", Forked)
+        yield
+
+
+@pytest.fixture
+def real_starts(monkeypatch):
+    """Each process starts as a user's would, as the child of the one that asks for it."""
+    monkeypatch.setattr(subprocess, "Popen", Popen)
 
 
 @pytest.fixture(scope="session")

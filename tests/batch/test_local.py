@@ -36,6 +36,7 @@ def sheet_of(tmp_path, text):
     return tmp_path / "lab.csv"
 
 
+@pytest.mark.usefixtures("real_starts")
 def test_dry_run_then_batch_then_rerun(archive, tmp_path, out, home):
     sheet = sheet_of(
         tmp_path, "folder,subject_id,sex,age\na/day1,m1,F,P60\nb\\day1,m2,M,P70\nc/day9,m3,F,P80\n"

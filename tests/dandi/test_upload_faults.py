@@ -44,6 +44,7 @@ def holding(text, *folders):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="it sends a hangup")
+@pytest.mark.usefixtures("real_starts")
 def test_it_outlives_a_hangup_and_after_a_kill_in_mid_file_sends_only_what_is_lacking(
     archive, file, home, out
 ):

@@ -26,6 +26,7 @@ def names(folder):
     return sorted(path.name for path in folder.iterdir())
 
 
+@pytest.mark.usefixtures("real_starts")
 def test_a_kill_leaves_no_nwb_and_the_next_run_cleans_up(long_recording, out):
     command, worker = in_mid_write(long_recording, out, *sets(SUBJECT))
     worker.kill()
@@ -38,6 +39,7 @@ def test_a_kill_leaves_no_nwb_and_the_next_run_cleans_up(long_recording, out):
     assert names(out) == ["long.nwb", "long.report.json"]
 
 
+@pytest.mark.usefixtures("real_starts")
 def test_the_work_outlives_its_command_and_takes_answers_meanwhile(long_recording, out):
     command, worker = in_mid_write(long_recording, out)
     command.kill()
@@ -53,6 +55,7 @@ def test_the_work_outlives_its_command_and_takes_answers_meanwhile(long_recordin
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+@pytest.mark.usefixtures("real_starts")
 def test_ctrl_c_cancels(long_recording, out):
     command = start("convert", long_recording, "-o", out, "--json")
     wait_for(lambda: (out / ".long.lock").exists())

@@ -23,6 +23,7 @@ def saved_blocks(out):
     return sum(len(sums.blocks) for sums in checkpoint.arrays.values())
 
 
+@pytest.mark.usefixtures("real_starts")
 def test_a_killed_write_carries_on_from_its_checkpoint_unless_that_is_damaged(
     long_recording, out, home, tmp_path
 ):

@@ -119,6 +119,7 @@ async def test_another_process_holds_a_server_s_job_to_its_roots(requests, silen
     assert (Store().get(session.id).error.code, silent.workers) == ("outside_root", [])
 
 
+@pytest.mark.usefixtures("real_starts")
 def test_a_batch_carries_on_after_its_command_is_killed(requests, tmp_path, out, home):
     requests(2)
     store = Store()

@@ -4,13 +4,16 @@ import io
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.recordings.header_text import read_header_text
 from nwbtui.recordings.npy import open_npy
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 UNITS = {
     "s|secs?|seconds?": 1.0,
@@ -64,8 +67,10 @@ def read_frame_table(path: Path) -> FrameTable:
     return FrameTable(len(table), times, _unit_in(heads[0]), counter, others)
 
 
-def _columns(path: Path) -> pd.DataFrame:
+def _columns(path: Path) -> "pd.DataFrame":
     """Columns with no head are numbered from 1."""
+    import pandas as pd
+
     if path.suffix.lower() == ".npy":
         stored = open_npy(path)
         table = pd.DataFrame(stored.read(0, stored.length))
@@ -91,12 +96,12 @@ def _unit_in(head: str) -> float | None:
     return next((unit for names, unit in UNITS.items() if words and re.fullmatch(names, words[-1])), None)
 
 
-def _is_count(column: pd.Series) -> bool:
+def _is_count(column: "pd.Series") -> bool:
     return (
         column.dtype.kind in "iuf" and column.iloc[0] in (0, 1) and bool((column.diff().iloc[1:] == 1).all())
     )
 
 
-def _is_counter(head: str, column: pd.Series) -> bool:
+def _is_counter(head: str, column: "pd.Series") -> bool:
     named = _COUNTER.fullmatch(re.sub(r"[\W_]", "", head.lower()))
     return bool(named) and column.dtype.kind == "i" and bool((column.diff().iloc[1:] > 0).all())
