@@ -50,6 +50,10 @@ def batch(
     no_llm: bool,
 ) -> int:
     """Convert every recording below FOLDER. Run it again to do only what is left."""
+    from nwbtui.sessions.early_worker import head_start
+
+    if not (dry_run or scheduler):
+        click.get_current_context().with_resource(head_start())
     import asyncio
 
     from nwbtui.batch import Batch, Item, check_sheet, sheet_warnings, unmatched_rows

@@ -136,6 +136,9 @@ def convert(
     no_llm: bool,
 ) -> int:
     """Convert, verify and validate the recording at PATH. With a recipe, the whole session."""
+    from nwbtui.sessions.early_worker import head_start
+
+    click.get_current_context().with_resource(head_start())
     from nwbtui.cli.follow import see_through
     from nwbtui.core.options import Conversion
 

@@ -9,7 +9,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from nwbtui.core.errors import FAILED, NwbtuiError, cause_of, unwritable
 from nwbtui.core.logs import prune, rotate
@@ -23,7 +23,7 @@ def module_command(module: str, *arguments: str) -> list[str]:
     return [sys.executable, "-P", "-m", module, *arguments]
 
 
-def _start_apart(command: list[str], **options: Any) -> subprocess.Popen[bytes]:
+def _detach(command: list[str], **options: Any) -> subprocess.Popen[bytes]:
     if sys.platform == "win32":
         flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
         # OpenSSH ends all that is in its job at logout. It lets a process leave; Task Scheduler does not.
@@ -35,6 +35,34 @@ def _start_apart(command: list[str], **options: Any) -> subprocess.Popen[bytes]:
     return subprocess.Popen(command, start_new_session=True, **options)
 
 
+def start_apart(
+    module: str, arguments: list[str], given: int, output: int | IO[bytes], folder: Path | None = None
+) -> subprocess.Popen[bytes]:
+    """A process that outlives this one and its terminal."""
+    process = _detach(
+        module_command(module, *arguments),
+        stdin=given,
+        stdout=output,
+        stderr=output,
+        env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+        cwd=folder,
+    )
+    threading.Thread(target=process.wait, daemon=True).start()
+    return process
+
+
+@contextlib.contextmanager
+def worker_log(log: Path) -> Iterator[IO[bytes]]:
+    try:
+        log.parent.mkdir(parents=True, exist_ok=True)
+        rotate(log)
+        prune(log.parent)
+        with log.open("ab") as output:
+            yield output
+    except OSError as error:
+        raise unwritable(log, error) from None
+
+
 class Launcher:
     """Starts every child process. A test passes in one that does their work in its own process."""
 
@@ -43,23 +71,8 @@ class Launcher:
 
     def start_detached(self, module: str, arguments: list[str], home: Path, log: Path) -> int:
         """Start a process that outlives this one and its terminal, and give its id."""
-        try:
-            log.parent.mkdir(parents=True, exist_ok=True)
-            rotate(log)
-            prune(log.parent)
-            with log.open("ab") as output:
-                process = _start_apart(
-                    module_command(module, *arguments),
-                    stdin=subprocess.DEVNULL,
-                    stdout=output,
-                    stderr=output,
-                    env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
-                    cwd=home,
-                )
-        except OSError as error:
-            raise unwritable(log, error) from None
-        threading.Thread(target=process.wait, daemon=True).start()
-        return process.pid
+        with worker_log(log) as output:
+            return start_apart(module, arguments, subprocess.DEVNULL, output, home).pid
 
     def trial_run(self, module: str, arguments: list[str], home: Path) -> str | None:
         """Run a module to its end, and say what went wrong, if anything."""

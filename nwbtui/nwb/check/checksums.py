@@ -12,6 +12,7 @@ from nwbtui.core.public_json import ReceiptEntry, Shape
 
 NAME = "nwbtui_checksums"
 PATH = f"scratch/{NAME}"
+PIECE_BYTES = 2**18
 
 
 class ArraySums(Shape):
@@ -117,8 +118,13 @@ def checksum(rows: np.ndarray) -> str:
     if rows.dtype.kind in "OUS":
         texts = (value if isinstance(value, bytes) else str(value).encode() for value in rows.flat)
         return xxhash.xxh3_64_hexdigest(b"".join(text + b"\0" for text in texts))
-    little = np.ascontiguousarray(rows, rows.dtype.newbyteorder("<"))
-    return xxhash.xxh3_64_hexdigest(little.reshape(-1).view(np.uint8).data)
+    digest, rows = xxhash.xxh3_64(), np.atleast_1d(rows)
+    # Some columns of a block must be copied together first, which is quickest in pieces that stay in the cache.
+    step = max(1, len(rows) * PIECE_BYTES // max(1, rows.nbytes))
+    for start in range(0, len(rows), step):
+        little = np.ascontiguousarray(rows[start : start + step], rows.dtype.newbyteorder("<"))
+        digest.update(little.reshape(-1).view(np.uint8).data)
+    return digest.hexdigest()
 
 
 def dtype_name(dtype: np.dtype) -> str:

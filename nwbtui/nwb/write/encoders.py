@@ -16,6 +16,7 @@ import numpy as np
 from isal import isal_zlib
 
 from nwbtui.core.settings import Preset
+from nwbtui.nwb.write import signs
 
 _STORED_BLOCK = 0xFFFF
 _WINDOW_BITS = 9
@@ -29,7 +30,8 @@ class Encoder:
 
     def encode(self, chunk: np.ndarray) -> bytes | bytearray:
         flat = np.ascontiguousarray(chunk).reshape(-1)
-        return self.compress(_planes(flat) if self.shuffle else flat.view(np.uint8))
+        data = _planes(flat).reshape(-1, *chunk.shape) if self.shuffle else flat.view(np.uint8)
+        return self.compress(data)
 
 
 def decode(stored: bytes, shuffled: bool, dtype: np.dtype[Any], shape: Sequence[int]) -> np.ndarray:
@@ -85,14 +87,17 @@ def _by_plane(store_low_bytes: bool) -> Callable[[np.ndarray], bytes]:
 
     def encode(planes: np.ndarray) -> bytes:
         parts: list[Any] = [b"\x78\x01"]
-        for number, plane in enumerate(planes):
+        for number, plane in enumerate(planes.reshape(len(planes), -1)):
+            last = number == len(planes) - 1
             if number == 0 and store_low_bytes:
                 for start in range(0, len(plane), _STORED_BLOCK):
                     block = plane[start : start + _STORED_BLOCK].data
                     parts += [struct.pack("<BHH", 0, len(block), len(block) ^ 0xFFFF), block]
+            elif last and (coded := signs.last_block(plane, math.prod(planes.shape[2:]))):
+                parts.append(coded)
             else:
                 coder = isal_zlib.compressobj(1, isal_zlib.DEFLATED, -_WINDOW_BITS)
-                ending = isal_zlib.Z_FINISH if number == len(planes) - 1 else isal_zlib.Z_FULL_FLUSH
+                ending = isal_zlib.Z_FINISH if last else isal_zlib.Z_FULL_FLUSH
                 parts += [coder.compress(plane.data), coder.flush(ending)]
         return b"".join([*parts, struct.pack(">I", deflate.adler32(planes.data))])
 
