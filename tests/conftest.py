@@ -1,3 +1,4 @@
+import gc
 import signal
 import subprocess
 import sys
@@ -17,6 +18,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 REAL_DATA = (Path(__file__).resolve().parents[2] / "shared" / "data").resolve()
+
+
+def pytest_collection_finish():
+    """The imports and the tests themselves never die, and the collector would walk them again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(autouse=True)

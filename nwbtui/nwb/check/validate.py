@@ -8,7 +8,7 @@ from typing import Any
 
 import h5py
 import pynwb
-from nwbinspector import Importance, InspectorMessage, inspect_nwbfile, load_config
+from nwbinspector import Importance, InspectorMessage, inspect_nwbfile, inspect_nwbfile_object, load_config
 from pynwb.validation import get_cached_namespaces_to_validate
 
 from nwbtui.core.decode import as_text
@@ -20,6 +20,7 @@ from nwbtui.nwb.check.dandi_rules import dandi_issues
 from nwbtui.nwb.check.lab_rules import rule_issues
 from nwbtui.nwb.check.objects import UNREADABLE
 from nwbtui.nwb.check.report import make_report
+from nwbtui.nwb.check.schema import read_valid
 from nwbtui.nwb.clocks import alignments_in
 from nwbtui.nwb.edit.fields import read_values
 from nwbtui.nwb.edit.history import with_waivers
@@ -50,7 +51,7 @@ def validate(path: Path, rules: Path | None = None) -> Report:
         issues = [*rule_issues(file, filled, rules), *dandi_issues(file)]
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            messages = _inspect_zarr(path) if zarr else _inspect(path, ignore=_already_passed(file))
+            messages = _inspect_zarr(path) if zarr else _inspect_hdf5(path, file)
         _place(file, messages)
     issues += map(_issue, messages)
     if any(issue.check_name == "check_file_readable" for issue in issues):
@@ -84,6 +85,15 @@ def _already_passed(file: h5py.File) -> list[str] | None:
 
 def _inspect(path: Path, **options: Any) -> list[Any]:
     return [each for each in inspect_nwbfile(path, config=load_config("dandi"), **options) if each]
+
+
+def _inspect_hdf5(path: Path, file: h5py.File) -> list[Any]:
+    ignore = _already_passed(file)
+    # Whatever is amiss on the quick way, the Inspector's own reading finds it again, and reports it.
+    with contextlib.suppress(Exception), read_valid(path, file) as nwbfile:
+        found = inspect_nwbfile_object(nwbfile, config=load_config("dandi"), ignore=ignore)
+        return [each for each in found if each]
+    return _inspect(path, ignore=ignore)
 
 
 def _inspect_zarr(folder: Path) -> list[Any]:
