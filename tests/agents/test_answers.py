@@ -157,7 +157,7 @@ async def test_the_manual_is_quoted_with_its_place_and_only_where_it_fits(scenes
 
 
 def test_each_common_question_has_its_answer_and_its_key(scenes):
-    headings = {each.heading for each in passages_of(QUESTIONS)} - {"Common questions", "Words"}
+    headings = {each.heading for each in passages_of(QUESTIONS)} - {"Common questions"}
     assert {task.heading for task in (*TASKS, CHANGE)} == headings
     assert {task.key for task in (*TASKS, CHANGE)} - {""} <= scenes.known("new").front.keys.keys()
 

@@ -34,7 +34,7 @@ def held(attempt):
 
 @pytest.fixture
 def public():
-    """A real file that docs/formats/held-in-full.md says where to get."""
+    """A real file that docs/architecture.md says where to get."""
 
     def find(name):
         folder = os.environ.get("NWBTUI_PUBLIC_FILES")

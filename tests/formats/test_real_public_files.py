@@ -1,4 +1,4 @@
-"""Public files against a reading that shares no code with nwbtui's. docs/formats/held-in-full.md lists them."""
+"""Public files against a reading that shares no code with nwbtui's. docs/architecture.md lists them."""
 
 import re
 import shutil

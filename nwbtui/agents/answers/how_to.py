@@ -5,7 +5,7 @@ import re
 from nwbtui.agents.answers.asked import Asked, forms_of, words_in
 from nwbtui.agents.answers.common_questions import CHANGE, TASKS
 from nwbtui.agents.answers.known import Known, sentences
-from nwbtui.agents.answers.manual import QUESTIONS, passages_of, quotation
+from nwbtui.agents.answers.manual import GLOSSARY, QUESTIONS, passages_of, quotation
 from nwbtui.agents.answers.values import VALUE_WORDS, fields_named
 from nwbtui.core.text import some_of
 from nwbtui.recordings.catalogue.table import ENTRIES
@@ -62,16 +62,15 @@ def readers(asked: Asked) -> str:
 
 
 def meaning(asked: Asked, known: Known) -> str:
-    """Of a word in the page's table, if the question is about that word alone."""
+    """Of a word in the glossary, if the question is about that word alone."""
     if not asked.has(_MEANING):
         return ""
     about = asked.besides("explain define stand meaning word") or ["nwb"] * asked.has(
         r"(?:is|does) (?:an )?nwb"
     )
-    for passage in passages_of(QUESTIONS):
+    for passage in passages_of(GLOSSARY):
         word, _, meant = passage.text.partition(": ")
-        fits = len(about) == len(set(words_in(word)) - {"file"}) and forms_of(word).issuperset(about)
-        if passage.heading == "Words" and fits:
+        if len(about) == len(set(words_in(word)) - {"file"}) and forms_of(word).issuperset(about):
             return meant
     return ""
 

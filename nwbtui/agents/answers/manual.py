@@ -23,6 +23,7 @@ _VAGUE = """
 _SENTENCE_END = re.compile(r"(?<=[.?!]) (?=[A-Z`n])")
 _LONGEST_WORDS = 60
 QUESTIONS = "questions.md"
+GLOSSARY = "glossary.md"
 
 
 class Passage(NamedTuple):
@@ -70,7 +71,8 @@ def quotation(asked: Asked, by_heading: bool) -> Passage | None:
     if named := [
         each
         for each in named
-        if each.page != QUESTIONS and len(Asked(each.heading).besides(f"{_VAGUE} {asked.text}")) < 2
+        if each.page not in (QUESTIONS, GLOSSARY)
+        and len(Asked(each.heading).besides(f"{_VAGUE} {asked.text}")) < 2
     ]:
         best = min(named, key=lambda each: len(each.place))
         section = [each.text for each in passages_of(best.page) if each.heading == best.heading]
