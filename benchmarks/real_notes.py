@@ -2,9 +2,11 @@
 
 python benchmarks/real_notes.py FOLDER [-v]
 
-Each note lies alone in FOLDER/LAB/NUMBER/, and FOLDER/labels.yaml says what a person reads in it:
+Each note lies alone in FOLDER/LAB/NUMBER/, and FOLDER/labels.yaml says what a person reads in it.
+Only a BIDS table has company: the JSON file of the same name, which gives its units.
 
     curie/1:
+      repo: curie/notes       # with `path`, where the note came from
       subject: m12            # for a sheet of several animals, the one that the recording is of
       day: "2024-03-05"       # the recording's day, which its header would give
       stated: {sex: F, recording_location: [V1, primary visual cortex]}
@@ -51,7 +53,7 @@ class Score:
 def score(folder: Path) -> Score:
     total = Score()
     for place, label in yaml.safe_load((folder / "labels.yaml").read_text("utf-8")).items():
-        (note,) = (folder / place).iterdir()
+        note = min((folder / place).iterdir(), key=lambda path: path.suffix == ".json")
         found = _values(note, label)
         total.notes += 1
         total.labs.add(place.partition("/")[0])
@@ -73,9 +75,9 @@ def _values(note: Path, label: dict) -> dict[str, str]:
     """Only what the note itself gives: the label's subject picks a row, and is not taken as an answer."""
     with tempfile.TemporaryDirectory() as scratch:
         recording = Path(scratch) / "session"
-        recording.mkdir()
+        shutil.copytree(note.parent, recording)
         about = About(recording, label.get("day"), label.get("subject"))
-        evidence = read_notes([Path(shutil.copy(note, recording))], about=about)
+        evidence = read_notes([recording / note.name], about=about)
     metadata = resolve(evidence, {}, timezone="UTC").metadata
     return {name: each.text for name, each in metadata.items() if each.value and each.origin != "worked_out"}
 

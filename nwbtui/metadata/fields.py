@@ -33,6 +33,7 @@ _FIELDS = {
         " date of recording, date recorded, rec date, date of experiment, acq time, started,"
         " experiment date, recorded, recorded on, date time, date and time, date collected, collection date,"
         " acquisition date, acquisition time, acquisition start time, imaging date, exp date, expt date,"
+        " date of exp, date of expt, date of session,"
         " session time, recording time of day, session date time, recording date time, ~start date, ~date, ~time",
     ),
     "experimenter": (
@@ -104,7 +105,7 @@ _FIELDS = {
 }
 _ANIMAL = re.compile(r"(mouse|rat|monkey|marmoset|ferret|zebrafish|fish|bird|fly|worm|bat) ?(.*)")
 _SUBJECT = re.compile(r"(?:subject|subj|animal|donor|participant|patient) ?(.+)")
-_UNIT = re.compile(r"(.+?) (?:in )?(days?|d|weeks?|wks?|months?|mo|years?|yrs?|g|grams?|kg|mg)")
+_UNIT = re.compile(r"(.+?) (?:in )?(days?|d|weeks?|wks?|months?|mo|years?|yrs?|g|grams?|kg|kilograms?|mg)")
 # "Mouse gender" and "subject_brain_region" are these fields, but "animal location" is a room.
 _OF_A_SUBJECT = (
     "species",

@@ -11,6 +11,7 @@ from nwbtui.core.grids import Row
 from nwbtui.core.settings import load_settings
 from nwbtui.core.text import printable
 from nwbtui.metadata.fields import read_label
+from nwbtui.metadata.notes.bids_units import Units, units_of, with_units
 from nwbtui.metadata.notes.blocks import Block, field_of, sectioned
 from nwbtui.metadata.notes.lines import bare, read_lines
 from nwbtui.metadata.notes.markup import WITHDRAWN, org_as_markdown, plain_titles, without
@@ -57,9 +58,8 @@ def notes_in(path: Path) -> Notes:
         status = path.stat()
     except OSError as error:
         raise unreadable(path, error) from None
-    found = _parsed(
-        path.absolute(), load_settings().encoding, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-    )
+    stamp = (load_settings().encoding, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    found = _parsed(path.absolute(), units_of(path), *stamp)
     if isinstance(found, BadNotes):
         raise found.about(path)
     return found
@@ -153,21 +153,21 @@ def _cells(line: str, mark: str) -> list[str]:
 
 
 @lru_cache(maxsize=128)
-def _parsed(path: Path, *stamp: object) -> Notes | BadNotes:
+def _parsed(path: Path, units: Units, *stamp: object) -> Notes | BadNotes:
     suffix = path.suffix.lower()
     try:
         raw = bytes_of(path)
         if suffix == ".xlsx":
             return _workbook(worksheets(raw))
         text, guessed = decoded(raw)
-        return _notes(text, suffix)._replace(guessed=guessed)
+        return _notes(text, suffix, units)._replace(guessed=guessed)
     except BadNotes as error:
         return error.with_traceback(None)
 
 
-def _notes(text: str, suffix: str) -> Notes:
+def _notes(text: str, suffix: str, units: Units) -> Notes:
     if suffix in SHEET_SUFFIXES:
-        return Notes(_unless_data(read_table(delimited_rows(text))), order_shown(text))
+        return Notes(_unless_data(read_table(with_units(delimited_rows(text), units))), order_shown(text))
     if suffix in _TREES:
         try:
             tree = read_tree(_TREES[suffix](text), text.split("\n"))

@@ -9,7 +9,7 @@ from nwbtui.core.evidence import Claim, Evidence
 from nwbtui.core.public_json import LIST_FIELDS
 from nwbtui.core.text import printable
 from nwbtui.metadata.fields import START, Label, read_label, words_of
-from nwbtui.metadata.notes.templates import is_unfilled, read_noted
+from nwbtui.metadata.notes.templates import is_template, is_unfilled, read_noted
 from nwbtui.metadata.values.ages import AGE_PATTERN
 from nwbtui.metadata.values.dates import DATE_PATTERN, MONTHS, Order, is_time_of_day
 from nwbtui.metadata.values.parse import FREE_TEXT, WEIGHT_PATTERN, claim_of, unquoted
@@ -19,6 +19,7 @@ from nwbtui.metadata.values.species import SPECIES_PATTERN, STRAIN_PATTERN, lati
 
 MOST_STATEMENTS = 500
 _EXACT = ("subject_id", "species", "sex", "age", "date_of_birth", "weight", START)
+_NAMES = ("strain", "genotype", "recording_location", "experimenter", "lab", "institution")
 # Under these headings a date, an age or a maker is not the recording's.
 _OTHER_EVENT = re.compile(
     r"\b(surger(y|ies)|injections?|implant(ation)?|craniotomy|perfusion|histology|training|weaning"
@@ -50,9 +51,10 @@ _OTHER_DAY = re.compile(
 )
 _PART_OF_A_TIME = re.compile(r"[A-Z]{3,5}|(?i:(?:UTC|GMT).*|[ap]\.?m\.?|(?!local).* time)|[+-]\d.*|\w+/\w+")
 _MONTHS = "|".join(MONTHS)
+_POINTER = "it only points to another value"
 _NO_VALUE = {
     r"#(?:REF!|NAME\?|VALUE!|DIV/0!|NUM!|NULL!|SPILL!)|Err:\d{3}": "it is a spreadsheet's error",
-    r"(?i)ditto|idem|same|(?:same as|see|as) (?:above|below|before)": "it only points to another value",
+    r"(?i)ditto|idem|same|(?:same as|see|as) (?:above|below|before)": _POINTER,
     r"(?i)true|false": "it is only a yes or a no",
 }
 
@@ -86,6 +88,10 @@ def evidence_of(statements: Iterable[Statement], file_name: str, order: Order | 
             f"{file_name} is not used: with over {MOST_STATEMENTS} values it cannot be about one recording."
         )
         return Evidence(warnings=[warning])
+    unfilled = {
+        each: label for label, each in labelled if is_unfilled(label.field, unquoted(each.text), each.quote)
+    }
+    labelled = [(label, each) for label, each in labelled if each not in unfilled]
     for label, statement in _with_date_and_time_joined(labelled):
         place, quote = (file_name, statement.line, statement.sheet), statement.quote
         field, text, animal = label.field, unquoted(statement.text), label.animal
@@ -94,6 +100,8 @@ def evidence_of(statements: Iterable[Statement], file_name: str, order: Order | 
         ):
             field, text, animal = (field, named[2], named[1]) if named[2] else ("species", text, None)
         try:
+            if field == "subject_id" and _is_a_count(statement.label, text):
+                continue
             if field == START and "time" not in statement.label.lower():
                 # A program that saves a day often adds midnight to it.
                 text = re.sub(r"[ T]00:00(?::00(?:\.0+)?)?Z?$", "", text)
@@ -116,9 +124,21 @@ def evidence_of(statements: Iterable[Statement], file_name: str, order: Order | 
             implied.append(
                 Claim(field="species", value=latin, confidence="medium", quote=claim.quote).cite(*place)
             )
+    if is_template(
+        {label.field for label in unfilled.values()}, {c.field for c in evidence.claims if c.value}
+    ):
+        return Evidence(
+            warnings=[f"{file_name} is not used: it seems to be a template that is not filled in."]
+        )
     if not any(claim.field == "species" for claim in evidence.claims):
         evidence.claims += implied
     return evidence
+
+
+def _is_a_count(label: str, text: str) -> bool:
+    """As in "Subjects: 15" and "Animals: 4 mice"."""
+    plural = words_of(label) in ("subjects", "animals", "participants")
+    return re.fullmatch(r"[1-9]\d?(?: [a-z]+)?" if plural else r"\d+ [a-z]+s", text) is not None
 
 
 def without_second_names(statements: list[Statement]) -> list[Statement]:
@@ -258,6 +278,12 @@ def _require_a_value(field: str, text: str) -> None:
         raise Unusable("it is only a yes or a no")
     if field not in FREE_TEXT and re.search(r"\b(?:e\.g|i\.e)\b", text) and not text.startswith("e.g"):
         raise Unusable("it describes the field, and gives no value")
+    if field in _NAMES and re.match(r"(?i)(?:see|refer to|same as) ", text):
+        raise Unusable(_POINTER)
+    if field in _NAMES and re.search(r"(?i)^(?:various|multiple|several|varies)$|\w or \w|\w\?", text):
+        raise Unusable("it does not say which one")
+    if field == "recording_location" and not any(map(str.isalpha, text)) and any(map(str.isdigit, text)):
+        raise Unusable("it is a number, and names no area")
     if field not in FREE_TEXT and re.search(r"[\0\x1b]", text):
         raise Unusable("it holds a character that cannot be printed")
     if field == "subject_id" and re.fullmatch(rf"\d+ (?:{_MONTHS})|(?:{_MONTHS}) \d{{4}}", text):
@@ -276,8 +302,6 @@ def _read(label: Label, text: str, order: Order | None) -> Reading:
         text = "; ".join(unquoted(item.strip()) for item in items)
     if field == "experimenter":
         text = "; ".join(name for name in text.split("; ") if not is_unfilled(field, name))
-    if field != "sex" and is_unfilled(field, text):
-        return Reading()
     # A "Location" is as often a room or a town.
     if field == "recording_location" and label.confidence == "low" and not names_a_region(text):
         return Reading()

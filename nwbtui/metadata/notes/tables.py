@@ -95,6 +95,8 @@ def read_table(rows: list[Row], under: tuple[str, ...] = (), sheet: str = "") ->
                 block.groups.append(records)
             elif records and _facts(header.cells) and any(map(may_head_ids, header.cells)):
                 block.unnamed.append(records)
+            elif records and _lists_animals(header.cells):
+                block.statements += _shared(records)
             header, records = row or header, []
         # Cells beyond the header mean that an unquoted comma has shifted the row.
         elif not any(row.cells[len(header.cells) :]) and not row.cells[0].startswith("# "):
@@ -143,6 +145,18 @@ def _of_the_recording(header: tuple[str, ...]) -> list[str]:
 
 def _facts(header: list[str]) -> set[str]:
     return fields_across(header) & {*OF_THE_ANIMAL} - {"subject_id"}
+
+
+def _lists_animals(header: list[str]) -> bool:
+    """Whether the rows are animals that nothing tells apart, as the pups of one day's slices are."""
+    keyed = fields_across(header) & {*_KEYS} or any(map(_DATA_COLUMN.fullmatch, header))
+    return len(_facts(header)) > 2 and not keyed
+
+
+def _shared(records: list[Block]) -> list[Statement]:
+    """What every row says alike holds for whichever animal was recorded."""
+    alike = set.intersection(*({(s.label, s.text) for s in record.statements} for record in records))
+    return [s for s in records[0].statements if (s.label, s.text) in alike and field_of(s) in OF_THE_ANIMAL]
 
 
 def _is_pairs(row: Row) -> bool:

@@ -15,7 +15,28 @@ _ELSEWHEN = words(
     r"will|\w+'ll|would|should|must|plan(?:s|ned|ning)?|going to|tomorrow|next|to ?do|needs?|want\w*|intend\w*"
     r"|hop(?:e|ing)|order(?:ed)?|remember|ask|e\.g\.?|example|template|such as|usually|typically|normally|et al"
     r"|previous(?:ly)? (?:animal|mouse|rat|study|cohort|work)|paper|literature|compared?|similar to|same as|as in"
-    r"|scheduled|upcoming|future|cancell?ed"
+    r"|scheduled|upcoming|future|cancell?ed|named like"
+)
+# A sentence with one of these tells what is known in general, or what was left out.
+_NOT_OF_THE_RECORDING = re.compile(
+    r"(?i)\b(?:ha(?:s|ve) (?:been )?(?:shown|implicated)|(?:is|are) (?:known|believed|needed|essential|critical)"
+    r"|(?:previous|prior|earlier) (?:recordings|studies|reports|experiments)"
+    r"|(?:is|are|was|were) (?:excluded|missing from))\b"
+)
+_THEN = re.compile(
+    r"(?: \w+)? (?:at|before|after) (?:the )?(?:time of )?"
+    r"(?:surg|impl|inj|(?:start|beginning) of (?:the )?(?:study|training))"
+)
+_BOUND = re.compile(
+    r"(?i)(?:\b(?:at least|at most|up to|than|over|under|above|below|(?:min|max)(?:imum)?(?: of)?) |[<>≤≥]=? ?)$"
+)
+_BESIDE = re.compile(
+    r"(?i)\b(?:above|below|near(?:by)?|outside(?: of)?|towards?|facing(?: to)?|(?:close|adjacent|anterior|posterior"
+    r"|lateral|medial) to) (?:the )?$"
+)
+_FURTHER_AREA = re.compile(
+    r" (?:and|&) (?:[A-Z]{2,4}\b|(?:\w+ ){0,3}(?:cortex|cortices|gyrus|nucle(?:us|i)|lobes?|midbrain|structures|areas"
+    r"|regions)\b)"
 )
 _RECORDING = words(
     r"record\w*|rec|patch\w*|imag(?:ed|ing)|session|today|ephys|acquired|experiments?|data|units|lfp"
@@ -37,17 +58,20 @@ _NOT_OURS = words(
     r"borrow\w*|gift\w*|courtesy|thanks?|protocol|provided|obtained|donated|collaborat\w+|broken?|visit\w*"
     r"|fund(?:ed|ing)|grants?|awards?|supported by|approved|committee|purchased|jackson|charles river"
 )
+_OF_A_TOOL = words(
+    r"code|software|toolbox|format|atlas|wiki|website|manual|see|contact|designed|developed|propert(?:y|ies)|proprietary"
+)
 _GROUPS = words(r"controls|cohorts|groups|genotypes|mutants|transgenics|knock-?outs")
 _SUMMARY = words(r"mean|average|median|sd|sem")
 _WEIGHED = words(r"weigh\w+|wt|bw|mass")
 _ALIVE = words(
     r"ran|run(?:s|ning)?|awake|asleep|slept|an(?:a)?estheti[sz]ed|head[ -]?fixed|freely|behav\w+|lick\w*|groom\w*|calm"
     r"|weigh\w+|transgenic|naive|healthy|\w+-handed|explor\w+|perform\w+|adult|juvenile|larva[el]?|sang"
-    r"|placed|implanted|trained|drank|brain|subject|animal|participant"
+    r"|placed|implanted|trained|drank|brain|subject|animal|participant|patient"
 )
 _AFTER_NOUN = re.compile(
     r"(?i)$|[^\w -]| ?[-/|\u2013\u2014(#\d\"“]| (?:was|were|is|had|has|in|on|at|of|from|with|and|under"
-    r"|during|that|who|today|born|aged?|when|for|as|used"
+    r"|during|that|who|today|born|aged?|when|for|as|used|between"
     r"|weighs|runs|named|called|id|no|number|ran|did|slept|sat|sang|\w+ed|\w+ing|\w+ly|brain|slices?|cortex"
     r"|pups?|larvae?|adults?"
     r"|animals?|subjects?|participant|patient|volunteer|session|ephys|data|experiment|monkey|bird|fly|fish"
@@ -56,6 +80,7 @@ _AFTER_NOUN = re.compile(
 _EARLIER = words(r"yesterday|last (?:week|month|time|year)|previous\w*|ago")
 _PROGRAM = words(
     r"bonsai|spikeglx|open ?ephys|intan|matlab|python|labview|bpod|arduino|clampex|pclamp|scanimage|trodes"
+    r"|neuralynx|plexon|blackrock|instruments|systems?|technologies|kilosort|spike2"
 )
 _OPENS = re.compile(r"(?i)(?:^|[,;:(/|~-]|\b(?:sex|an?|about|now)) ?$")
 _CLOSES = re.compile(r" ?(?:$|[,;.)(/|-]|today|at recording)")
@@ -126,6 +151,8 @@ class _Context:
     def _closed(self) -> Iterator[tuple[int, int, bool]]:
         """Stretches that state nothing, and whether that holds only for facts about an animal."""
         text = self.text
+        if _NOT_OF_THE_RECORDING.search(text):
+            yield 0, len(text), False
         for word in _ELSEWHEN.finditer(text):
             yield self._around(self.clauses, word.start())[0], self._reach(word.start()), False
         for word in BYSTANDER.finditer(text):
@@ -173,9 +200,7 @@ class _Context:
         """The nearest event word decides: in the phrase, the clause, before it, and last the heading."""
         text = self.text
         phrase, clause = (self._around(cuts, mention.start) for cuts in (self.phrases, self.clauses))
-        if re.match(
-            r"(?: \w+)? (?:at|before|after) (?:the )?(?:time of )?(?:surg|impl|inj)", text[mention.end :]
-        ):
+        if _THEN.match(text, mention.end):
             return True
         for start, end in (phrase, clause, (text.rfind(";", 0, mention.start) + 1, mention.start)):
             events = [
@@ -320,6 +345,8 @@ class _Context:
         (before, after), told = self._sides(mention), self._said_of_the_animal(mention)
         if told is False or self._at_other_event(mention) or self._is_one_of_many(mention):
             return False
+        if _BOUND.search(before[-20:]):
+            return False
         if mention.field == "span":
             told = told or re.search(r"(?i)(?:mouse|rat|male|animal) of $", before[-20:]) is not None
             return bool(told and _CLOSES.match(after)) or self._in_shorthand(mention)
@@ -329,7 +356,8 @@ class _Context:
         cue = (
             re.search(r"(?i)\bage[d:]?\b", self.text)
             or _ALIVE.search(self.text)
-            or _RECORDING.search(self.text)
+            # At a rig, P3 is as often a port or a probe.
+            or (_RECORDING.search(self.text) and not re.fullmatch(r"[Pp]\d", mention.text))
         )
         return bool(told or terse or cue or self._has_company(mention))
 
@@ -337,7 +365,7 @@ class _Context:
         after, told = self.text[mention.end :], self._said_of_the_animal(mention)
         if told is False or _NOT_THE_BODY.search(self._phrase(mention)) or after.startswith(" of "):
             return False
-        if self._is_one_of_many(mention):
+        if self._is_one_of_many(mention) or _BOUND.search(self._sides(mention)[0][-20:]):
             return False
         clause = self._clause(mention)
         weighed = _WEIGHED.search(clause) and not _NOT_THE_BODY.search(clause)
@@ -346,7 +374,11 @@ class _Context:
     def _is_the_site(self, mention: Mention) -> bool:
         (before, after), clause, phrase = self._sides(mention), self._clause(mention), self._phrase(mention)
         listed = self._in_shorthand(mention) and mention.start > 0
-        if _NOT_THE_SITE.search(phrase) or re.search(r"(?i)\b(?:above|below|near) (?:the )?$", before[-12:]):
+        if _NOT_THE_SITE.search(phrase) or _BESIDE.search(before[-24:]):
+            return False
+        # Of several areas, only this one has a name that is known.
+        further = _FURTHER_AREA.match(after)
+        if further and not any(mention.end < at < mention.end + further.end() for at in self.starts):
             return False
         # Ports, figures and versions are called A1, S2 and V1 too.
         if re.fullmatch(r"[AMSV]\d|MT", mention.text) and not (
@@ -384,6 +416,9 @@ class _Context:
             r" (?:of |for )?[A-Z][a-z]", self.text[mention.end :]
         )
         if cut_short or _NOT_OURS.search(self.text) or self._at_other_event(mention):
+            return False
+        # A lab that is only named may have made a tool, or be someone's address.
+        if _OF_A_TOOL.search(self.text) and not _RECORDING.search(self._clause(mention)):
             return False
         if source := re.search(
             r"(?i)(\w+) (?:is |are |comes? )?(?:from|to|with) (?:the )?(?:[^,;]{1,30} lab\w*,? (?:at )?(?:the )?\(?)?$",

@@ -42,6 +42,11 @@ _DEVICE = (
     r"|(?:blackrock )?(?:cerebus|utah array)|(?:ucla )?miniscope(?: v\d)?|neuronexus(?: a\d+x\d+[\w-]*)?"
     r"|cambridge neurotech(?: [a-z]\d+)?|(?:plexon )?[uvs]-probe|tdt rz\d"
 )
+# Without such a word, "the auditory thalamus" would be read as the whole thalamus.
+_PART = (
+    r"(?i:(?:(?:left|right) )?(?:(?:antero|postero|dorso|ventro)?(?:medial|lateral)|anterior|posterior|mesial"
+    r"|rostral|caudal|superior|inferior|auditory|visual|motor|sensory|somatosensory|secondary|tail of(?: the)?) )"
+)
 _NOT_A_COUNT = (
     r"(?![.,:/]\d| ?(?:%|x\b|(?i:times|of|g|kg|mg|ml|ul|mm|um|s|sec|min|minutes|h|hrs?|hours?|d|days?|wks?|weeks?"
     r"|mo|months?|years?|yrs?|dpf|trials|laps|pellets|drops|am|pm|more)\b)|-(?:day|week|month|year))"
@@ -51,7 +56,7 @@ _LETTERED = rf"(?=[A-Za-z]){_CODE}"
 _ANIMAL = rf"(?i:{SPECIES_PATTERN}|animals?|subjects?|subj|participant|patient|bird|fish|fly|pup|larva)"
 _NOT_AN_ID = re.compile(
     r"(?i)(?:day|week|wk|session|sess?|run|rec|recording|trial|block|rig|room|cage|ch|chan|channel|tt|tetrode|shank"
-    r"|probe|imec|cell|slice|exp|experiment|file|box|site|track|layer|aav|rhd|gcamp|pen|sweep|unit)"
+    r"|probe|imec|cell|slice|exp|experiment|file|box|site|track|layer|aav|rhd|gcamp|chr|vis[a-z]{1,2}|pen|sweep|unit)"
     r"[_-]?\d.*|[delpv]\d{1,2}|c?o2|.*\d{4}-\d\d-\d\d|\d+(?:st|nd|rd|th|k?g|k?hz|ch|[mu]?[msl]|min|x|-[a-z]{3,}.*)"
 )
 # Earlier rows win where two overlap. The group, where there is one, is the value.
@@ -67,7 +72,9 @@ _SHAPES = [
         ("date", rf"(?i:(?!\d{{8}}){DATE_PATTERN})"),
         (
             "institution",
-            rf"(?:{_WORDS} )?(?:University|Institute|College|Université|Universität|Universidad|Institut)"
+            rf"University (?:Medical Cent(?:er|re)|Hospital)(?: of)? {_WORDS}"
+            rf"|(?!University){_WORDS} (?:Clinic|Hospital)(?: of {_WORDS})?"
+            rf"|(?:{_WORDS} )?(?:University|Institute|College|Université|Universität|Universidad|Institut)"
             rf"(?: (?:of|for|de) {_WORDS}(?:, (?:San \w+|Los Angeles|Berkeley|Davis|Irvine))?|(?: {_WORD}){{1,2}})"
             rf"|{_WORDS} (?:University|Institute|College|Medical School|Research Campus)|Cold Spring Harbor Laboratory"
             r"|(?<=at )(?:MIT|UCL|UCLA|UCSF|UCSD|NYU|EPFL|NTNU|Caltech|Janelia|ETH Z[uü]rich|UC Berkeley)",
@@ -95,7 +102,7 @@ _SHAPES = [
             r"|(?<=[, ])BL?6J?",
         ),
         ("genotype", rf"{_LINE}(?:(?: ?[x\u00d7;] ?|::?|/){_LINE}){{0,3}}|(?i:wild[ -]?type)|WT(?! ?[\d:=])"),
-        ("recording_location", REGION_PATTERN),
+        ("recording_location", rf"{_PART}?{REGION_PATTERN}"),
         ("age", rf"(?i:({_SPANS})[ -](?:old|of age))"),
         (
             "age",
@@ -122,11 +129,11 @@ _NAMED = [
         rf"(?: is| was)?[ :#]{{1,3}}({_CODE})",
         rf"{_ANIMAL}(?: was| is)? ({_CODE})",
         rf"{_ANIMAL}(?:, | \()#?({_LETTERED}|\d{{3,}})(?=[,;)]|\.?$)",
-        rf"(?i:monkey|macaque|marmoset|ferret) \(?[\"“']?({_WORD}|[A-Z](?!\w))",
+        rf"(?i:monkey|macaque|marmoset|ferret) \(?[\"“']?(?!Area )({_WORD}|[A-Z](?!\w))",
         rf"{_ANIMAL},? (?:named|called) [\"“']?({_WORD}|{_CODE})",
         r"(?:mouse|rat|bird) ([A-Z][a-z]+)(?=[,;.]| \(| is | was |$)",
         r"(?i:ms|mse) #?(\d{2,6})(?= ?,? (?i:(?:fe)?male|[mf]\b))",
-        rf"sub-({_CODE})",
+        rf"(?<!/)sub-(?![^\s_]*_[a-z]+-)({_CODE})",
     )
 ]
 _NAMING = re.compile(rf"\b(?:{_ANIMAL}|(?i:id|ear|sub-|ms))")

@@ -27,7 +27,9 @@ LONGEST_PROSE = 100_000
 _SEVERAL = "several"
 # More than a cage holds, so the text is about a study, and an animal that it names is only an example.
 _MANY_ANIMALS = re.compile(
-    r"(?<![\w.-])(?:[6-9]|[1-9]\d\d?)(?: [A-Za-z]\S{0,20}){0,5}? (?:mice|rats|animals|subjects|participants|patients)\b"
+    r"(?<![\w.-])(?:[6-9]|[1-9]\d\d?|(?i:six|seven|eight|nine|ten|eleven|twelve|[a-z]+teen|twenty))"
+    r"(?: [A-Za-z]\S{0,20}){0,5}? (?:mice|rats|animals|subjects|participants|patients)\b"
+    r"|\b(?i:each|every|per) (?:subject|participant|patient)\b"
 )
 
 
