@@ -63,6 +63,8 @@ def test_a_sentence_that_does(field, text, value):
     [
         "date_of_birth: 2020-02-02  # Example",
         "subjects: 15",
+        "age (years): 0",
+        "age: 0.0 weeks",
         "subject_id: MouseXX",
         "genotype: see the colony sheet",
         "genotype: WT or KO",
@@ -85,6 +87,7 @@ def test_a_label_with_no_value(tmp_path, name, line):
         ("recording_location", "STR"),
         ("recording_location", "CA1 region of the hippocampus"),
         ("strain", "mixed"),
+        ("age", "P0D"),
         ("lab", "E.G. Curie"),
         ("subject_id", "X"),
     ],

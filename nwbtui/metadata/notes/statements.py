@@ -318,6 +318,8 @@ def _read(label: Label, text: str, order: Order | None) -> Reading:
         text = f"{aside[1]} {aside[2]}" if unit or zone else aside[1]
     if label.unit and re.fullmatch(r"[\d.,~ -]*\d", text):
         text = f"{text} {label.unit}"
+    if field == "age" and re.fullmatch(r"(?i)P?0+(?:[.,]0+)? ?[ymw][a-z]*", text):
+        raise Unusable("a zero often stands for an age that is withheld", "P0 for the day of birth")
     if field == START and not re.search(r"\d[:h]\d|\d ?[ap]\.?m|[_T]\d\d-", text, re.IGNORECASE):
         # A day alone cannot be the start, but it can show that the notes are about another recording.
         return read_noted("date_of_birth", text, order)
