@@ -43,7 +43,7 @@ class Forked(Popen):
     _status = None
 
     def __init__(self, args, *others, **options):
-        words = [os.fspath(word) for word in args] if isinstance(args, list) else []
+        words = [os.fspath(word) for word in args] if isinstance(args, list | tuple) else []
         words = [word for number, word in enumerate(words) if (number, word) != (1, "-P")]
         ours = words[:2] == [sys.executable, "-m"] and words[2].partition(".")[0] == "nwbtui"
         # asyncio, which asks for no buffer, waits for its children by itself.

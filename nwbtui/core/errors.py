@@ -62,10 +62,16 @@ def noting_denials() -> Iterator[dict[Path, BaseException]]:
 def unreadable(path: Path | str, error: BaseException) -> NwbtuiError:
     if getattr(error, "errno", None) in _DENIED and (denials := _denials.get()) is not None:
         denials.setdefault(Path(path), error)
+    missing = isinstance(error, FileNotFoundError)
     return NwbtuiError(
         "unreadable",
         f"Cannot read {path}: {cause_of(error)}.",
-        ["Check that it is there and that your account may read it.", "If it is a copy, copy it again."],
+        [
+            "Check that it is there and that your account may read it.",
+            "Check how its name is spelt, and that its disk is attached."
+            if missing
+            else "If it is a copy, copy it again.",
+        ],
     )
 
 

@@ -17,6 +17,7 @@ from nwbtui.core.public_json import Shape
 from nwbtui.core.text import command_line
 from nwbtui.dandi.dandiset_yaml import NAME, plan_yaml
 from nwbtui.dandi.names import Asset, read_asset
+from nwbtui.nwb.zarr.folder import is_zarr
 from nwbtui.recordings.listing import nwb_files_in, walk
 
 Way = Literal["hard_link", "symbolic_link", "copy", "already_there"]
@@ -82,6 +83,12 @@ def nwb_sources(paths: Iterable[Path], folder: Path | None = None) -> list[Path]
     sources: dict[object, Path] = {}
     for path in map(Path.absolute, paths):
         found = list(_below(path, folder and folder.resolve())) if os.path.isdir(path) else [path]  # noqa: PTH112
+        if not found and any(map(is_zarr, (path, *path.glob("*.zarr")))):
+            raise NwbtuiError(
+                "no_nwb",
+                f"{path} holds only Zarr, and nwbtui lays out and uploads HDF5 files only.",
+                ["Convert the recording again without --zarr."],
+            )
         if not found:
             remedies = ["Give NWB files, or the folder that `nwbtui convert` wrote to."]
             raise NwbtuiError("no_nwb", f"There is no .nwb file in {path}.", remedies)

@@ -12,7 +12,7 @@ import yaml
 
 from nwbtui.cli.main import run
 from nwbtui.core.errors import NwbtuiError
-from nwbtui.dandi.dandiset import lay_out
+from nwbtui.dandi.dandiset import lay_out, nwb_sources
 from nwbtui.dandi.names import MODALITIES
 from nwbtui.nwb.edit.fields import write_values
 from nwbtui.nwb.videos import KeptVideo
@@ -186,3 +186,11 @@ def test_dandi_accepts_the_layout(recording, request, tmp_path, out, archive):
     done = subprocess.run(command, capture_output=True, text=True, env=os.environ | apart)
     assert archive.outside == []
     assert done.returncode == 0 and "No errors found" in done.stdout, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("given", ["", "day1.nwb.zarr"])
+def test_zarr_is_named_as_what_cannot_be_sent(tmp_path, given):
+    (tmp_path / "day1.nwb.zarr").mkdir()
+    (tmp_path / "day1.nwb.zarr" / ".zgroup").write_text('{"zarr_format": 2}')
+    with pytest.raises(NwbtuiError, match="holds only Zarr"):
+        nwb_sources([tmp_path / given])

@@ -24,7 +24,7 @@ from nwbtui.sessions.sessions import Sessions
 from tests.formats.test_every_format import RIGS, sample
 from tests.promises.in_process import command, document, working_in
 from tests.promises.saving import NWB, RECORDING, SAVED, restore
-from tests.rigs import camera, catalogue, ephys, intan, optical, photometry, spikeglx
+from tests.rigs import camera, catalogue, ephys, intan, optical, photometry, spikeglx, task_logs
 from tests.running import SUBJECT, convert_here, sets, state_of
 
 START = {"session_start_time": "2021-05-06T10:00:00+00:00"}
@@ -249,6 +249,11 @@ def test_no_new_receipt_vouches_for_what_the_last_release_wrote_through_neurocon
     assert [entry.reason for entry in receipt.files] == [receipts.EARLIER]
 
 
+def made(folder):
+    folder.mkdir(parents=True)
+    return folder
+
+
 MAKERS = catalogue.SAMPLES | {
     "abf": catalogue.abf_with_two_channels,
     "edf": ephys.edf,
@@ -256,11 +261,18 @@ MAKERS = catalogue.SAMPLES | {
     "sleap-analysis": lambda folder: camera.write_sleap(folder / "top.analysis.h5")[0],
     "pyphotometry": lambda folder: photometry.ppd(folder / "m7.ppd")[0],
     "neurophotometrics": lambda folder: photometry.table(folder / "signal.csv")[0],
+    "bpod": lambda folder: task_logs.bpod(made(folder)),
+    "pybpod": lambda folder: task_logs.pybpod_json(made(folder)),
+    "pycontrol": lambda folder: put(
+        folder / "m7.tsv", "time\ttype\tsubtype\tcontent\n1.5\tevent\tinput\tlick\n"
+    ),
+    "medpc": lambda folder: put(folder / "R1.txt", task_logs.medpc_text(A=[1, 2, 3])),
     **{name: lambda folder, name=name: sample(name, folder).path for name in RIGS},
 }
 ANSWERS = catalogue.ANSWERS | {
     "sleap-analysis": {"reader.sampling_frequency": "30"},
     "abf": {"reader.response_channel_name": "vm", "reader.mode": "current clamp"},
+    "medpc": {"reader.times": "A", "reader.codes": "none", "reader.time_unit": "10 ms"},
     "tdt": {"reader.stream_name": "Wav1", "reader.gain": "1000000"},
 }
 STEMS = ("camera", "data", "metadata", "notes", "licks 2", "é", ".hidden", "Thumbs", "_", "log")

@@ -40,6 +40,10 @@ COMPARED_BY = {
     "spikegadgets": (PUBLIC, "test_spikegadgets"),
     "suite2p": (PUBLIC, "test_suite2p"),
     "tiff": (OTHER, "test_tiff"),
+    "bpod": ("tests.formats.test_real_task_logs", "test_bpod"),
+    "pycontrol": ("tests.formats.test_real_task_logs", "test_pycontrol"),
+    "pybpod": ("tests.formats.test_samples", "test_pybpod"),
+    "medpc": ("tests.formats.test_samples", "test_medpc"),
 }
 
 

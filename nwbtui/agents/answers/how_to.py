@@ -65,9 +65,9 @@ def meaning(asked: Asked, known: Known) -> str:
     """Of a word in the glossary, if the question is about that word alone."""
     if not asked.has(_MEANING):
         return ""
-    about = asked.besides("explain define stand meaning word") or ["nwb"] * asked.has(
-        r"(?:is|does) (?:an )?nwb"
-    )
+    # These two words tell nothing in other questions.
+    common = re.search(r"(?:is|does) (?:an )?(nwb)|what is a (session)$", asked.text)
+    about = asked.besides("explain define stand meaning word") or ([common[1] or common[2]] if common else [])
     for passage in passages_of(GLOSSARY):
         word, _, meant = passage.text.partition(": ")
         if len(about) == len(set(words_in(word)) - {"file"}) and forms_of(word).issuperset(about):

@@ -10,7 +10,10 @@ HELD_IN_FULL = (
     "kilosort", "phy", "trials", "neurophotometrics", "pyphotometry", "sleap-analysis", "video",
 )  # fmt: skip
 # A real file of each of these is compared too, but not all that it holds is copied.
-_REAL = (*HELD_IN_FULL, "mda", "scanimage-legacy", "spikegadgets", "suite2p", "tiff", *SUPERSEDED.values())
+_REAL = (
+    *HELD_IN_FULL, *SUPERSEDED.values(), "mda", "scanimage-legacy", "spikegadgets", "suite2p", "tiff",
+    "bpod", "pybpod", "pycontrol", "medpc",
+)  # fmt: skip
 _GENERATED = ("whitematter", "caiman", "mcsraw", "scanimage", "tdt")
 UNPROVEN = "converted, but no test on a real file shows that nwbtui takes all that this format holds"
 
