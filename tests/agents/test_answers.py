@@ -156,6 +156,10 @@ async def test_the_manual_is_quoted_with_its_place_and_only_where_it_fits(scenes
         assert await scenes.ask("new", line) == NOT_KNOWN
 
 
+async def test_a_word_of_the_glossary_is_explained_though_it_is_in_most_questions(scenes):
+    assert "one sitting with one animal" in await scenes.ask("new", "what is a session?")
+
+
 def test_each_common_question_has_its_answer_and_its_key(scenes):
     headings = {each.heading for each in passages_of(QUESTIONS)} - {"Common questions"}
     assert {task.heading for task in (*TASKS, CHANGE)} == headings
