@@ -251,3 +251,40 @@ def test_the_scorer_tells_read_missed_wrong_and_invented_apart(tmp_path):
         1,
         1,
     )
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("ab012: 2024-03-05\n\nGood spikes at 900um.", {"subject_id": "ab012"}),
+        ("# 5 Mar 2024 - ab012", {"subject_id": "ab012"}),
+        ("ab012: 2024-03-05\n\nab013: 2024-03-05", {}),
+        ("cohort12: 2024-03-05", {}),
+        ("rig02 2024-03-05", {}),
+        ("Recording from right AC, near the vessel.", {"recording_location": "right AC"}),
+        ("Recording with the AC off.", {}),
+        ("Left AC on during the recording.", {}),
+        ("10:02 - Mouse is on the rig", MOUSE),
+        ("The mouse cable is on the rig.", {}),
+        ("Recordings from rat S1HL", {"species": "Rattus norvegicus", "recording_location": "S1HL"}),
+    ],
+)
+def test_notes_typed_at_the_rig(tmp_path, content, expected):
+    assert said(tmp_path, "a.txt", content) == expected
+
+
+@pytest.mark.parametrize(
+    ("label", "field", "refused", "kept"),
+    [
+        ("Region", "recording_location", ["Europe", "North America"], ["AC", "NCM", "Crus I", "CA1"]),
+        ("Subject", "subject_id", ["Neuroscience", "Spatial navigation", "Lab meeting"], ["Bob", "m12"]),
+        ("Genotype", "genotype", ["WT / KO", "WT/HET/KO", "wt, ko"], ["WT/WT", "wt/tg", "Cre / wt", "KO"]),
+    ],
+)
+def test_a_label_in_another_sense_or_with_a_list_of_options_gives_nothing(
+    tmp_path, label, field, refused, kept
+):
+    for at, text in enumerate([*refused, *kept]):
+        assert said(tmp_path / str(at), "a.txt", f"{label}: {text}") == (
+            {field: text} if text in kept else {}
+        )

@@ -14,7 +14,7 @@ from nwbtui.metadata.values.ages import AGE_PATTERN
 from nwbtui.metadata.values.dates import DATE_PATTERN, MONTHS, Order, is_time_of_day
 from nwbtui.metadata.values.parse import FREE_TEXT, WEIGHT_PATTERN, claim_of, unquoted
 from nwbtui.metadata.values.parsed import Impossible, Reading, Unusable
-from nwbtui.metadata.values.places import names_a_region
+from nwbtui.metadata.values.places import may_name_a_region, names_a_region
 from nwbtui.metadata.values.species import SPECIES_PATTERN, STRAIN_PATTERN, latin_name, species_of_strain
 
 MOST_STATEMENTS = 500
@@ -52,6 +52,13 @@ _OTHER_DAY = re.compile(
 _PART_OF_A_TIME = re.compile(r"[A-Z]{3,5}|(?i:(?:UTC|GMT).*|[ap]\.?m\.?|(?!local).* time)|[+-]\d.*|\w+/\w+")
 _MONTHS = "|".join(MONTHS)
 _POINTER = "it only points to another value"
+_TOPIC = re.compile(
+    r"(?i)[a-z]*(?:sciences?|olog(?:y|ies)|tics|sics|nics|mics|tions?|ments?|istry|omy|scopy|imaging|ephys)"
+    r"|recordings?|notes?|data|results?|behaviou?r|memory|learning|vision|medicine|analysis|surgery|meeting|update"
+)
+_GROUP = r"(?:wt|wild[ -]?type|c?ko|ki|knock-?out|het\w*|hom\w*|controls?|ctrl|mut(?:ant)?s?|tg)"
+# With a bare slash and in small letters, as in wt/tg, they are one animal's two alleles.
+_GROUPS = re.compile(rf"(?![a-z]+/[a-z]+$)(?i:({_GROUP})(?:(?: ?[/|,;&] ?| (?:and|vs\.?) )(?!\1$){_GROUP})+)")
 _NO_VALUE = {
     r"#(?:REF!|NAME\?|VALUE!|DIV/0!|NUM!|NULL!|SPILL!)|Err:\d{3}": "it is a spreadsheet's error",
     r"(?i)ditto|idem|same|(?:same as|see|as) (?:above|below|before)": _POINTER,
@@ -100,7 +107,7 @@ def evidence_of(statements: Iterable[Statement], file_name: str, order: Order | 
         ):
             field, text, animal = (field, named[2], named[1]) if named[2] else ("species", text, None)
         try:
-            if field == "subject_id" and _is_a_count(statement.label, text):
+            if _has_another_sense(field, statement.label, text):
                 continue
             if field == START and "time" not in statement.label.lower():
                 # A program that saves a day often adds midnight to it.
@@ -133,6 +140,17 @@ def evidence_of(statements: Iterable[Statement], file_name: str, order: Order | 
     if not any(claim.field == "species" for claim in evidence.claims):
         evidence.claims += implied
     return evidence
+
+
+def _has_another_sense(field: str, label: str, text: str) -> bool:
+    """A "Subject" may be a topic or a count, and a "Region" a part of the world."""
+    if field == "recording_location":
+        return words_of(label) == "region" and not may_name_a_region(text)
+    if field != "subject_id":
+        return False
+    if words_of(label) in ("subject", "subjects") and re.fullmatch(r"[A-Za-z]+(?: [A-Za-z]+)?", text):
+        return any(map(_TOPIC.fullmatch, text.split()))
+    return _is_a_count(label, text)
 
 
 def _is_a_count(label: str, text: str) -> bool:
@@ -281,6 +299,8 @@ def _require_a_value(field: str, text: str) -> None:
     if field in _NAMES and re.match(r"(?i)(?:see|refer to|same as) ", text):
         raise Unusable(_POINTER)
     if field in _NAMES and re.search(r"(?i)^(?:various|multiple|several|varies)$|\w or \w|\w\?", text):
+        raise Unusable("it does not say which one")
+    if field == "genotype" and _GROUPS.fullmatch(text):
         raise Unusable("it does not say which one")
     if field == "recording_location" and not any(map(str.isalpha, text)) and any(map(str.isdigit, text)):
         raise Unusable("it is a number, and names no area")

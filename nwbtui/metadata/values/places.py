@@ -13,6 +13,12 @@ _IN_DOUBT = re.compile(
     r"|n't\b|\?"
 )
 
+_ANATOMICAL = re.compile(
+    r"[A-Z]\w*[A-Z\d]|(?i:cort(?:ex|ic)|ctx|nucle|gyr|sulc|lob[eu]|gangli|layer|brain|area|nerve|bulb|horn|tract"
+    r"|campu|campal|thalam|striat|cerebell|collicul|medull|\bpons|crus|vermis|sept|habenul|raphe|pall?i[du]|pulvinar"
+    r"|cephal|frontal|temporal|parietal|occipital|motor|visual|auditory|sensory|body|complex|field|zone)"
+)
+
 
 def stated_places(text: str) -> tuple[str, str]:
     """The places, each with an area that is known as a region, and the words that are left."""
@@ -39,6 +45,11 @@ def names_a_region(text: str) -> bool:
     return bool(
         known or read_places(text) or any(atlas_region(atlas_location(each, MOUSE[0])) for each in words)
     )
+
+
+def may_name_a_region(text: str) -> bool:
+    """Also true of an abbreviation or a word of anatomy that no list here has, but not of "Europe"."""
+    return names_a_region(text) or len(text) <= 3 or _ANATOMICAL.search(text[:200]) is not None
 
 
 def _is_area(text: str) -> bool:

@@ -80,7 +80,13 @@ _UNMAPPED = (
     " ALM, ACC, PPC, FEF, LIP, PMd, PMv, V2, V4, MT, TRN, LGN, lateral geniculate nucleus, HPC, HVC, Area X,"
     " amygdala, superior colliculus, olfactory bulb, substantia nigra, globus pallidus, putamen, caudate, STN,"
     " dorsolateral striatum, dorsomedial striatum, optic tectum, tectum, retina, spinal cord, brainstem,"
-    " mushroom body, antennal lobe, temporal lobe, temporal cortex, frontal eye field, hindbrain"
+    " mushroom body, antennal lobe, temporal lobe, temporal cortex, frontal eye field, hindbrain,"
+    " S1HL, S1FL, S1Tr, S1DZ, S1ULp, V1M, V1B, V2L, V2M, V2ML, V2MM, Cg1, Cg2, Au1"
+)
+# These name an area only after a side, as in "left AC". Most have rival meanings, so none is ever spelt out.
+SIDED_PATTERN = (
+    r"(?:(?<=from )|(?<=in )|(?<=of )|(?<=the )|(?<=, ))"
+    r"(?:left|right) (?:AC|SC|VC|EC|HC|OB|IL|IT|DMS|DLS|ATh|AStr)"
 )
 _SIDE = r"(?:left|right|bilateral|contralateral|ipsilateral)"
 _HIPPOCAMPAL = ("CA1", "CA2", "CA3", "DG", "HIP", "SUB")

@@ -69,6 +69,10 @@ _ALIVE = words(
     r"|weigh\w+|transgenic|naive|healthy|\w+-handed|explor\w+|perform\w+|adult|juvenile|larva[el]?|sang"
     r"|placed|implanted|trained|drank|brain|subject|animal|participant|patient"
 )
+_AT_THE_RIG = words(
+    r"(?:is|was|put|back|now|mouse) (?:on|in|off) (?:the )?(?:rig|wheel|ball|treadmill|box|arena|maze|stereotax)"
+    r"|check(?:ed|ing) on|isoflurane|craniotomy|breathing|whisking"
+)
 _AFTER_NOUN = re.compile(
     r"(?i)$|[^\w -]| ?[-/|\u2013\u2014(#\d\"“]| (?:was|were|is|had|has|in|on|at|of|from|with|and|under"
     r"|during|that|who|today|born|aged?|when|for|as|used|between"
@@ -299,7 +303,8 @@ class _Context:
         terse = len(text.split()) <= (4 if distinct else 1)
         named = mention.field == "species" and " " in mention.text
         told = self._said_of_the_animal(mention)
-        return bool(company or terse or named or told or _RECORDING.search(text) or _ALIVE.search(text))
+        alive = any(cue.search(text) for cue in (_RECORDING, _ALIVE, _AT_THE_RIG))
+        return bool(company or terse or named or told or alive)
 
     def _is_counted(self, mention: Mention) -> bool:
         """As in "20 patients (12 female)", where the number before the word is no id and no age."""

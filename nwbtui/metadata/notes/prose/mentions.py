@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from nwbtui.metadata.values.dates import DATE_PATTERN
-from nwbtui.metadata.values.regions import REGION_PATTERN
+from nwbtui.metadata.values.regions import REGION_PATTERN, SIDED_PATTERN
 from nwbtui.metadata.values.species import SPECIES_PATTERN
 
 
@@ -102,7 +102,7 @@ _SHAPES = [
             r"|(?<=[, ])BL?6J?",
         ),
         ("genotype", rf"{_LINE}(?:(?: ?[x\u00d7;] ?|::?|/){_LINE}){{0,3}}|(?i:wild[ -]?type)|WT(?! ?[\d:=])"),
-        ("recording_location", rf"{_PART}?{REGION_PATTERN}"),
+        ("recording_location", rf"{_PART}?{REGION_PATTERN}|{SIDED_PATTERN}"),
         ("age", rf"(?i:({_SPANS})[ -](?:old|of age))"),
         (
             "age",
@@ -148,6 +148,19 @@ _ID_LIKE_A_REGION = re.compile(
 )
 _DESCRIBED = re.compile(r"(?:[ ,;:(/|\u2013\u2014-]|\b(?:is|was|an?|adult|today|weighed|weighs|the)\b){1,12}")
 _NEXT_ID = re.compile(rf"(?:,| and| &| or|, and| then|, then) #?({_CODE})(?!\w){_NOT_A_COUNT}")
+_HEADER_ID = (
+    r"(?!(?i:cohort|group|batch|set ?up|study|project|protocol|version|rev|ver|litter|test|task|lab|notes?|log|page"
+    r"|part|phase|stage|step|ses|expt|array|drive|figure|fig|table|issue|lot|plate|sample|visit|scan)[_-]?\d)"
+    r"([A-Za-z]{2,8}(?:\d[a-z])?[_-]?\d{2,5})"
+)
+# A line that holds only a code and a day, as in "ab012: 2024-03-05", opens the notes on that animal.
+_HEADERS = [
+    re.compile(shape)
+    for shape in (
+        rf"{_HEADER_ID}[ :,\u2013-]{{1,3}}(?<=[ :,])(?i:{DATE_PATTERN}):?",
+        rf"(?i:{DATE_PATTERN})[ :,\u2013-]{{1,3}}(?<=[ :,]){_HEADER_ID}:?",
+    )
+]
 _ITSELF = ("species", "sex", "letter", "age", "span", "weight", "strain", "genotype", "date_of_birth")
 
 
@@ -180,6 +193,9 @@ def mentions(text: str) -> list[Mention]:
         if field == "genotype":
             for match in _ID_LIKE_A_REGION.finditer(text):
                 take("subject_id", match)
+    for shape in _HEADERS:
+        if (header := shape.fullmatch(text)) and not _NOT_AN_ID.fullmatch(header[1]):
+            take("subject_id", header)
     starts = {each.start for each in found if each.field in _ITSELF}
     for match in _LEADING.finditer(text):
         gap = _DESCRIBED.match(text, match.end())
