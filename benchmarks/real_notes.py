@@ -25,6 +25,7 @@ from pathlib import Path
 import yaml
 
 from nwbtui.metadata.notes import About, read_notes
+from nwbtui.metadata.notes.by_suffix import TEXT_SUFFIXES
 from nwbtui.metadata.resolve import resolve
 from nwbtui.metadata.values.regions import atlas_location
 
@@ -49,11 +50,20 @@ class Score:
     def stated(self) -> int:
         return self.read + len(self.missed) + len(self.wrong)
 
+    def __str__(self) -> str:
+        return (
+            f"{self.notes} notes from {len(self.labs)} labs: {self.read} of {self.stated} stated fields read"
+            f" ({self.read / max(self.stated, 1):.1%}), {len(self.wrong)} wrong, {len(self.invented)} invented"
+        )
 
-def score(folder: Path) -> Score:
+
+def score(folder: Path, text: bool | None = None) -> Score:
+    """`text` keeps only the text files, or only the sheets and metadata files."""
     total = Score()
     for place, label in yaml.safe_load((folder / "labels.yaml").read_text("utf-8")).items():
         note = min((folder / place).iterdir(), key=lambda path: path.suffix == ".json")
+        if text not in (None, note.suffix.lower() in ("", *TEXT_SUFFIXES)):
+            continue
         found = _values(note, label)
         total.notes += 1
         total.labs.add(place.partition("/")[0])
@@ -96,10 +106,9 @@ if __name__ == "__main__":
     parser.add_argument("-v", action="store_true", help="list each mistake")
     arguments = parser.parse_args()
     result = score(arguments.folder)
-    print(
-        f"{result.notes} notes from {len(result.labs)} labs: {result.read} of {result.stated} stated fields read",
-        f"({result.read / max(result.stated, 1):.1%}), {len(result.wrong)} wrong, {len(result.invented)} invented",
-    )
+    print(result)
+    print(f"  sheets and metadata files: {score(arguments.folder, text=False)}")
+    print(f"  text files: {score(arguments.folder, text=True)}")
     for kind in ("wrong", "invented", "missed") if arguments.v else ():
         for line in getattr(result, kind):
             print(f"{kind}: {line}")
