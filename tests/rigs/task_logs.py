@@ -39,7 +39,7 @@ PYCONTROL_TSV = """time\ttype\tsubtype\tcontent
 """
 
 
-def bpod(folder, trials=TRIALS):
+def bpod(folder, trials=TRIALS, compressed=True):
     raw = np.empty((1, len(trials)), object)
     raw[0] = [{"States": states, "Events": events} for _, _, states, events in trials]
     session = {
@@ -50,7 +50,7 @@ def bpod(folder, trials=TRIALS):
         "TrialEndTimestamp": [each[1] for each in trials],
         "side": list(range(len(trials))),
     }
-    savemat(path := folder / "m7_poke.mat", {"SessionData": session}, do_compression=True)
+    savemat(path := folder / "m7_poke.mat", {"SessionData": session}, do_compression=compressed)
     return path
 
 
