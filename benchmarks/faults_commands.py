@@ -127,6 +127,8 @@ class Run:
                 yield
             if job == "restore" and recording.is_done(job):
                 shutil.rmtree(recording.restored)
+            elif recording.is_done(job) and self.random.random() < 0.5:
+                break
         start = self.random.choice(starts)
         if job in ("convert", "add") and start.umask == 0o022 and recording.nwb.exists():
             start = replace(self.starts[recording.nwb.stat().st_uid], arguments=arguments)

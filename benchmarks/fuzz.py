@@ -44,6 +44,7 @@ NUMBERS += [b"9" * 19, b"9" * 400, b"9" * 5000]
 WORDS = [bytes(4), b"\xff" * 8, b"\xff\xff", b"\xff\xff\xff\x7f", b"\0\0\0\x80", b"\0\0\x80\x7f", b"\1\0\0\0", bytes(8)]
 TRIALS = "start_s,stop_s,lick_times,side,rewarded\n1.5,2.5,\"[1.6, 1.7]\",left,1\n3,4,[],right,0\n5,6.25,[5.5],,1\n"
 EVENTS = "time_s\tevent\tvalue\n1.5\tlick\t1\n2.25\ttone\t4000\n3\tlick\t\n"
+ONLY_SAMPLES = re.compile(r"run_.*\.bin|(continuous|amplifier|auxiliary|supply|analog.*)\.dat")
 Read = Callable[[], None]
 
 
@@ -111,10 +112,20 @@ def sorting(folder: Path) -> Path:
     return folder
 
 
+def probe_and_card(folder: Path) -> None:
+    for layout in (spikeglx.probe(), spikeglx.nidq()):
+        spikeglx.write(folder / "run_g0", "run_g0_t0", layout)
+
+
+def one_stream(folder: Path) -> None:
+    stream = openephys.Stream(frames=200, aux=3, adc=2, spikes=5, gaps={100: 30})
+    openephys.write_session(folder, experiments={1: [openephys.Recording([stream])]})
+
+
 TARGETS: dict[str, Callable[[Path], Read]] = {
-    "spikeglx": partial(recording, spikeglx.sample),
-    "openephys": partial(recording, openephys.sample),
-    "openephys-legacy": partial(recording, openephys_legacy.sample),
+    "spikeglx": partial(recording, probe_and_card),
+    "openephys": partial(recording, one_stream),
+    "openephys-legacy": partial(recording, partial(openephys_legacy.write_node, channels=2)),
     "intan": partial(recording, intan.sample),
     "rhd": partial(recording, lambda folder: intan.Rig(blocks=2).traditional(folder / "m7_240305_101500.rhd")),
     "axona": partial(recording, vendors.axona),
@@ -142,9 +153,9 @@ TARGETS: dict[str, Callable[[Path], Read]] = {
 
 
 def mutate(data: bytes, most: int, seed: int) -> bytes:
-    """Half of the time a value becomes an extreme one, which libFuzzer alone seldom manages in a long header."""
+    """Often a value becomes an extreme one, which libFuzzer alone seldom manages in a long header."""
     chance = random.Random(seed)
-    if chance.random() < 0.5 or len(data) < 2:
+    if chance.random() < 0.4 or len(data) < 2:
         return atheris.Mutate(data, most)
     if chance.random() < (0.3 if b"\0" in data[1:] else 1):
         values = rb'-?\d[\d.]*|"[^"\n]*"|\[[^][]*\]' if chance.random() < 0.4 else rb"-?\d[\d.]*"
@@ -165,7 +176,8 @@ def fuzz(name: str, seconds: int, root: Path, findings: Path) -> None:
         (root / folder).mkdir()
     read = TARGETS[name](root / "sample")
     read()
-    files = [(path, path.read_bytes()) for path in sorted((root / "sample").rglob("*")) if path.is_file()]
+    paths = (path for path in sorted((root / "sample").rglob("*")) if path.is_file())
+    files = [(path, path.read_bytes()) for path in paths if not ONLY_SAMPLES.fullmatch(path.name)]
     for number, (_, content) in enumerate(files):
         (root / "seeds" / str(number)).write_bytes(bytes([number]) + content[:HEAD_BYTES])
 

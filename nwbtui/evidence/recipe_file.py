@@ -21,7 +21,7 @@ MOST_BYTES = 200_000
 DEEPEST = 4
 _ENTRY_KEYS = ("files", "format", "sync")
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
-_NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?"
+_NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?"
 _LINE_NAME = re.compile(r"\w[\w-]{0,59}")
 
 

@@ -75,7 +75,8 @@ def _nwb_paths(given: Path, rest: Path, index: Index) -> list[Path]:
     """The given file may have been renamed, as for DANDI. The others lie beside it, under their own names."""
     names = [each.name for each in index.nwb_files]
     paths = [given.with_name(name) for name in names]
-    if outside := next((path for path in paths if path != given and path.is_symlink()), None):
+    # Unlike Path.is_symlink, this does not raise for a name that is too long for the disk.
+    if outside := next((path for path in filter(os.path.islink, paths) if path != given), None):
         message = f"{outside} is a link, and the pack needs that file too."
         raise NwbtuiError("no_pack", message, [f"Put the file itself beside {given.name}."])
     if given.name not in names:

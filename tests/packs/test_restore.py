@@ -180,3 +180,8 @@ def test_a_file_of_the_first_release_still_restores_once_it_is_aligned(tmp_path)
     assert align_file(old) == [] and old.read_bytes() != before
     assert restored(old, tmp_path / "back").verified
     assert contents_of(tmp_path / "back") == contents_of(session.folder)
+
+
+def test_an_nwb_name_too_long_for_the_disk_is_refused(nwb, tmp_path):
+    with_index(nwb, lambda index: index["nwb_files"][0].update(name="m" * 400, label="other"))
+    assert refusal(nwb, tmp_path / "back").code == "wrong_pack"

@@ -257,7 +257,7 @@ def _bare(text: str) -> str:
 
 
 def _number(text: str, whole: bool) -> float | int:
-    found = re.fullmatch(r"(\d+\.?\d*(?:e[+-]?\d+)?|\.\d+)\s*(khz|hz|fps)?", text.lower())
+    found = re.fullmatch(r"(\d+(?:\.\d*)?(?:e[+-]?\d+)?|\.\d+)\s*(khz|hz|fps)?", text.lower())
     number = float(found[1]) * (1000 if found[2] == "khz" else 1) if found else math.nan
     if not 0 < number < math.inf:
         raise ValueError("it is not a number above zero, written like 30000 or 29.97")

@@ -21,7 +21,7 @@ INTERFACE = "ScanImageLegacyImagingInterface"
 MOST_CHANNELS = 4
 _SETTING = re.compile(r"^(?:(?:state|scanimage|SI)\.(?:\w+\.)*)?(\w+) ?= ?'?(.*?)'?$", re.MULTILINE)
 _FRAME = re.compile(r"(?:frameNumbers|Frame Number) *= *(\d+)")
-_SECONDS = re.compile(r"(?:frameTimestamps_sec|Frame Timestamp\(s\)) *= *(-?\d+\.?\d*)")
+_SECONDS = re.compile(r"(?:frameTimestamps_sec|Frame Timestamp\(s\)) *= *(-?\d+(?:\.\d*)?)")
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Settings:
     def number(self, *keys: str) -> float | None:
         """The first of these that is a number above zero. Each version has its own names."""
         texts = (self.values.get(key, "") for key in keys)
-        return next((float(each) for each in texts if re.fullmatch(r"\d+\.?\d*", each) and float(each)), None)
+        return next((float(each) for each in texts if re.fullmatch(r"\d+(?:\.\d*)?", each) and float(each)), None)
 
     @property
     def channels(self) -> list[str]:

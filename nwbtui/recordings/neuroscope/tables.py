@@ -20,7 +20,7 @@ from nwbtui.recordings.vendor import in_time, units_of, unless_damaged
 
 NOT_SEEN = -1
 
-_EVENT = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?)(?:\s+(.*?))?\s*")
+_EVENT = re.compile(r"\s*([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,2})?)(?:\s+(.*?))?\s*")
 
 
 def stored_type(parameters: Parameters) -> np.dtype[np.signedinteger]:

@@ -128,7 +128,7 @@ def _rate_in(options: Options) -> tuple[float | None, str]:
     """The rate that was typed, or the words that say what is wrong with it."""
     if (typed := options.get(RATE)) is None:
         return None, ""
-    found = re.fullmatch(r"(\d+\.?\d*(?:e[+-]?\d+)?|\.\d+)\s*(khz|hz|fps)?", str(typed).strip().lower())
+    found = re.fullmatch(r"(\d+(?:\.\d*)?(?:e[+-]?\d+)?|\.\d+)\s*(khz|hz|fps)?", str(typed).strip().lower())
     rate = float(found[1]) * (1000 if found[2] == "khz" else 1) if found else math.nan
     if 0 < rate < math.inf:
         return rate, ""

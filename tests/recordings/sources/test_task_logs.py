@@ -1,6 +1,8 @@
 """Bpod, pybpod, pyControl and Med-PC."""
 
 import shutil
+import struct
+import zlib
 from datetime import datetime
 
 import numpy as np
@@ -174,3 +176,20 @@ def test_a_log_with_a_piece_missing_is_read_or_refused_by_name(tmp_path_factory,
         assert path.name in str(error)
     else:
         assert source.contents or source.questions
+
+
+@pytest.mark.parametrize("compressed", [False, True])
+@pytest.mark.parametrize(
+    ("sound", "damaged"),
+    [((9, 16), (0, 16)), ((9, 16), (14, 16)), ((6, 8, 6), (6, 8, 0x806)), ((5, 8, 1, 1), (5, 8, 50_000, 50_000))],
+    ids=["no type", "an array for numbers", "no imaginary part", "a vast struct"],
+)
+def test_a_matlab_file_that_would_crash_scipy_is_refused(tmp_path, sound, damaged, compressed):
+    path = rig.bpod(tmp_path, compressed=False)
+    reader, whole = format_of(path), path.read_bytes()
+    body = whole[128:].replace(*(np.array(each, "<u4").tobytes() for each in (sound, damaged)), 1)
+    if compressed:
+        body = struct.pack("<II", 15, len(packed := zlib.compress(body))) + packed
+    path.write_bytes(whole[:128] + body)
+    with pytest.raises(NwbtuiError, match="it is cut short, damaged, or not a MATLAB file"):
+        reader.read(path, {}, Ledger())

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from nwbtui.recordings.receipt import Ledger
+from nwbtui.recordings.sources.logs.matlab import fault_in
 from nwbtui.recordings.sources.logs.model import TaskLog, Trial, Visit, single_values
 from nwbtui.recordings.sources.model import Options, SourceFormat
 from nwbtui.recordings.sources.text_files import bytes_of, head_of, unusable
@@ -65,6 +66,8 @@ def _session(path: Path) -> dict[str, Any]:
     raw = bytes_of(path)
     if raw.startswith(b"MATLAB 7.3"):
         raise unusable(path, "it was saved as version 7.3, which Bpod itself does not write", _SAVE_AGAIN)
+    if fault := fault_in(raw):
+        raise unusable(path, fault)
     try:
         with warnings.catch_warnings(action="ignore"):
             variables = loadmat(io.BytesIO(raw), simplify_cells=True)

@@ -7,7 +7,7 @@ from datetime import datetime
 import numpy as np
 
 BLANKS = frozenset({"", "nan", "na", "n/a", "#n/a", "<na>", "null"})
-_NUMBER = re.compile(r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|[Ii]nf)", re.ASCII)
+_NUMBER = re.compile(r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?|[Ii]nf)", re.ASCII)
 _GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}(?:[,'’ \u202f]\d{3})+(?:\.\d*)?"),
     ",": re.compile(r"[-+]?[1-9]\d{0,2}(?:[.'’ \u202f]\d{3})+(?:,\d*)?"),
