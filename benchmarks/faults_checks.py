@@ -28,11 +28,19 @@ class Recording:
     """The checks read copies, since opening a file would finish an edit that the next command should find."""
 
     def __init__(self, root: Path, shared: Path, archive: LoopbackArchive, seed: int) -> None:
-        self.random, self.archive, self.dandiset = np.random.default_rng(seed), archive, archive.add_dandiset("Ours")
+        self.random, self.archive, self.dandiset = (
+            np.random.default_rng(seed),
+            archive,
+            archive.add_dandiset("Ours"),
+        )
         self.folder = write_demo(root / "day1", channels=CHANNELS, seconds=self.random.uniform(1, 2))
         # No reader takes this file, so no receipt may say that all of the data is held.
         (self.folder / "eye.xyz").write_bytes(self.random.bytes(50_000))
-        self.nwb, self.restored, self.copies = shared / "nwb" / "day1.nwb", shared / "restored", root / "copies"
+        self.nwb, self.restored, self.copies = (
+            shared / "nwb" / "day1.nwb",
+            shared / "restored",
+            root / "copies",
+        )
         self.sources = contents_of(self.folder)
         self.batches: list[dict[Path, np.ndarray]] = []
         self.held: set[Path] = set()

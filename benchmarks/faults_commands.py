@@ -42,7 +42,9 @@ class Outcome:
 class Run:
     def __init__(self, root: Path, disk: Path, mounted: bool, seed: int) -> None:
         if not mounted or os.geteuid():
-            raise SystemExit("This run needs root on Linux, to act as two accounts and to mount a small disk.")
+            raise SystemExit(
+                "This run needs root on Linux, to act as two accounts and to mount a small disk."
+            )
         self.root, self.disk, self.random = root, disk, random.Random(seed)
         os.chown(root, 0, GROUP)
         root.chmod(0o750)
@@ -95,7 +97,9 @@ class Run:
             os.chown(home, account, GROUP)
             environment = {"NWBTUI_HOME": str(home), "HOME": str(home), "USER": home.name}
             steps = str(self.root / f"steps{account}")
-            self.starts[account] = Start(self.server.address, account, umask, environment, steps, str(lab / "filler"))
+            self.starts[account] = Start(
+                self.server.address, account, umask, environment, steps, str(lab / "filler")
+            )
         root = self.root / f"rig{len(self.recordings)}"
         self.recording = Recording(root, lab, self.archive, self.random.getrandbits(32))
         self.recordings.append(self.recording.folder)

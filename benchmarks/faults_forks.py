@@ -144,7 +144,9 @@ def _strike(start: Start) -> None:
             os.posix_fallocate(filler.fileno(), 0, shutil.disk_usage(start.filler).free)
         return
     if start.fault == "all killed":
-        kill([each for each in psutil.Process().parent().children() if each.pid != os.getpid()], start.account)
+        kill(
+            [each for each in psutil.Process().parent().children() if each.pid != os.getpid()], start.account
+        )
     os.kill(os.getpid(), signal.SIGKILL)
 
 

@@ -34,15 +34,38 @@ with atheris.instrument_imports(include=["nwbtui"]):
     from nwbtui.recordings.sources.formats import format_named, format_of
 from nwbtui.recordings.demo_study import RECIPE
 from nwbtui.sessions.pack import pack_here, restore_here
-from tests.rigs import camera, intan, kilosort, openephys, openephys_legacy, photometry, spikeglx, task_logs, vendors
+from tests.rigs import (
+    camera,
+    intan,
+    kilosort,
+    openephys,
+    openephys_legacy,
+    photometry,
+    spikeglx,
+    task_logs,
+    vendors,
+)
 
 HEAD_BYTES = 20_000
 MOST_SECONDS = 5
 MOST_MEMORY = 2**31
-NUMBERS = b"|0|-1|1|0.5|1e-320|1e308|1e999|nan|NaN|inf|null|true|[]|{}|\"\"|65536|2147483648|99999999999|\xc2\xb2".split(b"|")
+NUMBERS = b'|0|-1|1|0.5|1e-320|1e308|1e999|nan|NaN|inf|null|true|[]|{}|""|65536|2147483648|99999999999|\xc2\xb2'.split(
+    b"|"
+)
 NUMBERS += [b"9" * 19, b"9" * 400, b"9" * 5000]
-WORDS = [bytes(4), b"\xff" * 8, b"\xff\xff", b"\xff\xff\xff\x7f", b"\0\0\0\x80", b"\0\0\x80\x7f", b"\1\0\0\0", bytes(8)]
-TRIALS = "start_s,stop_s,lick_times,side,rewarded\n1.5,2.5,\"[1.6, 1.7]\",left,1\n3,4,[],right,0\n5,6.25,[5.5],,1\n"
+WORDS = [
+    bytes(4),
+    b"\xff" * 8,
+    b"\xff\xff",
+    b"\xff\xff\xff\x7f",
+    b"\0\0\0\x80",
+    b"\0\0\x80\x7f",
+    b"\1\0\0\0",
+    bytes(8),
+]
+TRIALS = (
+    'start_s,stop_s,lick_times,side,rewarded\n1.5,2.5,"[1.6, 1.7]",left,1\n3,4,[],right,0\n5,6.25,[5.5],,1\n'
+)
 EVENTS = "time_s\tevent\tvalue\n1.5\tlick\t1\n2.25\ttone\t4000\n3\tlick\t\n"
 ONLY_SAMPLES = re.compile(r"run_.*\.bin|(continuous|amplifier|auxiliary|supply|analog.*)\.dat")
 Read = Callable[[], None]
@@ -60,7 +83,9 @@ def recording(write: Callable[[Path], object], folder: Path) -> Read:
             survey, ledger = found.survey({}), Ledger()
             found.dataset(survey)
             for experiment in found.load({}, ledger):
-                tables = [each.samples for each in experiment.series] + [e.waveforms for e in experiment.spikes]
+                tables = [each.samples for each in experiment.series] + [
+                    e.waveforms for e in experiment.spikes
+                ]
                 tables += [each.times for each in experiment.series if not isinstance(each.times, Regular)]
                 for rows in (each for each in tables if each is not None and each.shape[0]):
                     rows.read(0, min(rows.shape[0], 64))
@@ -127,7 +152,9 @@ TARGETS: dict[str, Callable[[Path], Read]] = {
     "openephys": partial(recording, one_stream),
     "openephys-legacy": partial(recording, partial(openephys_legacy.write_node, channels=2)),
     "intan": partial(recording, intan.sample),
-    "rhd": partial(recording, lambda folder: intan.Rig(blocks=2).traditional(folder / "m7_240305_101500.rhd")),
+    "rhd": partial(
+        recording, lambda folder: intan.Rig(blocks=2).traditional(folder / "m7_240305_101500.rhd")
+    ),
     "axona": partial(recording, vendors.axona),
     "blackrock": partial(recording, vendors.blackrock),
     "neuralynx": partial(recording, vendors.neuralynx),
@@ -192,7 +219,9 @@ def fuzz(name: str, seconds: int, root: Path, findings: Path) -> None:
             signal.setitimer(signal.ITIMER_PROF, 0)
             frames = traceback.extract_tb(error.__traceback__)
             place = [each for each in frames if "nwbtui" in Path(each.filename).parts] or frames
-            kept = findings / f"{name}-{type(error).__name__}-{Path(place[-1].filename).stem}-{place[-1].lineno}"
+            kept = (
+                findings / f"{name}-{type(error).__name__}-{Path(place[-1].filename).stem}-{place[-1].lineno}"
+            )
             if not kept.exists():
                 shutil.copytree(root / "sample", kept / "sample")
                 (kept / "traceback.txt").write_text(f"{path}\n{traceback.format_exc()}", errors="replace")

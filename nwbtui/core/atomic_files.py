@@ -88,6 +88,9 @@ def sync_folder(folder: Path) -> None:
 def write_whole(path: Path, content: bytes) -> None:
     partial = beside(path, "partial")
     try:
+        # One that a killed process has left may be another account's.
+        with contextlib.suppress(OSError):
+            partial.unlink()
         with partial.open("wb") as file:
             file.write(content)
             file.flush()

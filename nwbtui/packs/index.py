@@ -39,8 +39,8 @@ class Samples(Shape):
     columns: PositiveInt
     dtype: Annotated[str, Field(pattern=r"^[<>]([iuf][248])$|^\|[iu]1$")]
     offset: NonNegativeInt
-    row_step: NonNegativeInt
-    column_step: NonNegativeInt
+    row_step: Annotated[int, Field(ge=0, lt=2**31)]
+    column_step: Annotated[int, Field(ge=0, lt=2**31)]
 
     @property
     def end(self) -> int:
@@ -85,7 +85,8 @@ class Blocks(Shape):
     @model_validator(mode="after")
     def _fits(self) -> Self:
         ends = [self.gap_bytes, *(each.end for each in self.samples), *map(sum, self.gaps)]
-        if max(ends) > self.block_bytes:
+        sizes = [each.rows * each.columns * np.dtype(each.dtype).itemsize for each in self.samples]
+        if max(ends + sizes) > self.block_bytes:
             raise ValueError("a block is too small for its parts")
         return self
 

@@ -244,6 +244,8 @@ class _Handler(BaseHTTPRequestHandler):
         return self._body
 
     def json(self):
+        if len(self.body()) < int(self.headers["Content-Length"]):
+            raise Refusal(400)
         return json.loads(self.body())
 
     def log_message(self, *arguments):

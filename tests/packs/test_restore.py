@@ -185,3 +185,13 @@ def test_a_file_of_the_first_release_still_restores_once_it_is_aligned(tmp_path)
 def test_an_nwb_name_too_long_for_the_disk_is_refused(nwb, tmp_path):
     with_index(nwb, lambda index: index["nwb_files"][0].update(name="m" * 400, label="other"))
     assert refusal(nwb, tmp_path / "back").code == "wrong_pack"
+
+
+@pytest.mark.parametrize("wrong", [{"rows": 1, "row_step": 10**19}, {"rows": 10**19, "row_step": 0}])
+def test_samples_that_no_block_could_hold_are_refused(wrong, nwb, tmp_path):
+    def change(index):
+        steps = (step for file in index["files"] for step in file["steps"])
+        next(step for step in steps if step["step"] == "blocks")["samples"][0].update(wrong)
+
+    with_index(nwb, change)
+    assert refusal(nwb, tmp_path / "back").code == "damaged_zip"

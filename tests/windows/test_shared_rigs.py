@@ -1,5 +1,6 @@
 """Faults of rigs that run Windows, or that a group shares. `.ci/wine` runs those that need Windows."""
 
+import contextlib
 import json
 import os
 import shlex
@@ -15,7 +16,7 @@ import psutil
 import pytest
 
 from nwbtui.agents.conversion import retries, write
-from nwbtui.core.atomic_files import is_held
+from nwbtui.core.atomic_files import beside, is_held, write_whole
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.folder_lock import folder_lock
 from nwbtui.core.text import command_line, set_flag
@@ -146,19 +147,49 @@ def test_a_hook_may_lie_in_a_folder_with_an_apostrophe(tmp_path, demo, out):
     assert json.loads((tmp_path / "was told.json").read_text())["nwb_files"] == result.nwb_files
 
 
-@pytest.mark.skipif(WINDOWS or os.geteuid() != 0, reason="only root can act as a second account")
-def test_the_lock_of_a_killed_worker_holds_up_no_other_account():
+@pytest.fixture
+def shared():
+    if WINDOWS or os.geteuid() != 0:
+        pytest.skip("only root can act as a second account")
     with tempfile.TemporaryDirectory() as folder:
         Path(folder).chmod(0o777)
-        path = Path(folder) / ".day1.lock"
-        subprocess.run([sys.executable, "-c", KILLED_WORKER, path], umask=0o022)
-        assert path.stat().st_uid == 0
-        os.seteuid(65534)
-        try:
-            with folder_lock(path, timeout=0) as lock:
-                assert lock.is_locked
-        finally:
-            os.seteuid(0)
+        yield Path(folder)
+
+
+@contextlib.contextmanager
+def another_account():
+    os.seteuid(65534)
+    try:
+        yield
+    finally:
+        os.seteuid(0)
+
+
+def test_the_lock_of_a_killed_worker_holds_up_no_other_account(shared):
+    path = shared / ".day1.lock"
+    subprocess.run([sys.executable, "-c", KILLED_WORKER, path], umask=0o022)
+    assert path.stat().st_uid == 0
+    with another_account(), folder_lock(path, timeout=0) as lock:
+        assert lock.is_locked
+
+
+def test_a_lock_that_never_got_its_mode_is_taken_over_only_once_it_is_free(shared):
+    path = shared / ".day1.lock"
+    with folder_lock(path):
+        path.chmod(0o644)
+        with another_account(), pytest.raises(OSError):
+            folder_lock(path).acquire(timeout=0)
+    assert path.stat().st_uid == 0
+    with another_account(), folder_lock(path, timeout=0) as lock:
+        assert lock.is_locked
+
+
+def test_a_file_that_a_killed_process_left_half_written_holds_up_no_other_account(shared):
+    report = shared / "day1.report.json"
+    beside(report, "partial").touch(0o644)
+    with another_account():
+        write_whole(report, b"{}")
+    assert list(shared.iterdir()) == [report] and report.read_bytes() == b"{}"
 
 
 def test_a_hint_can_be_pasted():

@@ -35,7 +35,9 @@ class Settings:
     def number(self, *keys: str) -> float | None:
         """The first of these that is a number above zero. Each version has its own names."""
         texts = (self.values.get(key, "") for key in keys)
-        return next((float(each) for each in texts if re.fullmatch(r"\d+(?:\.\d*)?", each) and float(each)), None)
+        return next(
+            (float(each) for each in texts if re.fullmatch(r"\d+(?:\.\d*)?", each) and float(each)), None
+        )
 
     @property
     def channels(self) -> list[str]:

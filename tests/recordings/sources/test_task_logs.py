@@ -181,7 +181,12 @@ def test_a_log_with_a_piece_missing_is_read_or_refused_by_name(tmp_path_factory,
 @pytest.mark.parametrize("compressed", [False, True])
 @pytest.mark.parametrize(
     ("sound", "damaged"),
-    [((9, 16), (0, 16)), ((9, 16), (14, 16)), ((6, 8, 6), (6, 8, 0x806)), ((5, 8, 1, 1), (5, 8, 50_000, 50_000))],
+    [
+        ((9, 16), (0, 16)),
+        ((9, 16), (14, 16)),
+        ((6, 8, 6), (6, 8, 0x806)),
+        ((5, 8, 1, 1), (5, 8, 50_000, 50_000)),
+    ],
     ids=["no type", "an array for numbers", "no imaginary part", "a vast struct"],
 )
 def test_a_matlab_file_that_would_crash_scipy_is_refused(tmp_path, sound, damaged, compressed):
