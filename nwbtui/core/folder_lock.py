@@ -19,7 +19,7 @@ def _remove_if_abandoned(path: Path) -> None:
     if sys.platform != "win32" and not os.access(path, os.W_OK, effective_ids=True):
         import fcntl
 
-        with contextlib.suppress(OSError), open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+        with contextlib.suppress(OSError), os.fdopen(os.open(path, os.O_RDONLY | os.O_NONBLOCK)) as file:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             if os.fstat(file.fileno()).st_nlink:
                 path.unlink()
