@@ -16,7 +16,7 @@ _FIELDS = {
         "subject, subject name, subject number, subject code, subj, subj id, animal, animal id, animal name,"
         " animal number, animal code, subject identifier, patient, patient id,"
         " subjects, animals, subject ids, animal ids, participant, participant id,"
-        " sub id, subject nickname, ~id, ~ear tag, ~nickname",
+        " test subject, sub id, subject nickname, ~id, ~ear tag, ~nickname",
     ),
     "species": ("species", "mouse, rat or Macaca mulatta", "organism, species name"),
     "age": (

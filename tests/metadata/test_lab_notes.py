@@ -288,3 +288,21 @@ def test_a_label_in_another_sense_or_with_a_list_of_options_gives_nothing(
         assert said(tmp_path / str(at), "a.txt", f"{label}: {text}") == (
             {field: text} if text in kept else {}
         )
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("Test subject: 004", {"subject_id": "004"}),
+        ("Mouse: PV-Cre", {}),
+        ("Rat: Wistar", {}),
+        ("Mouse: CD1", {"subject_id": "CD1", **MOUSE}),
+        ("Curie M, Bragg WT. (1921). On rays.", {}),
+        ("See Bragg WT (1921).", {}),
+        ("Female WT, P60", {"sex": "F", "genotype": "WT", "age": "P60D"}),
+        ("Recorded by Marie Curie (now at Uppsala University).", {"experimenter": "Curie, Marie"}),
+    ],
+)
+def test_a_line_is_no_id_and_an_authors_initials_or_address_are_no_facts(tmp_path, content, expected):
+    found = said(tmp_path, "a.txt", content)
+    assert {name: "; ".join(v) if isinstance(v, list) else v for name, v in found.items()} == expected

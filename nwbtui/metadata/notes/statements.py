@@ -56,6 +56,9 @@ _TOPIC = re.compile(
     r"(?i)[a-z]*(?:sciences?|olog(?:y|ies)|tics|sics|nics|mics|tions?|ments?|istry|omy|scopy|imaging|ephys)"
     r"|recordings?|notes?|data|results?|behaviou?r|memory|learning|vision|medicine|analysis|surgery|meeting|update"
 )
+_KIND_OF_ANIMAL = re.compile(
+    rf"(?i)wt|ko|het|wild[ -]?type|[a-z]\w*(?:-ires)?-(?:cre|flpo?)|{STRAIN_PATTERN}"
+)
 _GROUP = r"(?:wt|wild[ -]?type|c?ko|ki|knock-?out|het\w*|hom\w*|controls?|ctrl|mut(?:ant)?s?|tg)"
 # With a bare slash and in small letters, as in wt/tg, they are one animal's two alleles.
 _GROUPS = re.compile(rf"(?![a-z]+/[a-z]+$)(?i:({_GROUP})(?:(?: ?[/|,;&] ?| (?:and|vs\.?) )(?!\1$){_GROUP})+)")
@@ -143,11 +146,14 @@ def evidence_of(statements: Iterable[Statement], file_name: str, order: Order | 
 
 
 def _has_another_sense(field: str, label: str, text: str) -> bool:
-    """A "Subject" may be a topic or a count, and a "Region" a part of the world."""
+    """A "Subject" may be a topic or a count, a "Mouse" a line, and a "Region" a part of the world."""
     if field == "recording_location":
         return words_of(label) == "region" and not may_name_a_region(text)
     if field != "subject_id":
         return False
+    if words_of(label) in ("mouse", "rat", "animal") and _KIND_OF_ANIMAL.fullmatch(text):
+        # CD1 is a strain, but as likely the first mouse of someone with those initials.
+        return not re.fullmatch(ID_SHAPE, text)
     if words_of(label) in ("subject", "subjects") and re.fullmatch(r"[A-Za-z]+(?: [A-Za-z]+)?", text):
         return any(map(_TOPIC.fullmatch, text.split()))
     return _is_a_count(label, text)

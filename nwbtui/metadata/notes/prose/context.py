@@ -61,6 +61,15 @@ _NOT_OURS = words(
 _OF_A_TOOL = words(
     r"code|software|toolbox|format|atlas|wiki|website|manual|see|contact|designed|developed|propert(?:y|ies)|proprietary"
 )
+# Where someone works today, or once did, says nothing of where the recording was made.
+_ADDRESS = re.compile(
+    r"(?i)\b(?:(?:now|currently|formerly|presently) (?:at|in|with|of)|moved to"
+    r"|(?:present|current) address:?) (?:the )?$"
+)
+_AUTHOR = r"[A-Z][a-z]+,? [A-Z]{1,3}"
+_IN_A_CITATION = re.compile(
+    rf"{_AUTHOR}(?:,|,? and|,? &) [A-Z][a-z]+,? WT\b|[A-Z][a-z]+,? WT(?:[.,]? \(?(?:19|20)\d\d[).]|, {_AUTHOR}[,.])"
+)
 _GROUPS = words(r"controls|cohorts|groups|genotypes|mutants|transgenics|knock-?outs")
 _SUMMARY = words(r"mean|average|median|sd|sem")
 _WEIGHED = words(r"weigh\w+|wt|bw|mass")
@@ -321,7 +330,8 @@ class _Context:
     def _is_its_own_line(self, mention: Mention) -> bool:
         """Lines that were crossed are the parents', and "in the Ai32 line" speaks of no one animal."""
         before, after = self._sides(mention)
-        if _GROUPS.search(self.text):
+        # An author's initials may be WT.
+        if _GROUPS.search(self.text) or _IN_A_CITATION.search(self.text):
             return False
         general = before.lower().endswith("in the ") and re.match(r"(?: \w+)? line\b", after)
         return not (general or re.search(r"(?i)\b(?:crossed|crossing|mated|bred (?:with|to))\b", self.text))
@@ -421,6 +431,8 @@ class _Context:
             r" (?:of |for )?[A-Z][a-z]", self.text[mention.end :]
         )
         if cut_short or _NOT_OURS.search(self.text) or self._at_other_event(mention):
+            return False
+        if _ADDRESS.search(before[-30:]):
             return False
         # A lab that is only named may have made a tool, or be someone's address.
         if _OF_A_TOOL.search(self.text) and not _RECORDING.search(self._clause(mention)):
