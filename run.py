@@ -49,7 +49,8 @@ def main(arguments: "list[str]") -> int:
     if task == "setup":
         return 0
     if task == "test":
-        return subprocess.call([str(PYTHON), "-m", "pytest", "-n", "auto", *arguments[1:]], cwd=ROOT)
+        shared_out = ["-n", "auto", "--dist", "worksteal"]
+        return subprocess.call([str(PYTHON), "-m", "pytest", *shared_out, *arguments[1:]], cwd=ROOT)
     command = [str(PYTHON), "-P", "-m", "nwbtui", *arguments]
     if os.name != "nt":
         os.execv(PYTHON, command)
