@@ -6,7 +6,7 @@ Every submodule is private, and may change in any release.
 
 from importlib import import_module as _import_module
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Dataset",

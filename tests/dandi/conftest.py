@@ -23,15 +23,20 @@ class UploadsHere(AllHere):
         return os.getpid()
 
 
+def use_archive(archive, monkeypatch):
+    """It is also the proxy for every other host, so that nothing can leave this machine."""
+    monkeypatch.setenv("DANDI_INSTANCE", archive.url)
+    monkeypatch.setenv("DANDI_OTHER_API_KEY", KEY)
+    for name, value in {"http": archive.url, "https": archive.url, "no": "127.0.0.1"}.items():
+        monkeypatch.setenv(f"{name}_proxy", value)
+        monkeypatch.setenv(f"{name.upper()}_PROXY", value)
+
+
 @pytest.fixture
 def archive(monkeypatch):
     """The default archive, with its key set. No request may be for any other host."""
     with closing(LoopbackArchive()) as archive, using_launcher(UploadsHere()):
-        monkeypatch.setenv("DANDI_INSTANCE", archive.url)
-        monkeypatch.setenv("DANDI_OTHER_API_KEY", KEY)
-        for name, value in {"http": archive.url, "https": archive.url, "no": "127.0.0.1"}.items():
-            monkeypatch.setenv(f"{name}_proxy", value)
-            monkeypatch.setenv(f"{name.upper()}_PROXY", value)
+        use_archive(archive, monkeypatch)
         yield archive
         assert archive.outside == [] and archive.keys_at_storage == []
 

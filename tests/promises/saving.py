@@ -1,16 +1,17 @@
 """A small lab as each release saved it. `python -m tests.promises.saving` adds this release's.
 
 A release's folder is never edited: a change that cannot open it breaks a real lab too.
+An NWB file records where its sources lay, so saving needs the right to make the folder /data/example-lab.
 """
 
 import asyncio
 import os
+import shutil
 import socket
 import sqlite3
 import sys
 import tarfile
-import tempfile
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from nwbtui import __version__
@@ -18,6 +19,7 @@ from nwbtui.core.settings import save_settings
 from nwbtui.recordings.demo import write_demo
 from nwbtui.sessions.sessions import Sessions
 from nwbtui.tasks.board import Board
+from tests.promises import saving_session
 from tests.promises.in_process import document, working_in
 
 SAVED = Path(__file__).parent / "saved"
@@ -90,14 +92,19 @@ rules:
 """
 
 
-def restore(release, root):
-    """Lay a release's lab out under `root`."""
-    with tarfile.open(release / "files.tar.xz") as archive:
+def lay_out(folder, places, root):
+    """Put the files that `folder` keeps under `root`, and each of its texts in its place."""
+    with tarfile.open(folder / "files.tar.xz") as archive:
         archive.extraction_filter = getattr(tarfile, "data_filter", None)  # new in Python 3.11.4
         archive.extractall(root)
-    (root / "home").mkdir()
-    for name, place in TEXTS.items():
-        (root / place).write_text(_moved((release / name).read_text("utf-8"), ROOT, root), "utf-8")
+    for name, place in places.items():
+        (root / place).parent.mkdir(exist_ok=True)
+        (root / place).write_text(_moved((folder / name).read_text("utf-8"), ROOT, root), "utf-8")
+
+
+def restore(release, root):
+    """Lay a release's lab out under `root`."""
+    lay_out(release, TEXTS, root)
     with closing(sqlite3.connect(root / "home/store.sqlite")) as store:
         store.executescript(_moved((release / "store.sql").read_text("utf-8"), ROOT, root))
 
@@ -139,34 +146,50 @@ def _work_a_day(root):
     sessions.store.close()
 
 
-def _save(root, release):
+def _texts_of_a_day(root):
     with closing(sqlite3.connect(root / "home/store.sqlite")) as store:
         (version,) = store.execute("PRAGMA user_version").fetchone()
         dump = "\n".join([*store.iterdump(), f"PRAGMA user_version = {version};", ""])
-    texts = {name: (root / place).read_text("utf-8") for name, place in TEXTS.items()} | {"store.sql": dump}
+    return {name: (root / place).read_text("utf-8") for name, place in TEXTS.items()} | {"store.sql": dump}
+
+
+def _save(root, places, texts, folder):
+    files = [root / place for place in places if (root / place).is_file()]
     # Sessions know a file by its size and time, and an archive keeps only whole seconds.
-    written = str((root / NWB).stat().st_mtime_ns)
-    texts = {
-        name: _moved(text, root, ROOT).replace(written, f"{MODIFIED * 10**9}") for name, text in texts.items()
-    }
-    contents = [(root / NWB).read_bytes(), *(text.encode() for text in texts.values())]
-    for private in (root.name, sys.prefix, f"{Path.home()}/", f"'{socket.gethostname()}'"):
+    for path in files:
+        written = str(path.stat().st_mtime_ns)
+        texts = {name: text.replace(written, f"{MODIFIED * 10**9}") for name, text in texts.items()}
+    contents = [*(path.read_bytes() for path in files), *(text.encode() for text in texts.values())]
+    for private in (sys.prefix, f"{Path.home()}/", f"'{socket.gethostname()}'"):
         assert not any(private.encode() in content for content in contents), private
 
     def anonymous(entry):
-        return entry.replace(mtime=MODIFIED, uid=0, gid=0, uname="", gname="", deep=False)
+        entry.mtime, entry.uid, entry.gid, entry.uname, entry.gname = MODIFIED, 0, 0, "", ""
+        return entry
 
-    release.mkdir(parents=True)
+    folder.mkdir(parents=True)
     for name, text in texts.items():
-        (release / name).write_text(text, "utf-8")
-    with tarfile.open(release / "files.tar.xz", "w:xz") as archive:
-        for place in (RECORDING, NWB):
+        (folder / name).write_text(text, "utf-8")
+    with tarfile.open(folder / "files.tar.xz", "w:xz") as archive:
+        for place in places:
             archive.add(root / place, place, filter=anonymous)
 
 
+@contextmanager
+def _empty_lab():
+    (root := Path(ROOT)).mkdir(parents=True)
+    try:
+        with working_in(root):
+            yield root
+    finally:
+        shutil.rmtree(root)
+
+
 if __name__ == "__main__":
-    if (SAVED / __version__).exists():
-        sys.exit(f"{SAVED / __version__} is already there, and a release's files are never replaced.")
-    with tempfile.TemporaryDirectory() as scratch, working_in(Path(scratch).resolve()):
-        _work_a_day(Path.cwd())
-        _save(Path.cwd(), SAVED / __version__)
+    if (release := SAVED / __version__).exists():
+        sys.exit(f"{release} is already there, and a release's files are never replaced.")
+    with _empty_lab() as lab:
+        _work_a_day(lab)
+        _save(lab, (RECORDING, NWB), _texts_of_a_day(lab), release)
+    with _empty_lab() as lab:
+        _save(lab, saving_session.FILES, saving_session.work_a_session(lab, MODIFIED), release / "session")
