@@ -5,7 +5,7 @@ from nwbinspector import inspect_nwbfile, load_config
 from nwbtui.nwb.check.schema import NotVouchedForError, read_valid
 from nwbtui.nwb.check.validate import validate
 from tests.review.flawed import write_flawed
-from tests.running import convert_here
+from tests.running import SUBJECT, nwbtui, sets
 
 
 def drop_a_required_field(file):
@@ -43,6 +43,7 @@ def test_the_findings_are_the_inspector_s_own(tmp_path, change):
 
 
 def test_a_file_that_nwbtui_wrote_takes_the_quick_way(demo, out):
-    convert_here(demo, out)
+    # A file gets the schema of every extension that its writer has imported, so the writer is a new process.
+    nwbtui("convert", demo, "-o", out, *sets(SUBJECT))
     with h5py.File(out / "day1.nwb") as file, read_valid(out / "day1.nwb", file) as nwb:
         assert nwb.subject.subject_id == "m7"

@@ -55,9 +55,11 @@ def _namespaces(file: h5py.File) -> set[str]:
         }
         if name not in _catalog().namespaces or copy != _loaded(name):
             raise NotVouchedForError(name)
-        included |= {
-            each["namespace"] for each in _catalog().get_namespace(name).schema if "namespace" in each
-        }
+        includes = [each for each in _catalog().get_namespace(name).schema if "namespace" in each]
+        # ndx-sound takes one type from core, and its copy in a file takes them all.
+        if any(each.get("neurodata_types") for each in includes):
+            raise NotVouchedForError(name)
+        included |= {each["namespace"] for each in includes}
     if "core" not in copies or not included - {"hdmf-experimental"} <= set(copies):
         raise NotVouchedForError("core")
     return set(copies) - included
