@@ -4,7 +4,6 @@ import csv
 import inspect
 import itertools
 import json
-import math
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,6 +23,7 @@ from nwbtui.nwb.write.contents import unique
 from nwbtui.recordings.catalogue import install_command
 from nwbtui.recordings.model import Part
 from nwbtui.recordings.sources.text_files import head_of
+from nwbtui.recordings.sources.time_units import typed_rate
 
 Schema = dict[str, Any]
 INTERFACES = {interface.__name__: interface for interface in interface_list}
@@ -257,9 +257,7 @@ def _bare(text: str) -> str:
 
 
 def _number(text: str, whole: bool) -> float | int:
-    found = re.fullmatch(r"(\d+(?:\.\d*)?(?:e[+-]?\d+)?|\.\d+)\s*(khz|hz|fps)?", text.lower())
-    number = float(found[1]) * (1000 if found[2] == "khz" else 1) if found else math.nan
-    if not 0 < number < math.inf:
+    if (number := typed_rate(text)) is None:
         raise ValueError("it is not a number above zero, written like 30000 or 29.97")
     if whole and not number.is_integer():
         raise ValueError("it is not a whole number")

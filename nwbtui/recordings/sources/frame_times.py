@@ -1,7 +1,6 @@
 """When a camera took each frame, as far as its own files tell."""
 
 import math
-import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Self
@@ -16,6 +15,7 @@ from nwbtui.recordings.listing import Listing
 from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.sources.frame_table import UNITS, FrameTable, Unusable, read_frame_table
 from nwbtui.recordings.sources.model import Options, Source, ToMain, moved
+from nwbtui.recordings.sources.time_units import typed_rate
 
 RATE, FILE, FRAMES = "sampling_frequency", "frame_times", "frames"
 KEYS = (RATE, FILE, FRAMES)
@@ -128,8 +128,6 @@ def _rate_in(options: Options) -> tuple[float | None, str]:
     """The rate that was typed, or the words that say what is wrong with it."""
     if (typed := options.get(RATE)) is None:
         return None, ""
-    found = re.fullmatch(r"(\d+(?:\.\d*)?(?:e[+-]?\d+)?|\.\d+)\s*(khz|hz|fps)?", str(typed).strip().lower())
-    rate = float(found[1]) * (1000 if found[2] == "khz" else 1) if found else math.nan
-    if 0 < rate < math.inf:
+    if rate := typed_rate(str(typed).strip()):
         return rate, ""
     return None, f"“{typed}” will not do: it is not a number above zero, written like 30 or 29.97. "

@@ -1,5 +1,6 @@
 """The unit of a file's times, as ticks to a second. Dividing by it keeps 1 ms as near 0.001 as a float gets."""
 
+import math
 import re
 
 import numpy as np
@@ -34,6 +35,13 @@ def ticks_per_second(unit: object) -> float | None:
         return count * _RATES[match[2]] if match[1] else None
     ticks = _TICKS.get(match[2] or "s")
     return ticks and ticks / count
+
+
+def typed_rate(text: str) -> float | None:
+    """From "29.97", "30 fps" or "30 kHz". None unless it is a number above zero."""
+    found = re.fullmatch(r"(\d+(?:\.\d*)?(?:e[+-]?\d+)?|\.\d+)\s*(khz|hz|fps)?", text.lower())
+    rate = float(found[1]) * _RATES[found[2] or "hz"] if found else math.nan
+    return rate if 0 < rate < math.inf else None
 
 
 def unit_question(what: str, values: np.ndarray, units: list[str], refused: object = None) -> Question:
