@@ -66,6 +66,6 @@ def _day(text: str) -> float:
 
 
 def _number(text: str) -> float:
-    if not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text, re.ASCII):
+    if not re.fullmatch(r"[-+]?(\d+(?:\.\d*)?|\.\d+)([eE][-+]?\d+)?", text, re.ASCII):
         raise Unusable("it is not a plain number, such as 30000 or 0.5")
     return float(text)
