@@ -16,7 +16,7 @@ from typing import Any
 from faults_checks import Recording
 from faults_forks import GROUP, Server, Start, kill
 
-from tests.dandi.loopback_archive import KEY, LoopbackArchive
+from tests.dandi.loopback_archive import LoopbackArchive
 
 ACCOUNTS = (65533, 65534)
 SETTINGS = 'timezone = "UTC"\n[limits]\nlow_priority = false\n'
@@ -55,10 +55,8 @@ class Run:
         self.lengths: dict[str, tuple[int, float]] = {}
         self.ending = False
         self.archive = LoopbackArchive()
-        environment = {"DANDI_INSTANCE": self.archive.url, "DANDI_OTHER_API_KEY": KEY, "TZ": "UTC"}
-        for name, value in {"http": self.archive.url, "https": self.archive.url, "no": "127.0.0.1"}.items():
-            environment |= {f"{name}_proxy": value, f"{name.upper()}_PROXY": value}
-        self.server = Server(root, environment | {"OPENBLAS_NUM_THREADS": "1", "HOME": str(root)})
+        environment = {"TZ": "UTC", "OPENBLAS_NUM_THREADS": "1", "HOME": str(root)}
+        self.server = Server(root, self.archive.environment | environment)
         self.course = self.rounds()
 
     def close(self) -> None:

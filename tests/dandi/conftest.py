@@ -7,7 +7,7 @@ import pytest
 
 from nwbtui.core.processes import using_launcher
 from nwbtui.sessions.scheduler import UPLOAD_WORKER
-from tests.dandi.loopback_archive import KEY, LoopbackArchive
+from tests.dandi.loopback_archive import LoopbackArchive
 from tests.launchers import AllHere
 
 
@@ -24,12 +24,8 @@ class UploadsHere(AllHere):
 
 
 def use_archive(archive, monkeypatch):
-    """It is also the proxy for every other host, so that nothing can leave this machine."""
-    monkeypatch.setenv("DANDI_INSTANCE", archive.url)
-    monkeypatch.setenv("DANDI_OTHER_API_KEY", KEY)
-    for name, value in {"http": archive.url, "https": archive.url, "no": "127.0.0.1"}.items():
-        monkeypatch.setenv(f"{name}_proxy", value)
-        monkeypatch.setenv(f"{name.upper()}_PROXY", value)
+    for name, value in archive.environment.items():
+        monkeypatch.setenv(name, value)
 
 
 @pytest.fixture

@@ -69,6 +69,14 @@ class LoopbackArchive:
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
         self.add_dandiset("Ours")
 
+    @property
+    def environment(self):
+        """Makes it the default archive, and the proxy for every other host, so that nothing leaves this machine."""
+        variables = {"DANDI_INSTANCE": self.url, "DANDI_OTHER_API_KEY": KEY}
+        for name, value in {"http": self.url, "https": self.url, "no": "127.0.0.1"}.items():
+            variables |= {f"{name}_proxy": value, f"{name.upper()}_PROXY": value}
+        return variables
+
     def close(self):
         self._server.shutdown()
         self._server.server_close()
