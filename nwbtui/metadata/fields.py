@@ -16,16 +16,22 @@ _FIELDS = {
         "subject, subject name, subject number, subject code, subj, subj id, animal, animal id, animal name,"
         " animal number, animal code, subject identifier, patient, patient id,"
         " subjects, animals, subject ids, animal ids, participant, participant id,"
-        " test subject, sub id, subject nickname, ~id, ~ear tag, ~nickname",
+        " test subject, sub id, subject nickname, subject label, ~subject alias, ~subject tag, ~id, ~ear tag,"
+        " ~nickname",
     ),
     "species": ("species", "mouse, rat or Macaca mulatta", "organism, species name"),
     "age": (
         "age",
         "P60, 8 weeks, 5 months or 8-10 weeks",
         "ages, age at recording, age at session, age at experiment, age at imaging, recording age,"
-        " age at time of recording, postnatal day",
+        " age at time of recording, postnatal day, pnd, age at test, age at testing, age at acquisition,"
+        " age at scan, session age",
     ),
-    "sex": ("sex", "female, male, unknown or other", "gender, biological sex"),
+    "sex": (
+        "sex",
+        "female, male, unknown or other",
+        "gender, biological sex, m f, f m, male female, sex bin, sex code",
+    ),
     START: (
         "start time",
         "2024-03-05 14:30 or 5 Mar 2024 2:30 pm",
@@ -33,7 +39,9 @@ _FIELDS = {
         " date of recording, date recorded, rec date, date of experiment, acq time, started,"
         " experiment date, recorded, recorded on, date time, date and time, date collected, collection date,"
         " acquisition date, acquisition time, acquisition start time, imaging date, exp date, expt date,"
-        " date of exp, date of expt, date of session,"
+        " date of exp, date of expt, date of session, date of acquisition, date acquired, recorded date,"
+        " date of imaging, date imaged, experiment start, experiment start time, acquisition date time,"
+        " session timestamp, recording timestamp, start date time, start timestamp, ~full timestamp,"
         " session time, recording time of day, session date time, recording date time, ~start date, ~date, ~time",
     ),
     "experimenter": (
@@ -41,7 +49,8 @@ _FIELDS = {
         "Curie, Marie",
         "experimenters, experimentor, experimenter name, experimentalist, recorded by, performed by,"
         " run by, experimenter names, operator, researcher, researchers, experimenter full name,"
-        " operators, collected by, acquired by, ~investigator, ~who, ~user, ~users",
+        " operators, collected by, acquired by, imaged by, experimenter initials, operator name,"
+        " researcher name, ~scientist, ~investigator, ~who, ~user, ~users, ~user name",
     ),
     "device_name": (
         "device",
@@ -59,24 +68,26 @@ _FIELDS = {
         " imaging region, imaging plane location, imaging plane loc, targeted structure, targeted region,"
         " targeted area, cortical area, anatomical region,"
         " anatomical location, anatomical area, ~location, ~area, ~target, ~structure, ~targeted location,"
-        " ~target location, ~site",
+        " ~target location, ~site, ~recording target, ~region name, ~area name, ~structure acronym,"
+        " ~tetrode location, ~fiber location, ~lens location",
     ),
     "description": ("description", "Running on a linear track", "session description, ~summary"),
     "date_of_birth": (
         "birth date",
         "2023-12-03 or 3 Dec 2023",
-        "dob, date born, born, born on, birthday, birth, date birth",
+        "dob, date born, born, born on, birthday, birth, date birth, hatch date, date hatched, hatched",
     ),
     "weight": (
         "weight",
         "24.5 g or 7 kg",
-        "body weight, body mass, weight at recording, ~mass, ~wt, ~bw",
+        "body weight, body mass, weight at recording, session weight, weight session, weight today,"
+        " current weight, ~mass, ~wt, ~bw",
     ),
     "strain": ("strain", "C57BL/6J", "background strain, strain name, genetic background, ~background"),
     "genotype": (
         "genotype",
         "Pvalb-IRES-Cre/wt",
-        "geno, full genotype, subject line, transgenic line, cre line",
+        "geno, full genotype, subject line, transgenic line, cre line, ~mutation, ~mutations, ~transgene",
     ),
     "subject_description": ("subject description", "Implanted over left V1", "animal description"),
     "institution": (
@@ -105,7 +116,13 @@ _FIELDS = {
 }
 _ANIMAL = re.compile(r"(mouse|rat|monkey|marmoset|ferret|zebrafish|fish|bird|fly|worm|bat) ?(.*)")
 _SUBJECT = re.compile(r"(?:subject|subj|animal|donor|participant|patient) ?(.+)")
-_UNIT = re.compile(r"(.+?) (?:in )?(days?|d|weeks?|wks?|months?|mo|years?|yrs?|g|grams?|kg|kilograms?|mg)")
+_UNIT = re.compile(
+    r"(.+?) (?:in )?(days?|d|dpf|dph|weeks?|wks?|months?|mo|years?|yrs?|g|grams?|kg|kilograms?|mg)"
+)
+_HOW_TO_FILL = re.compile(
+    r"(?i)[(\[](?:(?:[dmyhs]{2,4}[-/.: ]?){2,6}|optional|required|initials|m ?/ ?f(?: ?/ ?u)?|m or f)[)\]]"
+)
+_OF_THE_SUBJECT = re.compile(r"^(\w+) of (?:the )?(subject|animal|mouse|rat|monkey|bird|fish|fly)$")
 # "Mouse gender" and "subject_brain_region" are these fields, but "animal location" is a room.
 _OF_A_SUBJECT = (
     "species",
@@ -156,10 +173,10 @@ def read_label(text: str) -> Label | None:
     """The field that a label such as "Animal ID", "DOB" or "Weight (g)" stands for."""
     if len(text) > 60:
         return None
-    text = re.sub(r"(?i)[(\[](?:[dmy]{2,4}[-/.]){2}[dmy]{2,4}[)\]]", "", text)
-    words = re.sub(r" (no|nr|num)$", " number", words_of(text))
-    words = words.removesuffix(" m f")
-    unit = "days" if words == "postnatal day" else None
+    words = re.sub(r" (no|nr|num)$", " number", words_of(_HOW_TO_FILL.sub("", text)))
+    words = _OF_THE_SUBJECT.sub(r"\2 \1", re.sub(r"(?<=.) (?:m f|f m|male female)$", "", words))
+    words = re.sub(r"^age (?:pnd|postnatal days?)$", "pnd", words)
+    unit = "days" if words in ("postnatal day", "pnd") else None
     if measured := _UNIT.fullmatch(words):
         label = _label(measured[1], measured[2])
         if label and label.field in ("age", "weight"):

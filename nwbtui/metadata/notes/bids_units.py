@@ -10,7 +10,7 @@ from nwbtui.metadata.fields import read_label
 from nwbtui.metadata.notes.text import BadNotes, bytes_of, decoded
 
 Units = tuple[tuple[str, str], ...]
-_IN_WORDS = re.compile(r"(?i)(?:\bin |\()(years|months|weeks|days|grams|kilograms|k?g)\b")
+_IN_WORDS = re.compile(r"(?i)(?:\bin |\()(years|months|weeks|days|grams?|kilograms?|k?g)\b")
 _OF_ANOTHER_DAY = re.compile(r"(?i)\b(?:onset|diagnos|surg|implant|inject|arriv|wean|enrol|baseline|death)")
 
 

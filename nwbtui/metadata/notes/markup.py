@@ -5,6 +5,23 @@ from collections.abc import Iterator
 
 # What is struck out or commented out.
 WITHDRAWN = re.compile(r"(?s)<!--.*?(?:-->|\Z)|~~[^~\n]+~~")
+_FENCED = re.compile(r"(?ms)^[ \t]*```[ \t]*([\w+]*)[^\n`]*\n.*?(?:^[ \t]*```|\Z)")
+_LANGUAGES = (
+    "python",
+    "py",
+    "matlab",
+    "r",
+    "julia",
+    "bash",
+    "sh",
+    "shell",
+    "console",
+    "js",
+    "c",
+    "cpp",
+    "sql",
+)
+_SHOWS_HOW = re.compile(r"(?i)\b(?:examples?|e\.g|templates?|format|looks? like|can be|should|must)\b")
 _RULE = re.compile(r"([-=~^*_])\1{2,}")
 _NAME = r"([^\W\d_][^:=|\t*\[\]]{0,39}?)"
 _DECORATED = re.compile(rf"(?:\*\*|__|\[|[-=*]{{2,}}) ?{_NAME} ?(?:\*\*|__|\]|[-=*]{{2,}})")
@@ -16,6 +33,17 @@ _DECORATED_RANK, _PARAGRAPH_RANK = 4, 5
 def without(pattern: re.Pattern[str], text: str) -> str:
     """The line breaks stay, to keep the numbering."""
     return pattern.sub(lambda gone: "\n" * gone[0].count("\n"), text)
+
+
+def without_examples(text: str) -> str:
+    """A fenced block of code, or one that the line above gives as an example, is about no recording."""
+
+    def kept(block: re.Match[str]) -> str:
+        above = text[max(0, block.start() - 500) : block.start()].rstrip().rpartition("\n")[2]
+        gone = block[1].lower() in _LANGUAGES or _SHOWS_HOW.search(above)
+        return "\n" * block[0].count("\n") if gone else block[0]
+
+    return _FENCED.sub(kept, text)
 
 
 def org_as_markdown(text: str) -> str:

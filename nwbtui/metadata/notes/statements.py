@@ -35,7 +35,7 @@ LIFELONG = ("subject_id", "species", "sex", "date_of_birth", "strain", "genotype
 # Under these, nothing is about the subject.
 _BYSTANDER = re.compile(
     r"\b(virus(es)?|antibod(y|ies)|drugs?|reagents?|camera|laser|mother|father|dam|sire|parents?"
-    r"|litter ?mates?|cage ?mates?|intruder|stimulus animal|breeding|example|template)\b"
+    r"|levels|litter ?mates?|cage ?mates?|intruder|stimulus animal|breeding|example|template)\b"
 )
 _FACTS = {
     "date of birth": rf"(?:dob|d\.o\.b\.?|born(?: on)?):? ({DATE_PATTERN})",
@@ -51,6 +51,7 @@ _OTHER_DAY = re.compile(
 )
 _PART_OF_A_TIME = re.compile(r"[A-Z]{3,5}|(?i:(?:UTC|GMT).*|[ap]\.?m\.?|(?!local).* time)|[+-]\d.*|\w+/\w+")
 _MONTHS = "|".join(MONTHS)
+_ACRONYM = re.compile(r"[a-z]?[A-Z]{2,5}")
 _POINTER = "it only points to another value"
 _TOPIC = re.compile(
     r"(?i)[a-z]*(?:sciences?|olog(?:y|ies)|tics|sics|nics|mics|tions?|ments?|istry|omy|scopy|imaging|ephys)"
@@ -105,6 +106,8 @@ def evidence_of(statements: Iterable[Statement], file_name: str, order: Order | 
     for label, statement in _with_date_and_time_joined(labelled):
         place, quote = (file_name, statement.line, statement.sheet), statement.quote
         field, text, animal = label.field, unquoted(statement.text), label.animal
+        if field == "recording_location" and words_of(statement.label) == "area" and _ACRONYM.fullmatch(text):
+            label = label._replace(confidence="medium")
         if field == "subject_id" and (
             named := re.fullmatch(rf"(?i)({SPECIES_PATTERN})(?: +#?(\S*\d\S*))?", text)
         ):
@@ -276,6 +279,13 @@ def parent_label(heading: str) -> Label | None:
 
 
 def _with_date_and_time_joined(labelled: list[tuple[Label, Statement]]) -> list[tuple[Label, Statement]]:
+    labelled = [(label, _with_colons(each) if label.field == START else each) for label, each in labelled]
+    clear = [
+        each for label, each in labelled if label == Label(START) and not is_time_of_day(unquoted(each.text))
+    ]
+    if clear:
+        # Beside a "Session date", a "Start date" is when the animal's training began.
+        labelled = [pair for pair in labelled if not (pair[0].field == START and _is_start_date(pair[1]))]
     starts = [each for label, each in labelled if label.field == START]
     times = [each for each in starts if is_time_of_day(unquoted(each.text))]
     days = [each for each in starts if each not in times]
@@ -286,6 +296,17 @@ def _with_date_and_time_joined(labelled: list[tuple[Label, Statement]]) -> list[
         whole = day._replace(text=f"{unquoted(day.text)} {unquoted(clock.text)}", quote=quote)
         return [(Label(START, "medium"), whole) if each == day else (label, each) for label, each in joined]
     return joined
+
+
+def _is_start_date(statement: Statement) -> bool:
+    return words_of(statement.label.partition("(")[0]) == "start date"
+
+
+def _with_colons(start: Statement) -> Statement:
+    """Six digits are a time of day only where the label says "hhmmss"."""
+    if "hhmmss" in start.label.lower() and (clock := re.fullmatch(r"(\d\d?)(\d\d)(\d\d)", start.text)):
+        return start._replace(text=":".join(clock.groups()))
+    return start
 
 
 def _order_in(label: str) -> Order | None:
@@ -346,7 +367,7 @@ def _read(label: Label, text: str, order: Order | None) -> Reading:
         text = f"{text} {label.unit}"
     if field == "age" and re.fullmatch(r"(?i)P?0+(?:[.,]0+)? ?[ymw][a-z]*", text):
         raise Unusable("a zero often stands for an age that is withheld", "P0 for the day of birth")
-    if field == START and not re.search(r"\d[:h]\d|\d ?[ap]\.?m|[_T]\d\d-", text, re.IGNORECASE):
+    if field == START and not re.search(r"\d[:h]\d|\d ?[ap]\.?m|[_T]\d\d-|\d[_T ]\d{6}", text, re.IGNORECASE):
         # A day alone cannot be the start, but it can show that the notes are about another recording.
         return read_noted("date_of_birth", text, order)
     reading = read_noted(field, text, order)

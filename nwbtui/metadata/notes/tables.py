@@ -21,6 +21,9 @@ _DATA_COLUMN = re.compile(
 _UNIT = re.compile(r"(?i)[mk]?g|grams|days?|weeks?|months?|years?")
 _MEASURE = re.compile(r"[Pp]?\d[\d.,]* ?[a-z]*")
 _LABEL_HEADS = ("field", "key", "parameter", "property", "attribute", "variable", "item")
+_EXPLAINING_HEAD = re.compile(
+    r"(?i)(?:default|example)s?(?: values?)?|(?:data ?)?type|meaning|definition|nwb \w+"
+)
 _KEYS = ("subject_id", "session_id", START)
 
 
@@ -67,7 +70,19 @@ def _labels_first(rows: list[Row]) -> list[Row]:
     return rows
 
 
+def _explains_fields(rows: list[Row]) -> bool:
+    """A manual's table, headed as "Field, Type, Description" is."""
+    first, second = [cell.strip().lower() for cell in (*rows[0].cells, "", "")[:2]] if rows else ("", "")
+    manual = first in (*_LABEL_HEADS, "column", "name") and _EXPLAINING_HEAD.fullmatch(second)
+    if not manual or "value" in map(str.lower, rows[0].cells):
+        return False
+    return fields_across(rows[0].cells) <= {"description"}
+
+
 def read_table(rows: list[Row], under: tuple[str, ...] = (), sheet: str = "") -> Block:
+    if _explains_fields(rows):
+        return Block()
+    rows = [row for row in rows if not (row.cells and row.cells[0].lower() in ("example", "explanation"))]
     rows = [Row(row.line, [cell.strip() for cell in row.cells]) for row in rows]
     rows = _labels_first([row for row in rows if any(row.cells)])
     widths = [len(fields_across(row.cells)) for row in rows[:_HEADER_WITHIN]]

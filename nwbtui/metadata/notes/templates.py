@@ -12,6 +12,7 @@ _NAME_PART = r"(?:first|last|middle|given|family|sur|full)? ?name ?\d?|first|mid
 _UNFILLED = re.compile(
     r"not (?:yet )?\w+(?:ed|wn|en)(?: yet)?|un(?:defined|named|assigned|reported)"
     r"|no (?:data|info\w*|value|description)|to be \w+(?:ed|en)\b.*|(?:todo|tbd|fixme|to fill)\b.*"
+    r"|last first [a-z]"
     r"|default|dummy|example|string|empty|placeholder|optional|required|(?:add|change|replace|edit) ?me"
     r"|(?:enter|insert|write) (?:an?|the|your) .+|your \w+(?: here)?"
     rf"|(?:(?:{_NAME_PART}) ?){{2,4}}|name|(?:john|jane) doe|doe (?:john|jane)|(?:keyword ?\d ?)+"
@@ -23,6 +24,11 @@ _EXPLAINS = re.compile(
     r"(?:the |an? )?(?:[a-z]+ ){0,2}(?:(?:names?|id|identifier|number|initials|strain|genotype) (?:of|for)"
     r" (?:the|this|each|an?)|(?:area|region|location|person|lab|institution) (?:where|who|that|\w+ which)) .+"
     r"|(?:who|which|where|whether) .+"
+)
+# A program's names for a value and for its type. In capitals, STR is the striatum.
+_VARIABLE = re.compile(
+    r"\{[A-Za-z_]+\}|^[a-z_]{2,}(?:\.[a-z_]{2,})+_(?:id|name)$"
+    r"|^(?:(?:u?int|float)\d*|integer|str|text|bool(?:ean)?|date(?:time)?|varchar(?:\(\d+\))?)$"
 )
 _OPENS_AS_EXAMPLE = re.compile(r"\W?[Ee]\.g\.,? ")
 _MARKED_AS_EXAMPLE = re.compile(r"(?i)\s#\s*(?:example|placeholder|dummy|fake|made[ -]up)\W*$")
@@ -47,6 +53,8 @@ def is_unfilled(field: str, text: str, line: str = "") -> bool:
     if (field, words) in (("subject_id", "x"), ("sex", "not known"), ("sex", "not determined")):
         return False
     if words == "x" or _UNFILLED.fullmatch(words) or text.startswith(_FIRST_DAYS.get(field, ())):
+        return True
+    if field not in FREE_TEXT and _VARIABLE.search(text):
         return True
     if _OPENS_AS_EXAMPLE.match(text) or _MARKED_AS_EXAMPLE.search(line[-100:]):
         return True

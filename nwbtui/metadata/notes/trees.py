@@ -23,6 +23,7 @@ _JSON_TOKEN = re.compile(r'("(?:[^"\\\n]|\\.)*+")(\s*:)?')
 # These say what they are about only by the key above them.
 _VAGUE = re.compile(r"(?i)description|start|start.?time|manufacturer|device|date.?time|doi")
 _SENSOR = re.compile(r"(?:\w+ )?(?:electrode|probe|n?trode|tetrode|shank|imaging plane)s?(?: ?groups?)?")
+_SITE = re.compile(r"location|area|structure")
 _BY_ANIMAL = re.compile(
     r"(?:(?:subject|animal|mouse|rat)(?: id)? to )?(.+?)(?:(?<!specie)s)?(?: (?:by|per) \w+(?: id)?| map)?"
 )
@@ -260,7 +261,7 @@ def _statements(
         parent = parent_label(under[-1])
         known = parent and parent.field in ("subject_id", "session_id", "device_name", "experimenter", "lab")
         table = words_of(" ".join(under[-2:])).endswith("photometry table rows")
-        if (table or _SENSOR.fullmatch(words_of(under[-1]))) and name.lower() == "location":
+        if (table or _SENSOR.fullmatch(words_of(under[-1]))) and _SITE.fullmatch(words_of(name)):
             name = "brain area"
         elif label and not known and (label.confidence == "low" or _VAGUE.fullmatch(name)):
             return

@@ -34,6 +34,10 @@ def spelled_as_digits(text: str) -> str:
 def read_age(text: str) -> Reading:
     text = re.sub(r"^(?:~|≈|about|around|roughly|approx\.?|approximately|ca\.?|aged?)\s*", "", text.lower())
     text = re.sub(r"[ -]*(?:old|of age)$", "", spelled_as_digits(text).rstrip("."))
+    if worked_out := re.fullmatch(r"(\d{1,3}\.\d{3,17}) ?([a-z]+)", text, re.ASCII):
+        # A sheet's formula gives more digits than an age has.
+        amount, unit = Decimal(worked_out[1]), worked_out[2]
+        text = f"{amount * 7:.0f} days" if re.fullmatch(_UNITS["W"], unit) else f"{amount:.2f} {unit}"
     if re.fullmatch(_NUMBER, text):
         raise Unusable("it needs a unit", f"{text} days, {text} weeks or {text} months")
     if re.fullmatch(r"e ?\d+(\.\d)?", text):

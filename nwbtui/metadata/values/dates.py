@@ -30,6 +30,8 @@ _MOMENT = re.compile(
 )
 _CTIME = re.compile(rf"({_MONTH} \d\d?) (\d\d:\d\d:\d\d) (\d{{4}})$")
 _YEAR_LAST = re.compile(r"(?<![\d/.-])(\d{1,2})([-/.])(\d{1,2})\2(?:19|20)\d\d(?!\d)")
+_SHORT_YEAR = re.compile(r"(?<![\w/.-])(\d{1,2})/(\d{1,2})/\d\d(?![\w/])")
+_COMPACT_CLOCK = re.compile(r"(?<=\d[t_ ])(\d\d)(\d\d)(\d\d)(?=z?$)")
 _EARLIEST_YEAR = 1900
 # No clock on Earth is further ahead of UTC.
 _AHEAD = timedelta(hours=14)
@@ -38,6 +40,10 @@ _AHEAD = timedelta(hours=14)
 def order_shown(text: str) -> Order | None:
     """The order that a file's own dates show, if they all show the same one."""
     pairs = [(int(first), int(second)) for first, _, second in _YEAR_LAST.findall(text)]
+    short = [(int(first), int(second)) for first, second in _SHORT_YEAR.findall(text)]
+    # 23/05/04 may begin with its year, and so shows nothing. 5/23/04 can only begin with its month.
+    if all(first <= 12 for first, _ in short):
+        pairs += short
     day_first = any(second <= 12 < first <= 31 for first, second in pairs)
     month_first = any(first <= 12 < second <= 31 for first, second in pairs)
     return None if day_first == month_first else "day_first" if day_first else "month_first"
@@ -82,7 +88,7 @@ def _reading(values: list[str]) -> Reading:
 
 
 def _read(text: str, order: Order | None) -> tuple[list[date], time | None]:
-    found = _MOMENT.fullmatch(_CTIME.sub(r"\1 \3 \2", text.lower()))
+    found = _MOMENT.fullmatch(_COMPACT_CLOCK.sub(r"\1:\2:\3", _CTIME.sub(r"\1 \3 \2", text.lower())))
     if not found:
         raise Unusable("it is not a date with a day, a month and a year, and perhaps a time and UTC offset")
     days = set()

@@ -78,6 +78,7 @@ _UNMAPPED = (
     "mPFC, PFC, dlPFC, vmPFC, prefrontal cortex, medial prefrontal cortex, dorsolateral prefrontal cortex,"
     " frontal cortex, parietal cortex, premotor cortex, inferotemporal cortex, IT cortex, insula, insular cortex,"
     " ALM, ACC, PPC, FEF, LIP, PMd, PMv, V2, V4, MT, TRN, LGN, lateral geniculate nucleus, HPC, HVC, Area X,"
+    " LMAN, NCM, CMM, field L, cochlear nucleus, pulvinar, habenula, dorsal horn, cingulate cortex,"
     " amygdala, superior colliculus, olfactory bulb, substantia nigra, globus pallidus, putamen, caudate, STN,"
     " dorsolateral striatum, dorsomedial striatum, optic tectum, tectum, retina, spinal cord, brainstem,"
     " mushroom body, antennal lobe, temporal lobe, temporal cortex, frontal eye field, hindbrain,"

@@ -110,6 +110,7 @@ def read_species(text: str) -> Reading:
     taxon = r"(?:https?://purl\.obolibrary\.org/obo/)?ncbi ?(?:taxon|:txid)[_:]?([0-9]+)"
     if number := re.fullmatch(taxon, text.lower()):
         return Reading(species_as_shown(f"{TAXON_LINK}{number[1]}"))
+    text = re.sub(r"^([A-Z][a-z]+)_(?=[a-z]+$)", r"\1 ", text)
     name = _key(re.sub(_QUALIFIER, "", text.lower())).strip(" ,")
     if name in _LATIN:
         return Reading(_LATIN[name])

@@ -21,8 +21,10 @@ _ELSEWHEN = words(
 _NOT_OF_THE_RECORDING = re.compile(
     r"(?i)\b(?:ha(?:s|ve) (?:been )?(?:shown|implicated)|(?:is|are) (?:known|believed|needed|essential|critical)"
     r"|(?:previous|prior|earlier) (?:recordings|studies|reports|experiments)"
-    r"|(?:is|are|was|were) (?:excluded|missing from))\b"
+    r"|(?:is|are|was|were) (?:excluded|missing from)|(?:is|are) (?:often|commonly|widely))\b"
 )
+# "Fz, F4, F8, T3" are places on a scalp, and no animal's id or age.
+_CODES = re.compile(r"(?:\b[A-Z][A-Za-z]?[\dz], ){4,}\w+")
 _THEN = re.compile(
     r"(?: \w+)? (?:at|before|after) (?:the )?(?:time of )?"
     r"(?:surg|impl|inj|(?:start|beginning) of (?:the )?(?:study|training))"
@@ -41,6 +43,14 @@ _FURTHER_AREA = re.compile(
 _RECORDING = words(
     r"record\w*|rec|patch\w*|imag(?:ed|ing)|session|today|ephys|acquired|experiments?|data|units|lfp"
 )
+_DATA = words(
+    r"datasets?|neurons?|spik(?:es|ing)|neural activity|photometry|two-photon|calcium|electrophysiolog\w+"
+)
+_KIND_OF_AREA = re.compile(r"(?:'s)? (?:[a-z]+(?:al|ary|ory|ior) ){0,2}")
+_NEURAL = re.compile(
+    r"(?i)(?:'s)? (?:[a-z]+(?:al|ary|ory|ior) ){0,2}"
+    r"(?:(?:neo)?cortex|cortical|hippocampal|retinal|neurons|eeg|ecog|lfp)\b"
+)
 _INSTRUMENT = words(
     r"probes?|tetrodes?|electrodes?|neuropixels?|shanks?|arrays?|\w*drive|slices?|cells?|neurons?|penetration"
     r"|insert\w+|whole-cell|pipette|npx?|channels?"
@@ -57,9 +67,11 @@ _NOT_THE_BODY = words(
 _NOT_OURS = words(
     r"borrow\w*|gift\w*|courtesy|thanks?|protocol|provided|obtained|donated|collaborat\w+|broken?|visit\w*"
     r"|fund(?:ed|ing)|grants?|awards?|supported by|approved|committee|purchased|jackson|charles river"
+    r"|copyright\w*|licen[cs]\w+|hosted|maintained|bred|housed|ethic\w+|guidelines"
 )
 _OF_A_TOOL = words(
     r"code|software|toolbox|format|atlas|wiki|website|manual|see|contact|designed|developed|propert(?:y|ies)|proprietary"
+    r"|tools?|scripts?|packages?|repos|librar(?:y|ies)|codebase|utilities|course|teach\w*"
 )
 # Where someone works today, or once did, says nothing of where the recording was made.
 _ADDRESS = re.compile(
@@ -85,6 +97,7 @@ _AT_THE_RIG = words(
 _AFTER_NOUN = re.compile(
     r"(?i)$|[^\w -]| ?[-/|\u2013\u2014(#\d\"“]| (?:was|were|is|had|has|in|on|at|of|from|with|and|under"
     r"|during|that|who|today|born|aged?|when|for|as|used|between"
+    r"|to(?! (?:fe)?male)|while|across|after|before|are|by|over"
     r"|weighs|runs|named|called|id|no|number|ran|did|slept|sat|sang|\w+ed|\w+ing|\w+ly|brain|slices?|cortex"
     r"|pups?|larvae?|adults?"
     r"|animals?|subjects?|participant|patient|volunteer|session|ephys|data|experiment|monkey|bird|fly|fish"
@@ -107,7 +120,7 @@ _THE_ANIMAL = re.compile(
     r"(?i)he|she|it|who|and|today|animal|subject|participant|patient|pup|bird|fish|fly|age|sex|species|weight|\w*\d\w*"
 )
 _OF_THE_ANIMAL = {"subject_id", "species", "sex", "age", "weight", "strain", "genotype", "date_of_birth"}
-_FIELD = {"span": "age", "letter": "sex"}
+_FIELD = {"span": "age", "letter": "sex", "centre": "institution"}
 _TOPIC = words("age|sex|weight|strain|genotype|species|dob|id")
 _BOTH_SEXES = words(r"(?:fe)?males?(?: and | & | ?/ ?)(?:fe)?males?")
 _EVERYDAY_WORDS = (
@@ -166,6 +179,7 @@ class _Context:
         text = self.text
         if _NOT_OF_THE_RECORDING.search(text):
             yield 0, len(text), False
+        yield from ((*codes.span(), True) for codes in _CODES.finditer(text))
         for word in _ELSEWHEN.finditer(text):
             yield self._around(self.clauses, word.start())[0], self._reach(word.start()), False
         for word in BYSTANDER.finditer(text):
@@ -272,12 +286,18 @@ class _Context:
             "device_name": self._was_used,
             "lab": self._is_ours,
             "institution": self._is_ours,
+            "centre": self._is_the_only_institution,
         }.get(mention.field)
         return test is None or test(mention)
 
     def _goes_on(self, mention: Mention) -> bool:
         joined = re.match(r"[/;(:.-]\w", self.text[mention.end :])
-        return bool(joined) and mention.end + 1 not in self.starts
+        continued = re.search(r"(?:\w::?|\S/)$", self.text[: mention.start][-3:]) and not any(
+            mention.start - 2 <= end <= mention.start for end in self.ends
+        )
+        return (bool(joined) and mention.end + 1 not in self.starts) or bool(
+            continued and mention.field == "genotype"
+        )
 
     def _describes_a_species(self, mention: Mention) -> bool:
         """As "male" does in "19 male F1 hybrid mice"."""
@@ -290,8 +310,21 @@ class _Context:
             for each in following
         )
 
+    def _owns_a_brain(self, mention: Mention) -> bool:
+        """As "mouse" does in "imaging in mouse vibrissal somatosensory cortex"."""
+        areas = (
+            each for each in self.found if each.field == "recording_location" and each.start > mention.end
+        )
+        near = any(_KIND_OF_AREA.fullmatch(self.text, mention.end, each.start) for each in areas)
+        return (near or _NEURAL.match(self.text, mention.end) is not None) and self._is_about_data()
+
+    def _is_about_data(self) -> bool:
+        return any(cue.search(self.text) for cue in (_RECORDING, _INSTRUMENT, _DATA))
+
     def _is_a_creature(self, mention: Mention) -> bool:
         text, after, company = self.text, self.text[mention.end :], self._has_company(mention)
+        if mention.field == "species" and self._owns_a_brain(mention):
+            return not THING.search(text)
         noun = (
             _AFTER_NOUN.match(after) or mention.end + 1 in self.starts or self._describes_a_species(mention)
         )
@@ -312,7 +345,7 @@ class _Context:
         terse = len(text.split()) <= (4 if distinct else 1)
         named = mention.field == "species" and " " in mention.text
         told = self._said_of_the_animal(mention)
-        alive = any(cue.search(text) for cue in (_RECORDING, _ALIVE, _AT_THE_RIG))
+        alive = any(cue.search(text) for cue in (_RECORDING, _ALIVE, _AT_THE_RIG, _DATA))
         return bool(company or terse or named or told or alive)
 
     def _is_counted(self, mention: Mention) -> bool:
@@ -389,7 +422,7 @@ class _Context:
     def _is_the_site(self, mention: Mention) -> bool:
         (before, after), clause, phrase = self._sides(mention), self._clause(mention), self._phrase(mention)
         listed = self._in_shorthand(mention) and mention.start > 0
-        if _NOT_THE_SITE.search(phrase) or _BESIDE.search(before[-24:]):
+        if re.match(r"-(?:in|ex)tern", after) or _NOT_THE_SITE.search(phrase) or _BESIDE.search(before[-24:]):
             return False
         # Of several areas, only this one has a name that is known.
         further = _FURTHER_AREA.match(after)
@@ -420,6 +453,11 @@ class _Context:
     def _was_used(self, mention: Mention) -> bool:
         clause = self._clause(mention)
         return not (_NOT_OURS.search(clause) or _EARLIER.search(clause))
+
+    def _is_the_only_institution(self, mention: Mention) -> bool:
+        """A centre is more often a part of a university."""
+        alone = not any(each.field == "institution" for each in self.found)
+        return alone and bool(_RECORDING.search(self.text)) and self._is_ours(mention)
 
     def _is_ours(self, mention: Mention) -> bool:
         before = self.text[: mention.start]

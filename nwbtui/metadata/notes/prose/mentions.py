@@ -22,7 +22,8 @@ _SPAN = rf"{_NUMBER}(?:{_TO}{_NUMBER})?[ -]?(?:years?|yrs?|months?|mos?|mths?|we
 _SPANS = rf"{_SPAN}(?:,? (?:and )?{_SPAN})?"
 _ABOUT = r"(?:(?:about|around|roughly|approx\.?|approximately) |~ ?)?"
 _WORD = (
-    r"(?!(?:The|This|Our|In|At|On|And|Recorded|Recordings?|Data|From|For|With|We|I|A|An|My)\b)[A-ZÀ-Þ][\w'-]+"
+    r"(?!(?:The|This|Our|In|At|On|And|Recorded|Recordings?|Data|From|For|With|We|I|A|An|My"
+    r"|Former|Convert|Contact|Visit|See|Using|By|To|Of|Per|Welcome|Thanks)\b)[A-ZÀ-Þ][\w'-]+"
 )
 _PERSON = (
     rf"(?:(?:Dr|Prof)\.? )?(?:[A-Z]\. ?){{0,2}}{_WORD}"
@@ -74,8 +75,8 @@ _SHAPES = [
             "institution",
             rf"University (?:Medical Cent(?:er|re)|Hospital)(?: of)? {_WORDS}"
             rf"|(?!University){_WORDS} (?:Clinic|Hospital)(?: of {_WORDS})?"
-            rf"|(?:{_WORDS} )?(?:University|Institute|College|Université|Universität|Universidad|Institut)"
-            rf"(?: (?:of|for|de) {_WORDS}(?:, (?:San \w+|Los Angeles|Berkeley|Davis|Irvine))?|(?: {_WORD}){{1,2}})"
+            rf"|(?:{_WORDS} )?(?:University|Institute|College|Université|Universität|Università|Universidade?|Institut)"
+            rf"(?: (?:of|for|de|di) {_WORDS}(?:, (?:San \w+|Los Angeles|Berkeley|Davis|Irvine))?|(?: {_WORD}){{1,2}})"
             rf"|{_WORDS} (?:University|Institute|College|Medical School|Research Campus)|Cold Spring Harbor Laboratory"
             r"|(?<=at )(?:MIT|UCL|UCLA|UCSF|UCSD|NYU|EPFL|NTNU|Caltech|Janelia|ETH Z[uü]rich|UC Berkeley)",
         ),
@@ -83,10 +84,16 @@ _SHAPES = [
             "lab",
             rf"{_WORD}(?: {_WORD})? (?:[Ll]ab|[Ll]aboratory)(?! (?i:notes?|book|notebook|meeting|log|coat))",
         ),
+        (
+            "lab",
+            rf"(?i:lab|laboratory) of (?:(?:Dr|Prof)\.? )?({_WORD}(?: [A-Z]\.)? {_WORD})"
+            r"(?<!science)(?<!logy)(?! [A-Z])",
+        ),
+        ("centre", rf"{_WORD} {_WORDS} Cent(?:er|re)(?: for (?:the )?{_WORDS})?"),
         ("device_name", rf"(?i:{_DEVICE})"),
         (
             "experimenter",
-            r"(?i:(?:record(?:ed|ings?)|rec'?d?|run|performed|done|made|collected|acquired|conducted"
+            r"(?i:(?:record(?:ed|ings?)|rec'?d?|run|performed|done|made|collected|ac?quired|conducted|gathered|obtained"
             r"|patched|imaged|carried out)"
             rf"(?: [^;.]{{1,80}}?)?? by|(?:experimenters?|operator)(?: today)?(?: was| is| were)?) ({_PEOPLE})",
         ),

@@ -19,8 +19,10 @@ from nwbtui.metadata.values.places import stated_places
 _OF_THE_LAB = ("experimenter", "device_name", "lab", "institution")
 _NOT_FACTS = re.compile(
     r"(?i)\b(?:to ?do|plans?|planned|next|tomorrow|ideas|references|examples?|template|antibod(?:y|ies)|reagents?"
-    r"|virus(?:es)?|orders?|shopping|acknowledge?ments)\b"
+    r"|virus(?:es)?|orders?|shopping|acknowledge?ments?|credits|attribution|citations?|citing|funding|licen[cs]e)\b"
 )
+_TITLE_OF_A_PAPER = re.compile(r"(?:^|\b[A-Z]{1,3}\.?,? )\((?:19|20)\d\d[a-z]?\)[.:]? [A-Z]")
+_SUBFIELD = re.compile(r"(?i)ca[123]\b|\bdg\b|dentate")
 _PRONOUN = re.compile(r"(?i)(?:he|she|it|they|his|her|its|their|born|dob|aged?|weigh\w+)\b")
 # A longer text is a log. Reading only its start could miss a second animal, so none of it is read.
 LONGEST_PROSE = 100_000
@@ -67,6 +69,8 @@ def _id_key(name: str) -> str:
 def _distinct(claims: list[Claim]) -> list[Claim]:
     firm = {claim.field for claim in claims if claim.value}
     first: dict[tuple[str, ...], Claim] = {}
+    if any(claim.field == "recording_location" and _SUBFIELD.search(claim.text) for claim in claims):
+        claims = [c for c in claims if c.field != "recording_location" or c.text.lower() != "hippocampus"]
     for claim in claims:
         # "The monkey" adds nothing to "a rhesus macaque", and a rig has many parts but one name.
         if not (claim.field == "species" and claim.choices and "species" in firm):
@@ -86,6 +90,8 @@ def _facts(text: str, file_name: str, order: Order | None) -> Iterator[_Fact]:
         if aside and not sentence.opens_paragraph and _PRONOUN.match(sentence.text):
             continue
         aside = BYSTANDER.search(sentence.text) is not None
+        if _TITLE_OF_A_PAPER.search(sentence.text):
+            continue
         other_event = any(OTHER_EVENT.search(heading) for heading in headings)
         found = mentions(sentence.text)
         found = list(stated(sentence.text, found, other_event)) if found else []

@@ -11,6 +11,7 @@ from nwbtui.metadata.notes.markup import WITHDRAWN, plain_titles, without
 _LONGEST_SENTENCE = 700
 _NOT_PROSE = re.compile(rf"{WITHDRAWN.pattern}|```.*?(?:```|\Z)")
 _MARKER = re.compile(r"(?:(?:[-*+•>]|\d{1,2}[.)]|\[[ xX]\]|#{1,6}) )+")
+_ITALIC = re.compile(r"(?<!\w)_{1,2}([A-Za-z][^_]{0,60})_{1,2}(?!\w)")
 _UNFINISHED = re.compile(
     r"(?:[,(-]|\b(?:an?|the|of|in|on|at|by|from|with|and|or|to|was|is|were|not|born|old|left|right|male|female))$"
 )
@@ -72,7 +73,8 @@ def sentences(text: str) -> Iterator[Sentence]:
 
 def _bare(line: str) -> str:
     marker = _MARKER.match(line)
-    return re.sub(r"[*`]+", "", line[marker.end() if marker else 0 :]).replace("\u2019", "'")
+    line = _ITALIC.sub(r"\1", line[marker.end() if marker else 0 :])
+    return re.sub(r"[*`]+", "", line).replace("\u2019", "'")
 
 
 def _continues(above: str, line: str) -> bool:

@@ -1,0 +1,93 @@
+"""What a lab's READMEs, manuals and exported sheets say of a recording, and what they only seem to say."""
+
+import pytest
+
+from tests.metadata.test_lab_notes import said
+from tests.metadata.test_note_formats import read
+
+MOUSE = {"species": "Mus musculus"}
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("Calcium imaging in mouse vibrissal somatosensory cortex.", MOUSE | {"recording_location": "SS"}),
+        ("These are the responses of neurons in the mouse to gratings.", MOUSE),
+        ("Courtship songs of _Drosophila melanogaster_.", {"species": "Drosophila melanogaster"}),
+        ("An hour of human ECoG data.", {"species": "Homo sapiens"}),
+        ("Data aquired by Marie Curie.", {"experimenter": ["Curie, Marie"]}),
+        ("Recorded in the lab of Pierre Curie.", {"lab": "Pierre Curie"}),
+        ("The data were acquired at the Paris Radium Center.", {"institution": "Paris Radium Center"}),
+        ("Recorded at the Paris Radium Center, Uppsala University.", {"institution": "Uppsala University"}),
+        ("Recordings of CA1 cells.\nWe recorded in the whole hippocampus.", {"recording_location": "CA1"}),
+        ("Convert Curie Lab sessions to NWB.", {"lab": "Curie Lab"}),
+        ("Our rig:\n```\nSex: F\n```", {"sex": "F"}),
+        ("| Field | Type | Value |\n|-|-|-|\n| Sex | text | F |", {"sex": "F"}),
+    ],
+)
+def test_a_readme_gives_what_it_says_of_the_data(tmp_path, content, expected):
+    assert said(tmp_path, "README.md", content) == expected
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "```python\nFILTERS = {\n    'Brain_Region': 'VLS',\n}\n```",
+        "Your file should look like this:\n\n```yaml\nsubject_id: m12\nsex: F\n```",
+        "| Property | Default | Description |\n|-|-|-|\n| Animal ID | a101 | Its name |\n| DOB | 2022-11-07 | |",
+        "| Column | Type |\n|-|-|\n| subject_id | int |",
+        "| row | fly | sex |\n|-|-|-|\n| EXAMPLE | f12 | female |\n| EXPLANATION | its id | its sex |",
+        "subject_id: {line}{number}",
+        "subject_id: nwbfile.subject.subject_id\ngenotype: str",
+        "Experimenter: Last, First M",
+        "Curie M, Curie P (1903) Neurons recorded in rat orbitofrontal cortex.",
+        "Electrodes: Fp1, Fp2, F7, F3, Fz, T4, T5, P3, T6, O1",
+        "Portions are copyrighted by the University of California.",
+        "A course that I teach at Uppsala University.",
+        "Scripts of the Curie lab.",
+        "## Credits\n\nAllen Institute for Brain Science",
+        "We used time-pregnant C57BL/6J females.",
+        "Experiments are often performed in mice.",
+    ],
+)
+def test_a_manual_an_example_or_a_citation_gives_nothing(tmp_path, content):
+    assert said(tmp_path, "README.md", content) == {}
+
+
+def test_a_part_of_a_longer_name_is_not_the_name(tmp_path):
+    text = "We recorded in the globus pallidus-internus of (CamKII) -Cre::Ai32 mice."
+    assert said(tmp_path, "a.txt", text) == MOUSE
+
+
+def test_the_levels_of_a_bids_column_are_no_subject(tmp_path):
+    assert said(tmp_path, "a.json", '{"group": {"Levels": {"patient": "Ill people"}}}') == {}
+
+
+@pytest.mark.parametrize(
+    ("heads", "cells", "field", "value"),
+    [
+        ("age_weeks", "13.5714285714286", "age", "P95D"),
+        ("age_months", "3.3333333", "age", "P3.33M"),
+        ("Age (PND)", "21", "age", "P21D"),
+        ("age_dpf", "6", "age", "P6D"),
+        ("M/F", "f", "sex", "F"),
+        ("Sex of the animal", "m", "sex", "M"),
+        ("Sex (M or F)", "m", "sex", "M"),
+        ("Hatch date", "2023-11-19", "date_of_birth", "2023-11-19"),
+        ("Species", "Ampulex_compressa", "species", "Ampulex compressa"),
+        ("area", "NIf", "recording_location", None),
+        ("area", "DLM", "recording_location", "DLM"),
+        ("DOB,Surgery", "4/11/23,6/23/23", "date_of_birth", "2023-04-11"),
+        ("DOB,Surgery", "4/11/23,23/06/12", "date_of_birth", None),
+        ("date_of_acquisition", "20240305T172917", "session_start_time", "2024-03-05T17:29:17+00:00"),
+        (
+            "Start date (dd.mm.yy),Session date (yyyymmdd),Start time (hhmmss)",
+            "13.01.2024,20240305,90943",
+            "session_start_time",
+            "2024-03-05T09:09:43+00:00",
+        ),
+    ],
+)
+def test_the_heads_and_cells_of_an_exported_sheet(tmp_path, heads, cells, field, value):
+    found = read(tmp_path, {"rec/a.csv": f"Subject ID,{heads}\nm12,{cells}\n"}).metadata
+    assert (found["subject_id"].value, found[field].value if field in found else None) == ("m12", value)
