@@ -56,7 +56,8 @@ _INSTRUMENT = words(
     r"|insert\w+|whole-cell|pipette|npx?|channels?"
 )
 _NOT_THE_SITE = words(
-    r"inject\w*|virus|aav\S*|lesion\w*|stimulat\w+|stim|fib(?:er|re)s?|cannula\w*|muscimol|reference|ref|ground|screw"
+    r"inject\w*|virus|aav\S*|lesion\w*|stimulat\w+|stim|fib(?:er|re)s?(?![ -]photometry)"
+    r"|cannula\w*|muscimol|reference|ref|ground|screw"
     r"|project\w+|inputs?|axons|terminals|silenc\w+|inactivat\w+|express\w+|through|avoid\w*|version|software|opto\w*"
 )
 _NOT_THE_BODY = words(
@@ -87,7 +88,7 @@ _SUMMARY = words(r"mean|average|median|sd|sem")
 _WEIGHED = words(r"weigh\w+|wt|bw|mass")
 _ALIVE = words(
     r"ran|run(?:s|ning)?|awake|asleep|slept|an(?:a)?estheti[sz]ed|head[ -]?fixed|freely|behav\w+|lick\w*|groom\w*|calm"
-    r"|weigh\w+|transgenic|naive|healthy|\w+-handed|explor\w+|perform\w+|adult|juvenile|larva[el]?|sang"
+    r"|weigh\w+|transgenic|naive|healthy|\w+-handed|explor\w+|perform\w*|adult|juvenile|larva[el]?|sang"
     r"|placed|implanted|trained|drank|brain|subject|animal|participant|patient"
 )
 _AT_THE_RIG = words(
@@ -98,7 +99,7 @@ _AFTER_NOUN = re.compile(
     r"(?i)$|[^\w -]| ?[-/|\u2013\u2014(#\d\"“]| (?:was|were|is|had|has|in|on|at|of|from|with|and|under"
     r"|during|that|who|today|born|aged?|when|for|as|used|between"
     r"|to(?! (?:fe)?male)|while|across|after|before|are|by|over"
-    r"|weighs|runs|named|called|id|no|number|ran|did|slept|sat|sang|\w+ed|\w+ing|\w+ly|brain|slices?|cortex"
+    r"|weighs|runs?|performs?|named|called|id|no|number|ran|did|slept|sat|sang|\w+ed|\w+ing|\w+ly|brain|slices?|cortex"
     r"|pups?|larvae?|adults?"
     r"|animals?|subjects?|participant|patient|volunteer|session|ephys|data|experiment|monkey|bird|fly|fish"
     r"|mouse|this|but|again)\b"
@@ -440,7 +441,9 @@ class _Context:
         if _INSTRUMENT.search(clause) and not _EARLIER.search(clause):
             return True
         beside = self._has_company(mention) and mention.start > 0 and len(clause) < 25
-        return bool(listed or beside or _RECORDING.search(self.text)) and not self._at_other_event(mention)
+        source = _DATA.search(clause) and re.search(r"\b(?:from|in) (?:the |area )?$", before[-12:])
+        cue = source or _RECORDING.search(self.text)
+        return bool(listed or beside or cue) and not self._at_other_event(mention)
 
     def _did_the_recording(self, mention: Mention) -> bool:
         if _PROGRAM.search(mention.text) or self._at_other_event(mention):

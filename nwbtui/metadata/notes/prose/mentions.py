@@ -99,8 +99,8 @@ _SHAPES = [
         ),
         (
             "experimenter",
-            rf"(?={_WORD} {_WORD})({_PEOPLE}) (?=recorded|patched|(?:ran|did|performed|made) (?:the|this|today's|all) "
-            r"(?:recording|session|experiment))(?:\w+)",
+            rf"(?={_WORD} {_WORD})({_PEOPLE}) (?=recorded|patched|(?:ran|did|performed|made|collected|acquired) "
+            r"(?:the|this|these|today's|all) (?:recording|session|experiment|data))(?:\w+)",
         ),
         (
             "strain",

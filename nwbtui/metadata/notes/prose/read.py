@@ -48,7 +48,9 @@ def prose_claims(text: str, file_name: str, order: Order | None, subject_id: str
         return []
     facts = list(_facts(text, file_name, order))
     if not subject_id and _MANY_ANIMALS.search(text):
-        facts = [fact for fact in facts if fact.owner is None or fact.claim.field in _OF_THE_LAB]
+        facts = [
+            fact for fact in facts if fact.owner is None or fact.claim.field in (*_OF_THE_LAB, "species")
+        ]
     animals = {fact.owner for fact in facts if fact.claim.field == "subject_id"}
     wanted = _id_key(subject_id) if subject_id else None
     if wanted in animals:

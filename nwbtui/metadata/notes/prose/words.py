@@ -27,7 +27,8 @@ BYSTANDER = words(
     r"|(?:her|its|their) pups|foster\w*"
     r"|(?:housed|paired|mated|crossed|bred|interact\w+) (?:with|to)|exposed to|presented with|born to"
     r"|(?:offspring|son|daughter) of|(?:while|when) an? (?:rat|mouse|male|female)|born \S+(?: \S+){0,3} to"
-    r"|urine|odou?rs?|bedding|predator|visitors?|student|technician|vet|(?:images|pictures|videos|photos|calls) of"
+    r"|urine|odou?rs?|bedding|predator|visitors?|student|technician|vet|(?:images|pictures|photos|calls) of"
+    r"|videos of(?! (?:an? |the )?(?:freely|head|behaving))"
 )
 
 
