@@ -20,6 +20,14 @@ MOUSE = {"species": "Mus musculus"}
         ("Fiber photometry data from the NAc.", {"recording_location": "NAc"}),
         ("Spikes from area MT.", {"recording_location": "MT"}),
         ("Marie Curie collected these data.", {"experimenter": ["Curie, Marie"]}),
+        ("Credits:\nThe data were collected by Marie Curie.", {"experimenter": ["Curie, Marie"]}),
+        ("Recorded in the lab of P.J. Curie at Stanford.", {"lab": "P.J. Curie", "institution": "Stanford"}),
+        (
+            "Collected by Marie Curie from the Bragg lab.",
+            {"experimenter": ["Curie, Marie"], "lab": "Bragg lab"},
+        ),
+        ("The mice were between 2 and 8 months of age.", MOUSE | {"age": "P2M/P8M"}),
+        ("Experimenter: @marie @pierre Irene", {"experimenter": ["@marie", "@pierre", "Irene"]}),
         ("An hour of human ECoG data.", {"species": "Homo sapiens"}),
         ("Data aquired by Marie Curie.", {"experimenter": ["Curie, Marie"]}),
         ("Recorded in the lab of Pierre Curie.", {"lab": "Pierre Curie"}),
@@ -50,6 +58,7 @@ def test_a_readme_gives_what_it_says_of_the_data(tmp_path, content, expected):
         "Electrodes: Fp1, Fp2, F7, F3, Fz, T4, T5, P3, T6, O1",
         "Portions are copyrighted by the University of California.",
         "A course that I teach at Uppsala University.",
+        "Collected by Dr. Marie Curie (first week), Dr. Pierre Curie (second week).",
         "Scripts of the Curie lab.",
         "## Credits\n\nAllen Institute for Brain Science",
         "We used time-pregnant C57BL/6J females.",
@@ -82,6 +91,7 @@ def test_the_levels_of_a_bids_column_are_no_subject(tmp_path):
         ("Hatch date", "2023-11-19", "date_of_birth", "2023-11-19"),
         ("Species", "Ampulex_compressa", "species", "Ampulex compressa"),
         ("area", "NIf", "recording_location", None),
+        ("injection_site,imaging_region", "VTA,mPFC", "recording_location", "mPFC"),
         ("area", "DLM", "recording_location", "DLM"),
         ("DOB,Surgery", "4/11/23,6/23/23", "date_of_birth", "2023-04-11"),
         ("DOB,Surgery", "4/11/23,23/06/12", "date_of_birth", None),
@@ -97,3 +107,21 @@ def test_the_levels_of_a_bids_column_are_no_subject(tmp_path):
 def test_the_heads_and_cells_of_an_exported_sheet(tmp_path, heads, cells, field, value):
     found = read(tmp_path, {"rec/a.csv": f"Subject ID,{heads}\nm12,{cells}\n"}).metadata
     assert (found["subject_id"].value, found[field].value if field in found else None) == ("m12", value)
+
+
+def test_a_start_in_parts(tmp_path):
+    parts = '"year": 2024, "month": 3, "day": 5, "hour": 9, "minute": 7, "second": 1'
+    found = read(tmp_path, {"rec/a.json": f'{{"recordingStartTime": {{{parts}}}}}'}).metadata
+    assert found["session_start_time"].value == "2024-03-05T09:07:01+00:00"
+
+
+@pytest.mark.parametrize(
+    ("subject", "recording", "expected"),
+    [("G1", "rec", {"sex": "F"}), ("G1", "G1_0306", {"sex": "F", "weight": "17 g"}), ("0305", "rec", {})],
+)
+def test_a_sheet_that_names_the_animal_only_in_its_sessions(tmp_path, subject, recording, expected):
+    sheet = "Session,Gender,Weight(g)\nG1_0305,F,16\nG1_0306,F,17\nG12_0305,M,25\n"
+    found = read(tmp_path, {"sessions.csv": sheet}, recording, subject_id=subject).metadata
+    assert {
+        name: found[name].value for name in ("sex", "weight") if name in found and found[name].value
+    } == expected

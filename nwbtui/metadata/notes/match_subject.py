@@ -119,6 +119,12 @@ class Choice:
             for name in row.said("session_id")
         )
 
+    def _is_named_after_subject(self, row: Block) -> bool:
+        """As the session "m12_0305" is. A short number could be a day's or a run's."""
+        name = self.told or ""
+        distinct = re.search(r"[A-Za-z]\d|\d{5}", name) and not _COUNT.fullmatch(name)
+        return bool(distinct) and any(stands_in(name, each) for each in row.said("session_id"))
+
     def _is_subject(self, ids: list[str]) -> bool:
         return any(id_key(name) == self.subject for name in ids)
 
@@ -169,6 +175,9 @@ class Choice:
         for group in block.groups:
             named = any(row.has(ID) for row in group)
             rows = [row for row in group if self._is_subject(row.said(ID))] if named else group
+            if not named and any(map(self._is_named_after_subject, group)):
+                rows = [row for row in group if self._is_named_after_subject(row) or self._is_session(row)]
+                named = True
             current = {id(row) for row in self._current(rows, source, named or ours)}
             for row in rows:
                 if id(row) in current:

@@ -153,7 +153,9 @@ def _of_the_recording(header: tuple[str, ...]) -> list[str]:
     if START in fields_across(list(header)) or not any("inject" in cell.lower() for cell in header):
         return list(header)
     return [
-        "" if fields_across([cell]) == {"recording_location"} and "record" not in cell.lower() else cell
+        ""
+        if fields_across([cell]) == {"recording_location"} and not re.search("(?i)record|imag", cell)
+        else cell
         for cell in header
     ]
 

@@ -27,6 +27,7 @@ _SITE = re.compile(r"location|area|structure")
 _BY_ANIMAL = re.compile(
     r"(?:(?:subject|animal|mouse|rat)(?: id)? to )?(.+?)(?:(?<!specie)s)?(?: (?:by|per) \w+(?: id)?| map)?"
 )
+_MOMENT = ("year", "month", "day", "hour", "minute", "second")
 _NAMED_THINGS = ("species", "strain", "genotype", "institution", "recording_location")
 _GENERAL = re.compile(
     r"(?i)nwb.?file|meta(data)?|general|info|(recording|experiment|session)s?(.?info)?|e(ce)?phys"
@@ -233,6 +234,8 @@ def _text(key: str, value: str | list[Node]) -> str | None:
     if "value" in plain and set(plain) <= {"value", "unit", "units"}:
         return f"{plain['value']} {plain.get('unit') or plain.get('units') or ''}".strip()
     label = read_label(key)
+    if label and label.field == START and all(plain.get(part, "").isdecimal() for part in _MOMENT):
+        return "{}-{:0>2}-{:0>2} {:0>2}:{:0>2}:{:0>2}".format(*map(plain.get, _MOMENT))
     if label and label.field in _NAMED_THINGS and "name" in plain:
         return plain["name"]
     if all(entry.key is None and isinstance(entry.value, str) for entry in value):

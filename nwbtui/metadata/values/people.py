@@ -14,7 +14,7 @@ def read_people(text: str) -> Reading:
     # Whole entities only, as html.unescape would find "&reg" in "anna&regina".
     text = re.sub(r"&(\w+;)", lambda entity: html5.get(entity[1], entity[0]), text)
     text = _EXTRAS.sub("", text.replace("\u2019", "'"))
-    groups = re.split(r";|,? and |&|/|\+|,? (?=@)", text)
+    groups = re.split(r";|,? and |&|/|\+", re.sub(r",? ?(?<!\w)(@[\w-]+),?", r";\1;", text))
     names = list(dict.fromkeys(name for group in groups for name in _names(group)))
     if not names or not all(re.search(r"[^\W\d_]", name) for name in names):
         raise Unusable("it is not a name")

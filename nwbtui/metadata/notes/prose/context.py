@@ -448,6 +448,9 @@ class _Context:
     def _did_the_recording(self, mention: Mention) -> bool:
         if _PROGRAM.search(mention.text) or self._at_other_event(mention):
             return False
+        # "Marie Curie (rat 1), Pierre Curie (rat 2)" does not say who recorded this one.
+        if re.match(r" \([^()]*\)(?:,|,? and) [A-Z]", self.text[mention.end :]):
+            return False
         clause = self._clause(mention)
         deed = re.search(r"(?i)\b(?:performed|done|made|run|conducted|carried out)\b.* by ", clause)
         what = clause[: deed.start()].strip(" ,;(") if deed else ""
@@ -480,7 +483,9 @@ class _Context:
             return False
         if source := re.search(
             r"(?i)(\w+) (?:is |are |comes? )?(?:from|to|with) (?:the )?(?:[^,;]{1,30} lab\w*,? (?:at )?(?:the )?\(?)?$",
-            before[-70:],
+            near := before[-70:],
         ):
-            return source[1].lower() in ("data", "dataset", "recording", "recordings", "notes")
+            ends = len(before) - len(near) + source.end(1)
+            people = any(each.field == "experimenter" and each.end == ends for each in self.found)
+            return people or source[1].lower() in ("data", "dataset", "recording", "recordings", "notes")
         return True

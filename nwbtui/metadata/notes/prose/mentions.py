@@ -78,7 +78,8 @@ _SHAPES = [
             rf"|(?:{_WORDS} )?(?:University|Institute|College|Université|Universität|Università|Universidade?|Institut)"
             rf"(?: (?:of|for|de|di) {_WORDS}(?:, (?:San \w+|Los Angeles|Berkeley|Davis|Irvine))?|(?: {_WORD}){{1,2}})"
             rf"|{_WORDS} (?:University|Institute|College|Medical School|Research Campus)|Cold Spring Harbor Laboratory"
-            r"|(?<=at )(?:MIT|UCL|UCLA|UCSF|UCSD|NYU|EPFL|NTNU|Caltech|Janelia|ETH Z[uü]rich|UC Berkeley)",
+            r"|(?<=at )(?:MIT|UCL|UCLA|UCSF|UCSD|NYU|EPFL|NTNU|Caltech|Janelia|ETH Z[uü]rich|UC Berkeley"
+            r"|(?:Stanford|Harvard|Yale|Princeton|Johns Hopkins)(?! [A-Z]))",
         ),
         (
             "lab",
@@ -86,7 +87,7 @@ _SHAPES = [
         ),
         (
             "lab",
-            rf"(?i:lab|laboratory) of (?:(?:Dr|Prof)\.? )?({_WORD}(?: [A-Z]\.)? {_WORD})"
+            rf"(?i:lab|laboratory) of (?:(?:Dr|Prof)\.? )?((?:{_WORD}(?: [A-Z]\.)?|(?:[A-Z]\.){{1,2}}) {_WORD})"
             r"(?<!science)(?<!logy)(?! [A-Z])",
         ),
         ("centre", rf"{_WORD} {_WORDS} Cent(?:er|re)(?: for (?:the )?{_WORDS})?"),
@@ -110,6 +111,7 @@ _SHAPES = [
         ),
         ("genotype", rf"{_LINE}(?:(?: ?[x\u00d7;] ?|::?|/){_LINE}){{0,3}}|(?i:wild[ -]?type)|WT(?! ?[\d:=])"),
         ("recording_location", rf"{_PART}?{REGION_PATTERN}|{SIDED_PATTERN}"),
+        ("age", rf"(?i:between ({_NUMBER} and {_SPAN}) (?:old|of age))"),
         ("age", rf"(?i:({_SPANS})[ -](?:old|of age))"),
         (
             "age",

@@ -19,8 +19,13 @@ from nwbtui.metadata.values.places import stated_places
 _OF_THE_LAB = ("experimenter", "device_name", "lab", "institution")
 _NOT_FACTS = re.compile(
     r"(?i)\b(?:to ?do|plans?|planned|next|tomorrow|ideas|references|examples?|template|antibod(?:y|ies)|reagents?"
-    r"|virus(?:es)?|orders?|shopping|acknowledge?ments?|credits|attribution|citations?|citing|funding|licen[cs]e)\b"
+    r"|virus(?:es)?|orders?|shopping)\b"
 )
+# Under these, only a sentence that says who made the recording is about it.
+_THANKS = re.compile(
+    r"(?i)\b(?:acknowledge?ments?|credits|attribution|citations?|citing|funding|licen[cs]e)\b"
+)
+_MADE_BY = re.compile(r"\b(?:collected|recorded|acquired) (?:by|in|at)\b")
 _TITLE_OF_A_PAPER = re.compile(r"(?:^|\b[A-Z]{1,3}\.?,? )\((?:19|20)\d\d[a-z]?\)[.:]? [A-Z]")
 _SUBFIELD = re.compile(r"(?i)ca[123]\b|\bdg\b|dentate")
 _PRONOUN = re.compile(r"(?i)(?:he|she|it|they|his|her|its|their|born|dob|aged?|weigh\w+)\b")
@@ -89,6 +94,8 @@ def _facts(text: str, file_name: str, order: Order | None) -> Iterator[_Fact]:
         headings = [heading for heading in sentence.under if len(heading.split()) <= 3]
         if any(_NOT_FACTS.search(heading) or BYSTANDER.search(heading) for heading in headings):
             continue
+        if any(map(_THANKS.search, headings)) and not _MADE_BY.search(sentence.text):
+            continue
         if aside and not sentence.opens_paragraph and _PRONOUN.match(sentence.text):
             continue
         aside = BYSTANDER.search(sentence.text) is not None
@@ -145,6 +152,7 @@ def _claim(mention: Mention, sentence: Sentence, file_name: str, order: Order | 
         text = text.lower().removesuffix("s")
     elif field == "age":
         text = text.replace("y/o", "yo").replace("- to", " to")
+        text = re.sub(r"^([\d.]+) and ", r"\1 to ", text)
     try:
         reading = read_noted(field, text, order)
     except Unusable as error:
