@@ -6,6 +6,7 @@ from nwbtui.agents.conversation.recipe import for_recipe
 from nwbtui.recordings.demo_study import write_study
 from nwbtui.sessions.sessions import Sessions
 from tests.agents.talking import Talk
+from tests.systems import WINDOWS
 
 
 @pytest.mark.parametrize(
@@ -31,5 +32,6 @@ async def test_a_chat_with_no_screen_offers_the_recipe_and_gives_its_command(tmp
     talk = await Talk.about(made.folder, out)
     assert 'Type "recipe"' in Sessions().chat(talk.id)[0].text
     session, reply = await talk("line 3 is reward, 22 g")
-    assert f"nwbtui recipe {made.folder} --say 'line 3 is reward, 22 g'" in reply
+    quote = '"' if WINDOWS else "'"
+    assert f"nwbtui recipe {made.folder} --say {quote}line 3 is reward, 22 g{quote}" in reply
     assert list(session.given) == ["weight"]

@@ -13,6 +13,7 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.recordings.demo import write_demo
 from nwbtui.sessions.sessions import Sessions
 from tests.running import finish, read_nwb, start, wait_for
+from tests.systems import needs_dask
 
 distributed = pytest.importorskip("distributed")
 
@@ -35,6 +36,7 @@ def dask(tmp_path):
                 worker.wait()
 
 
+@needs_dask
 def test_a_killed_worker_costs_nothing(dask, tmp_path, out, home):
     address, workers = dask
     sources = [write_demo(tmp_path / "archive" / name, channels=32, seconds=2) for name in ("one", "two")]
@@ -84,6 +86,7 @@ def test_a_killed_worker_costs_nothing(dask, tmp_path, out, home):
             assert (nwb.lab, nwb.institution) == ("Curie Lab", "Sorbonne")
 
 
+@needs_dask
 def test_an_unreachable_scheduler_is_named(monkeypatch, out):
     monkeypatch.setattr(submit, "CONNECT_SECONDS", 0.2)
     with socket.socket() as unused:

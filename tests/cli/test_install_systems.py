@@ -11,6 +11,7 @@ from nwbtui.core import atomic_files
 from nwbtui.core.errors import NwbtuiError, cause_of
 from nwbtui.metadata.notes.paths import stands_in
 from nwbtui.recordings.listing import fingerprint
+from tests.systems import needs_links
 
 
 def test_wildcards_match_files_and_leave_values_alone(tmp_path, monkeypatch):
@@ -61,6 +62,7 @@ def test_the_form_of_an_accent_does_not_matter(tmp_path):
     assert len(prints) == 1
 
 
+@needs_links
 def test_output_is_refused_inside_the_recording_under_another_name(tmp_path):
     (tmp_path / "rig").mkdir()
     (tmp_path / "alias").symlink_to(tmp_path / "rig")

@@ -26,6 +26,7 @@ from tests.promises.in_process import command, document, working_in
 from tests.promises.saving import NWB, RECORDING, SAVED, restore
 from tests.rigs import camera, catalogue, ephys, intan, optical, photometry, spikeglx, task_logs
 from tests.running import SUBJECT, convert_here, sets, state_of
+from tests.systems import needs_links
 
 START = {"session_start_time": "2021-05-06T10:00:00+00:00"}
 
@@ -156,6 +157,7 @@ def test_an_output_in_the_covered_folder_is_no_source_and_is_to_be_moved_out(lab
     assert behind(convert_here(day, day / "nwb").receipt) == {"another.nwb"}
 
 
+@needs_links
 def test_a_link_to_the_recording_is_no_loss_and_another_link_is(lab):
     day = lab / "day"
     day.mkdir()

@@ -16,6 +16,7 @@ from nwbtui.recordings.receipt import Ledger
 from nwbtui.recordings.scan import find_one
 from tests.rigs import catalogue as rig
 from tests.rigs import ephys, optical
+from tests.systems import let_go
 
 RAW = re.compile(
     r"Error|Interface|Extractor|index|argument|NoneType|object|buffer|array|ValidationError|'\w+'"
@@ -94,14 +95,19 @@ def test_a_damaged_file_is_read_or_refused_in_plain_words(tmp_path, name):
     options = {key.removeprefix("reader."): text for key, text in rig.ANSWERS.get(name, {}).items()}
     options |= {"format": name} | ({"stream_name": "Wav1", "gain": "1"} if name == "tdt" else {})
     files = sorted(each for each in tmp_path.rglob("*") if each.is_file())
+
+    def read():
+        for experiment in find_one(source, options).load(options, Ledger()):
+            expand(experiment, Ledger())
+
     for share in (0, 0.02, 0.5):
         whole = (file := chance.choice(files)).read_bytes()
         file.write_bytes(whole[: int(len(whole) * share)])
         try:
-            for experiment in find_one(source, options).load(options, Ledger()):
-                expand(experiment, Ledger())
+            read()
         except NwbtuiError as error:
             refused += 1
             assert source.name in str(error) and not RAW.search(str(error).replace(str(tmp_path), "")), error
+        let_go()
         file.write_bytes(whole)
     assert refused

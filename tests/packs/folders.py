@@ -5,6 +5,7 @@ from pathlib import Path
 
 from nwbtui.sessions.pack import pack_here, restore_here
 from tests.running import convert_here
+from tests.systems import WINDOWS, let_go
 
 
 def contents_of(folder):
@@ -31,6 +32,9 @@ def round_trip(source, out):
     before, nwb = contents_of(source), converted(source, out)
     packed = pack_here(nwb, None)
     assert contents_of(source) == before
+    let_go()
+    for path in source.rglob("*") if WINDOWS else ():
+        path.chmod(0o700)
     shutil.rmtree(source)
     assert restored(Path(packed.nwb_files[-1]), source).problems == []
     assert contents_of(source) == before

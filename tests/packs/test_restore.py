@@ -20,6 +20,7 @@ from tests.nwb.test_clocks import write
 from tests.packs.folders import contents_of, converted, restored
 from tests.rigs import intan, openephys_legacy, spikeglx
 from tests.rigs.session import write_session
+from tests.systems import WINDOWS, needs_links
 
 AP = "run_g0/run_g0_imec0/run_g0_t0.imec0.ap.bin"
 AP_DATA = "acquisition/ElectricalSeries_imec0_ap_g0_t0/data"
@@ -33,7 +34,8 @@ def packed(tmp_path_factory):
     spikeglx.gate(source / "run_g0")
     (source / "empty" / "deeper").mkdir(parents=True)
     (source / "private.log").write_text("the rig key is under the mat")
-    for name in ("sé ance [1].x", "back\\slash", "new\nline", os.fsdecode(b"caf\xe9.dat"), "index.json"):
+    only_on_posix = () if WINDOWS else ("back\\slash", "new\nline", os.fsdecode(b"caf\xe9.dat"))
+    for name in ("sé ance [1].x", "index.json", *only_on_posix):
         (source / name).write_bytes(os.fsencode(name))
     (source / "nothing").touch(0o400)
     os.utime(source / "nothing", ns=(5, 5))
@@ -86,7 +88,7 @@ def test_one_stream_comes_alone_and_the_rest_can_follow(packed, nwb, tmp_path):
     assert held[0] == held[1]
 
 
-@pytest.mark.parametrize("obstacle", ["private.log", "run_g0"])
+@pytest.mark.parametrize("obstacle", ["private.log", pytest.param("run_g0", marks=needs_links)])
 def test_nothing_is_overwritten_or_written_through_a_link(obstacle, nwb, tmp_path):
     (back := tmp_path / "back").mkdir()
     (tmp_path / "elsewhere").mkdir()
@@ -101,7 +103,15 @@ def test_nothing_is_overwritten_or_written_through_a_link(obstacle, nwb, tmp_pat
 
 
 @pytest.mark.parametrize(
-    "path", ["../out.txt", "{top}/out.txt", "broken/out.txt", "empty/../../x", "", "nothing"]
+    "path",
+    [
+        "../out.txt",
+        "{top}/out.txt",
+        pytest.param("broken/out.txt", marks=needs_links),
+        "empty/../../x",
+        "",
+        "nothing",
+    ],
 )
 def test_an_index_cannot_lead_outside(path, nwb, tmp_path):
     with_index(nwb, lambda index: index["files"][0].update(path=path.format(top=tmp_path)))

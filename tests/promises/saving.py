@@ -5,7 +5,9 @@ An NWB file records where its sources lay, so saving needs the right to make the
 """
 
 import asyncio
+import json
 import os
+import re
 import shutil
 import socket
 import sqlite3
@@ -110,9 +112,16 @@ def restore(release, root):
 
 
 def _moved(text, old, new):
-    """The store's keys hold paths too, as hexadecimal."""
-    old, new = Path(old).as_posix(), Path(new).as_posix()
-    return text.replace(old, new).replace(old.encode().hex().upper(), new.encode().hex().upper())
+    """Paths are spelt as this system spells them, within quotes. The store's keys hold paths too, as hexadecimal."""
+
+    def spelt(path):
+        return json.dumps(str(new) + path[1].replace("/", os.sep), ensure_ascii=False)[1:-1]
+
+    def key(blob):
+        moved = bytes.fromhex(blob[1]).replace(b"/", os.sep.encode())
+        return f"X'{moved.replace(os.fsencode(Path(old)), os.fsencode(new)).hex()}'"
+
+    return re.sub(r"X'(2F[0-9A-F]+)'", key, re.sub(rf"{re.escape(old)}([^\"'\n]*)", spelt, text))
 
 
 def _work_a_day(root):

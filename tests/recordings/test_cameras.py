@@ -35,6 +35,13 @@ def test_a_video_gives_its_frames_and_rate(tmp_path, suffix):
     np.testing.assert_allclose(video.frames.times, np.arange(47) / 30)
 
 
+def test_a_video_whose_title_is_in_a_windows_code_page_is_read(tmp_path):
+    path = camera.write_video(tmp_path / "a.avi", 9, title="souris 12 ete")
+    assert b"12 ete" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"12 ete", "12 été".encode("cp1252")))
+    assert len(read(path).frames.times) == 9
+
+
 def test_a_video_of_uneven_frames_gives_the_time_of_each(tmp_path):
     times = np.delete(np.arange(30), [4, 17, 18]) / 25
     np.testing.assert_allclose(

@@ -6,6 +6,7 @@ from nwbtui.core.errors import NwbtuiError
 from nwbtui.recordings import near_misses
 from nwbtui.recordings.scan import find_one
 from tests.recordings.test_catalogue import NPY, tiff, write
+from tests.systems import needs_links
 
 
 def refusal(path):
@@ -66,6 +67,7 @@ def test_a_recording_of_another_format_than_the_one_named_is_not_called_damaged(
         find_one(write(tmp_path, {"a.abf": b"ABF2"}), {"format": "intan"})
 
 
+@needs_links
 def test_a_link_to_nothing(tmp_path):
     (tmp_path / "night.edf").symlink_to(tmp_path / ".git" / "annex" / "gone")
     assert "night.edf is only a link" in refusal(tmp_path)

@@ -15,6 +15,7 @@ from nwbtui.recordings.npy import open_npy
 from nwbtui.recordings.scan import find_one
 from tests.recordings.reading import assert_holds, close, read, times_of, whole
 from tests.rigs.openephys import Recording, Stream, cut, make_stale, write_session
+from tests.systems import WINDOWS, WINE
 
 TWO = {1: [Recording(), Recording(after_play=600)]}
 
@@ -102,7 +103,7 @@ def test_a_clock_that_steps_back_is_kept_and_named(tmp_path):
         (lambda text: text.replace('"num_channels": 4', '"num_channels": 5'), "lists 4"),
         (lambda text: text.replace('"folder_name": "', '"folder_name": "../../'), "not inside the recording"),
         (lambda text: text.replace('"folder_name": "', '"folder_name": "C:'), "not inside the recording"),
-        (None, "no such file"),
+        (None, "file not found" if WINE else "cannot find the file" if WINDOWS else "no such file"),
     ],
 )
 def test_a_bad_header_is_an_error_alone_and_a_loss_beside_a_good_one(tmp_path, change, cause):

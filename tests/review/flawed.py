@@ -8,6 +8,11 @@ from pynwb.behavior import CompassDirection, Position, SpatialSeries
 from pynwb.file import Subject
 from pynwb.ophys import OpticalChannel
 
+from tests.systems import WINDOWS
+
+# On Windows, HDMF itself cuts a name at its backslash.
+DEVICE = "amp1" if WINDOWS else "amp\\1"
+
 
 def write_flawed(path):
     start = datetime(1975, 3, 5, 14, 30, tzinfo=UTC)
@@ -16,7 +21,7 @@ def write_flawed(path):
     )
     nwb.related_publications = ["10.1000/xyz"]
     nwb.subject = Subject(subject_id="m/1", species="mouse", sex="female", age="P60", weight="25g")
-    device = nwb.create_device("amp\\1")
+    device = nwb.create_device(DEVICE)
     for name, location in (("left", "V1"), ("right", "left CA1")):
         group = nwb.create_electrode_group(name, "none", location, device)
         for _ in range(3):

@@ -14,6 +14,7 @@ from nwbtui.core.review import Change, Electrode, Review, record_path
 from nwbtui.nwb.check.report import make_report
 from nwbtui.review.checks.guide import CHECKS
 from nwbtui.sessions.review import Reviews
+from tests.review.flawed import DEVICE
 from tests.running import nwbtui, read_nwb, state_of
 
 ANSWERS = {
@@ -93,7 +94,7 @@ REFUSED = [
     ("/acquisition/lick/data@unit", ""),
     ("/nowhere@description", "Words"),
     ("name:/acquisition/lick", "other"),
-    ("name:/general/devices/amp\\1", "a/b"),
+    (f"name:/general/devices/{DEVICE}", "a/b"),
     ("location:4-6", "CA1"),
     ("age", "soon"),
     ("lab", "TBD"),

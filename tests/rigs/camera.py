@@ -9,12 +9,13 @@ PARTS = ("snout", "tongue")
 MODEL = "DLC_resnet50_taskMay6shuffle1_1000"
 
 
-def write_video(path, frames, rate=30, times=None, codec="mpeg4"):
+def write_video(path, frames, rate=30, times=None, codec="mpeg4", title=None):
     """With `times`, in seconds, the video states each frame's own. Its frames are stored out of order."""
     import av
 
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w") as file:
+        file.metadata.update({"title": title} if title else {})
         stream = file.add_stream(codec, rate=rate, options={"bf": "2"})
         stream.width, stream.height = 32, 16
         tick = Fraction(1, rate if times is None else 10_000)

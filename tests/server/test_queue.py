@@ -9,6 +9,7 @@ from nwbtui.server.service import Service
 from nwbtui.sessions.roots import Roots
 from tests.running import read_nwb
 from tests.server.serving import Server, refused
+from tests.systems import needs_links
 
 
 def record(folder):
@@ -63,6 +64,7 @@ async def test_notes_above_the_root_are_not_read(tmp_path, serve):
         assert getattr(result.metadata.get("institution"), "value", None) == expected
 
 
+@needs_links
 async def test_notes_linked_from_outside_are_not_read(tmp_path, serve):
     path = record(tmp_path / "rig" / "day1")
     (tmp_path / "private").mkdir()

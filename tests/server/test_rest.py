@@ -18,6 +18,7 @@ from nwbtui.sessions.sessions import Sessions
 from nwbtui.tui.app import NwbtuiApp
 from tests.running import nwbtui, read_nwb
 from tests.server.serving import Server, accepted, refused
+from tests.systems import needs_links
 from tests.tui.conftest import Rig
 
 JSON = {"Content-Type": "application/json"}
@@ -158,6 +159,7 @@ def test_bad_requests_are_explained(server):
     refused(server.http.get(f"{server.url}/docs"), 404, "unknown_route")
 
 
+@needs_links
 def test_paths_and_links_outside_the_root_are_refused(server, elsewhere):
     folder = server.root / "linked"
     own, mixed = record(folder / "own"), record(folder / "mixed")

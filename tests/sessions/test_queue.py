@@ -25,6 +25,7 @@ from nwbtui.store.store import Store
 from tests.launchers import kill
 from tests.running import SUBJECT, finish, nwbtui, start, wait_for
 from tests.server.serving import Server
+from tests.systems import needs_links
 
 ONE = Quota(name="one at a time", at_once=1)
 APP = """
@@ -108,6 +109,7 @@ async def test_the_jobs_setting_limits_all_fronts_together(requests, silent):
     assert len(running(sessions.store)) == 2
 
 
+@needs_links
 async def test_another_process_holds_a_server_s_job_to_its_roots(requests, silent, tmp_path, out):
     (request,) = requests(1)
     served = Sessions.within(Roots([tmp_path / "rig"], out), at_once=0, most_waiting=5)

@@ -19,6 +19,7 @@ from tests.rigs.photometry import write_ppd
 from tests.rigs.session import Crystal, write_session
 from tests.rigs.study import write_task
 from tests.running import SUBJECT, convert_here, read_nwb, times_of
+from tests.systems import needs_links
 
 WITH_PHOTOMETRY = """\
 version: 1
@@ -102,6 +103,7 @@ def test_a_source_that_is_converted_alone_takes_nothing_else_of_its_session(stud
     assert (session.plan.lines, session.folder, session.metadata["lab"].value) == ({}, None, "Example Lab")
 
 
+@needs_links
 def test_a_server_reads_no_recipe_and_no_source_outside_its_roots(study, tmp_path):
     def opened(root, **options):
         sessions = Sessions.within(Roots([root], tmp_path / "nwb"), 1, 1)

@@ -14,6 +14,7 @@ import pytest
 from nwbtui.store.store import Store
 from tests.rigs import openephys
 from tests.running import SUBJECT, nwbtui, read_nwb, sets, start, wait_for
+from tests.systems import not_on_windows
 
 STEPS = 12
 
@@ -99,6 +100,7 @@ def test_a_rig_that_pauses_and_one_that_crashes_are_each_converted_once(tmp_path
     assert not store.sightings.watched(rig)
 
 
+@not_on_windows("it sends a POSIX signal")
 def test_ctrl_c_leaves_the_worker_running_and_the_next_watcher_reports_it(tmp_path, out, watching):
     rig, store = tmp_path / "rig", Store()
     openephys.write_session(rig / "day1")

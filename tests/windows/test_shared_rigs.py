@@ -28,8 +28,8 @@ from nwbtui.store.store import Store
 from nwbtui.watch.hook import Hook
 from tests.rigs import intan
 from tests.running import convert_here, read_nwb
+from tests.systems import WINDOWS
 
-WINDOWS = sys.platform == "win32"
 on_windows = pytest.mark.skipif(not WINDOWS, reason="only Windows has this fault")
 
 LOGIN = """

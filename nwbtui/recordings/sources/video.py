@@ -48,10 +48,10 @@ def read_video(path: Path, options: Options, ledger: Ledger) -> Source:
     import av
 
     source = Source(path.name, VIDEO.name, path, [path], options=dict(options))
+    # A camera's tags may be in any code page. PyAV 19 takes them as they come, and no longer has this option.
+    lenient: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
     try:
-        with av.open(
-            str(path.absolute()), container_options=_ONLY_VIDEO_FILES, metadata_errors="replace"
-        ) as file:
+        with av.open(str(path.absolute()), container_options=_ONLY_VIDEO_FILES, **lenient) as file:
             if not file.streams.video:
                 raise malformed(path, "it holds no pictures")
             stream = file.streams.video[0]

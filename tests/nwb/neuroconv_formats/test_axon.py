@@ -14,6 +14,7 @@ from nwbtui.nwb.neuroconv_formats import abf_commands
 from nwbtui.nwb.neuroconv_formats.abf_header import Epoch, Output
 from tests.rigs.catalogue import abf_with_two_channels
 from tests.running import SUBJECT, convert_here, read_nwb, times_of
+from tests.systems import let_go
 
 START = {"session_start_time": "2021-05-06T10:00:00+00:00"}
 STEPS, RAMPS = "data/abf/171116sh_0011.abf", "data/abf/invalidDate-abf2.abf"
@@ -150,6 +151,7 @@ def test_an_iv_curve_is_drawn_from_the_nwb_file_alone(convert, real):
     content[13 * 512 : 13 * 512 + counts.nbytes] = counts.tobytes()
     source.write_bytes(content)
     path = convert(source, {}).nwb_file_path
+    let_go()
     source.unlink()
     with read_nwb(path) as nwb:
         volts, amperes = sweeps_of(nwb)

@@ -18,6 +18,7 @@ from nwbtui.recordings.model import Experiment, Part, Regular
 from nwbtui.recordings.receipt import Ledger
 from tests.rigs import catalogue as rig
 from tests.rigs import ephys, optical
+from tests.systems import let_go
 
 
 def part(interface, path, **more):
@@ -132,6 +133,7 @@ def test_blackrock_samples_that_neo_skips_are_named(tmp_path):
     lone = path.read_bytes() + struct.pack("<BII", 1, 90_000, 1) + rig.TRACES[0].tobytes()
     old = struct.pack("<8s16s6I", b"NEURALSG", b"30 kS/s", 1, 4, 1, 2, 3, 4) + rig.TRACES.tobytes()
     for content, spare in ((lone, 17), (old, 8)):
+        let_go()
         path.write_bytes(content)
         (entry,) = expanded("BlackrockRecordingInterface", path)[1].files
         assert entry.left_behind and f"{spare} bytes" in entry.reason
