@@ -87,7 +87,7 @@ _FIELDS = {
     "genotype": (
         "genotype",
         "Pvalb-IRES-Cre/wt",
-        "geno, full genotype, subject line, transgenic line, cre line, ~mutation, ~mutations, ~transgene",
+        "geno, full genotype, subject line, transgenic line, genetic line, cre line, ~mutation, ~mutations, ~transgene",
     ),
     "subject_description": ("subject description", "Implanted over left V1", "animal description"),
     "institution": (

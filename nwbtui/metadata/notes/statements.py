@@ -151,7 +151,9 @@ def evidence_of(statements: Iterable[Statement], file_name: str, order: Order | 
 def _has_another_sense(field: str, label: str, text: str) -> bool:
     """A "Subject" may be a topic or a count, a "Mouse" a line, and a "Region" a part of the world."""
     if field == "recording_location":
-        return words_of(label) == "region" and not may_name_a_region(text)
+        # A photometry program calls each fibre's spot on its camera a region.
+        spot = re.fullmatch(r"(?i)(?:region|roi)[ _]?\d+[a-z]?", text)
+        return bool(spot) or (words_of(label) == "region" and not may_name_a_region(text))
     if field != "subject_id":
         return False
     if words_of(label) in ("mouse", "rat", "animal") and _KIND_OF_ANIMAL.fullmatch(text):

@@ -124,6 +124,7 @@ _OF_THE_ANIMAL = {"subject_id", "species", "sex", "age", "weight", "strain", "ge
 _FIELD = {"span": "age", "letter": "sex", "centre": "institution"}
 _TOPIC = words("age|sex|weight|strain|genotype|species|dob|id")
 _BOTH_SEXES = words(r"(?:fe)?males?(?: and | & | ?/ ?)(?:fe)?males?")
+_BOTH_AGES = words(r"(adult|juvenile|young|old|aged)s? (?:and|&) (?!\1)(?:adult|juvenile|young|old|aged)s?")
 _EVERYDAY_WORDS = (
     "cat",
     "dog",
@@ -359,7 +360,7 @@ class _Context:
     def _is_one_of_many(self, mention: Mention) -> bool:
         """As in "3 and 6 months of age", or "mean age 24 years"."""
         listed = re.search(r"(?<![\w.])\d{1,3},? (?:and|&) $", self.text[: mention.start])
-        return bool(listed or _SUMMARY.search(self._clause(mention)))
+        return bool(listed or _BOTH_AGES.search(self.text) or _SUMMARY.search(self._clause(mention)))
 
     def _is_its_own_line(self, mention: Mention) -> bool:
         """Lines that were crossed are the parents', and "in the Ai32 line" speaks of no one animal."""

@@ -76,7 +76,7 @@ _SHAPES = [
             rf"University (?:Medical Cent(?:er|re)|Hospital)(?: of)? {_WORDS}"
             rf"|(?!University){_WORDS} (?:Clinic|Hospital)(?: of {_WORDS})?"
             rf"|(?:{_WORDS} )?(?:University|Institute|College|Université|Universität|Università|Universidade?|Institut)"
-            rf"(?: (?:of|for|de|di) {_WORDS}(?:, (?:San \w+|Los Angeles|Berkeley|Davis|Irvine))?|(?: {_WORD}){{1,2}})"
+            rf"(?: (?:of|for|de|di) {_WORDS}(?:,? (?:San \w+|Los Angeles|Berkeley|Davis|Irvine))?|(?: {_WORD}){{1,2}})"
             rf"|{_WORDS} (?:University|Institute|College|Medical School|Research Campus)|Cold Spring Harbor Laboratory"
             r"|(?<=at )(?:MIT|UCL|UCLA|UCSF|UCSD|NYU|EPFL|NTNU|Caltech|Janelia|ETH Z[uü]rich|UC Berkeley"
             r"|(?:Stanford|Harvard|Yale|Princeton|Johns Hopkins)(?! [A-Z]))",
@@ -96,7 +96,8 @@ _SHAPES = [
             "experimenter",
             r"(?i:(?:record(?:ed|ings?)|rec'?d?|run|performed|done|made|collected|ac?quired|conducted|gathered|obtained"
             r"|patched|imaged|carried out)"
-            rf"(?: [^;.]{{1,80}}?)?? by|(?:experimenters?|operator)(?: today)?(?: was| is| were)?) ({_PEOPLE})",
+            rf"(?: [^;.]{{1,80}}?)?? by(?: researcher)?"
+            rf"|(?:experimenters?|operator)(?: today)?(?: was| is| were)?) ({_PEOPLE})",
         ),
         (
             "experimenter",
@@ -127,7 +128,7 @@ _SHAPES = [
         ("weight", r"(?<![.,/])\d{1,4}(?:[.,]\d{1,2})? ?(?:g|kg|grams?)(?!/)"),
         ("species", rf"(?i:{SPECIES_PATTERN})"),
         ("sex", r"(?i:(?:fe)?males?|hermaphrodite|(?:wo)?man)|[♀♂]"),
-        ("letter", r"(?<![°.])[MFmf](?![-'])"),
+        ("letter", r"(?<![°.])[MFmf](?![-']|\.[A-Z]\.)"),
     )
 ]
 _NAMED = [
