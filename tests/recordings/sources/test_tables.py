@@ -2,7 +2,6 @@
 
 import csv
 import json
-import time
 
 import numpy as np
 import openpyxl
@@ -253,7 +252,7 @@ def test_any_text_is_read_asked_about_or_refused(tmp_path_factory, parts):
         assert source.contents or source.questions
 
 
-def test_a_long_run_of_digits_that_is_no_number_is_told_at_once():
-    cell, began = "9" * 30_000 + "x", time.process_time()
+def test_a_long_run_of_digits_that_is_no_number_is_text():
+    """A pattern that backtracks over the digits would take hours."""
+    cell = "9" * 1_000_000 + "x"
     assert typed([cell]).tolist() == [cell]
-    assert time.process_time() - began < 1
