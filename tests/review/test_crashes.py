@@ -12,6 +12,7 @@ from nwbtui.nwb.edit.fields import read_values
 from nwbtui.nwb.edit.fix import fix, undo
 from nwbtui.nwb.edit.history import read_record
 from nwbtui.nwb.open import open_nwb
+from tests.systems import not_on_windows
 
 TOUCHING_THE_DISK = ("write", "flush", "fsync", "replace", "unlink", "truncate")
 
@@ -41,6 +42,7 @@ def killed_at(step, action, path):
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 @pytest.mark.parametrize("undoing", [False, True])
+@not_on_windows("it forks, to be killed at each step")
 def test_a_kill_at_any_step_leaves_old_or_new_with_its_history(original, tmp_path, undoing):
     states = []
     for step in itertools.count():
