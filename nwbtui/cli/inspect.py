@@ -9,6 +9,7 @@ from nwbtui.cli import options, output
 from nwbtui.cli.fix import rules_option, show_waivers
 from nwbtui.cli.progress import progress_bar
 from nwbtui.core.errors import FAILED, NEEDS_A_PERSON, NwbtuiError
+from nwbtui.core.public_json import Verification
 
 
 @click.command()
@@ -69,24 +70,45 @@ def notes(
 
 @click.command()
 @click.argument("file", type=options.PATH, metavar="FILE.nwb")
+@click.argument("more", type=options.PATH, nargs=-1, metavar="[FILE.nwb]...")
 @click.option("--source", type=options.PATH, metavar="PATH", help="Compare with this recording too.")
 @options.common
-def verify(file: Path, source: Path | None, as_json: bool, no_llm: bool) -> int:
-    """Check a file against its checksums, and against its source."""
+def verify(file: Path, more: tuple[Path, ...], source: Path | None, as_json: bool, no_llm: bool) -> int:
+    """Check files against their checksums, and against their source."""
+    results = []
+    for path in (file, *more):
+        try:
+            verification = _verify_one(path, source, as_json)
+        except NwbtuiError as error:
+            if not more:
+                raise
+            verification = Verification(verified=False, problems=[error.failure.message])
+            if not as_json:
+                output.show_failure(error.failure)
+        results.append(verification.model_dump() | ({"nwb_file_path": str(path)} if more else {}))
+    sound = sum(each["verified"] for each in results)
+    if as_json:
+        output.emit({"verified": sound == len(results), "results": results} if more else results[0])
+    elif more:
+        output.say(f"{sound} of {len(results)} files are verified.")
+    return 0 if sound == len(results) else FAILED
+
+
+def _verify_one(file: Path, source: Path | None, quiet: bool) -> Verification:
     from nwbtui.sessions.files import verify_here
 
     with progress_bar() as show:
         verification = verify_here(file, source, show)
-    if as_json:
-        output.emit(verification.model_dump())
-    elif verification.verified:
+    if quiet:
+        return verification
+    if verification.verified:
         output.say(f"Verified: {file} matches its checksums{f' and {source}' if source else ''}.")
     else:
         output.say(
             f"Not verified: {file}. Keep the original; converting it with --overwrite makes a new file."
         )
         output.show_list("Problems", verification.problems)
-    return 0 if verification.verified else FAILED
+    return verification
 
 
 @click.command()

@@ -22,10 +22,11 @@ def emit(document: Any) -> None:
 
 
 def say(*lines: str, err: bool = False) -> None:
+    # While a progress bar is shown, sys.stderr puts each line above it.
     stream = sys.stderr if err else sys.stdout
     for line in lines:
         encoding = stream.encoding or "utf-8"
-        click.echo(printable(line).encode(encoding, "replace").decode(encoding), err=err)
+        click.echo(printable(line).encode(encoding, "replace").decode(encoding), file=stream)
 
 
 def show_failure(failure: Failure) -> None:

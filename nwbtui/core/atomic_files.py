@@ -85,6 +85,15 @@ def sync_folder(folder: Path) -> None:
             os.close(descriptor)
 
 
+def read_whole(path: Path) -> bytes:
+    """Windows refuses to open a file at the moment when another process replaces it."""
+    for pause in MOVE_PAUSES[:3]:
+        with contextlib.suppress(PermissionError):
+            return path.read_bytes()
+        time.sleep(pause)
+    return path.read_bytes()
+
+
 def write_whole(path: Path, content: bytes) -> None:
     partial = beside(path, "partial")
     try:

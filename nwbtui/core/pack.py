@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Literal, Self
 
-from nwbtui.core.atomic_files import beside, remove
+from nwbtui.core.atomic_files import beside, read_whole, remove
 from nwbtui.core.folder import VIDEO_FOLDER, is_litter
 from nwbtui.core.outputs import kept_beside, stamp_of
 from nwbtui.core.public_json import PackState, Receipt, Shape
@@ -45,7 +45,7 @@ class Proof(Shape):
     @classmethod
     def read(cls, nwb_path: Path) -> Self | None:
         try:
-            return cls.from_json(proof_path_of(nwb_path).read_bytes())
+            return cls.from_json(read_whole(proof_path_of(nwb_path)))
         except (OSError, ValueError, RecursionError):
             return None
 

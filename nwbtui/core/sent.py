@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, Self
 
-from nwbtui.core.atomic_files import beside, write_whole
+from nwbtui.core.atomic_files import beside, read_whole, write_whole
 from nwbtui.core.outputs import stamp_of
 from nwbtui.core.public_json import Shape
 
@@ -42,7 +42,7 @@ class SentRecord(Shape):
     @classmethod
     def read(cls, nwb_path: Path) -> Self:
         try:
-            return cls.from_json(_path_of(nwb_path).read_bytes())
+            return cls.from_json(read_whole(_path_of(nwb_path)))
         except (OSError, ValueError, RuntimeError):
             return cls()
 

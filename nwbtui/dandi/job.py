@@ -8,7 +8,7 @@ from typing import Literal
 
 import psutil
 
-from nwbtui.core.atomic_files import beside, move, remove, write_whole
+from nwbtui.core.atomic_files import beside, move, read_whole, remove, write_whole
 from nwbtui.core.errors import FAILED, NwbtuiError
 from nwbtui.core.progress import Progress
 from nwbtui.core.public_json import Failure, Shape
@@ -65,7 +65,7 @@ class Job:
 
     def saved(self) -> Upload | None:
         try:
-            return _Saved.from_json(self._upload.read_bytes()).upload
+            return _Saved.from_json(read_whole(self._upload)).upload
         except (OSError, ValueError):
             return None
 
@@ -76,7 +76,7 @@ class Job:
             raise _unknown()
         if upload.busy and alive:
             with contextlib.suppress(OSError, ValueError):
-                upload.progress = Progress.from_json(self._progress.read_bytes())
+                upload.progress = Progress.from_json(read_whole(self._progress))
         elif upload.busy:
             remedies = ["Run the same upload again. It carries on where it stopped."]
             message = "The upload's process ended before it had finished."
@@ -85,7 +85,7 @@ class Job:
 
     def _has_worker(self) -> bool:
         try:
-            worker = _Worker.from_json(self._worker.read_bytes())
+            worker = _Worker.from_json(read_whole(self._worker))
             heard = max(path.stat().st_mtime for path in (self._worker, self._progress) if path.exists())
         except (OSError, ValueError):
             return False

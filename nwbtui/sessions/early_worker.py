@@ -31,7 +31,7 @@ class _EarlyLauncher(Launcher):
     def start_detached(self, module: str, arguments: list[str], home: Path, log: Path) -> int:
         from nwbtui.sessions.scheduler import WARM_WORKER, WORKER
 
-        if module in (WORKER, WARM_WORKER) and self._waiting:
+        if module in (WORKER, WARM_WORKER) and self._waiting and self._waiting[0].poll() is None:
             with worker_log(log):
                 process = self._waiting.pop()
             assert process.stdin

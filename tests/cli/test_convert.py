@@ -7,8 +7,10 @@ import h5py
 import numpy as np
 import pytest
 
+from nwbtui.cli.main import run
 from nwbtui.core.public_json import CORE_FIELDS
 from tests.running import SUBJECT, convert_here, gains_of, nwbtui, read_nwb, sets, start, state_of, times_of
+from tests.systems import WINDOWS
 
 
 def test_a_real_recording_with_no_notes_is_written_whole_and_asks_for_the_rest(real_data, out):
@@ -143,8 +145,26 @@ def test_lost_samples_never_give_status_0(demo, out):
     assert (status, report["issues"][0]["check_name"]) == (3, "check_source_complete")
 
 
-@pytest.mark.parametrize("name", ["[red]m7[b]", "é 100% 'x'", "caf\udce9", "a\x1b[31m"])
+@pytest.mark.parametrize(
+    "name", ["[red]m7[b]", "é 100% 'x'", *([] if WINDOWS else ["caf\udce9", "a\x1b[31m"])]
+)
 def test_any_folder_name_converts(demo, out, name):
     result = convert_here(demo.rename(demo.with_name(name)), out)
     assert (result.exit_status, result.error) == (0, None)
     assert json.loads(result.to_json())["dataset_path"] == str(demo.with_name(name))
+
+
+def test_several_files_are_each_verified(demo, out, capsys):
+    sound = Path(convert_here(demo, out).nwb_file_path)
+    damaged = shutil.copy(sound, out / "damaged.nwb")
+    with h5py.File(damaged, "r+") as file:
+        next(iter(file["acquisition"].values()))["data"][0, 0] += 1
+    files = [str(each) for each in (damaged, out / "gone.nwb", sound)]
+    assert run(["verify", *files, "--json"]) == 1
+    said = json.loads(capsys.readouterr().out)
+    assert [(each["nwb_file_path"], each["verified"]) for each in said["results"]] == [
+        *zip(files, (False, False, True), strict=True)
+    ]
+    assert not said["verified"]
+    assert run(["verify", str(sound), str(sound)]) == 0
+    assert "2 of 2 files are verified." in capsys.readouterr().out

@@ -17,6 +17,7 @@ from nwbtui.dandi.names import MODALITIES
 from nwbtui.nwb.edit.fields import write_values
 from nwbtui.nwb.videos import KeptVideo
 from tests.running import convert_here, state_of
+from tests.systems import WINDOWS, needs_links
 
 NAME = "sub-m7/sub-m7_ses-day1_ecephys.nwb"
 
@@ -69,7 +70,7 @@ def test_the_modalities_are_pynwbs_modules():
         assert defined == set(kinds.split())
 
 
-@pytest.mark.parametrize("way", ["hard_link", "symbolic_link", "copy"])
+@pytest.mark.parametrize("way", ["hard_link", pytest.param("symbolic_link", marks=needs_links), "copy"])
 def test_each_way_gives_the_same_bytes_and_running_again_changes_nothing(make, out, monkeypatch, way):
     source = make()
     if way != "hard_link":
@@ -108,7 +109,7 @@ def test_a_later_file_of_the_same_session_leaves_the_first_in_place(make, out):
     first, second = make("a.nwb"), make("b.nwb")
     lay_out([first], out)
     layout = lay_out([first, second], out)
-    assert names(layout)[0] == NAME and "_obj-" in names(layout)[1] and NAME in layout.warnings[0]
+    assert names(layout)[0] == NAME and "_obj-" in names(layout)[1] and str(Path(NAME)) in layout.warnings[0]
     assert (out / NAME).samefile(first)
 
 
@@ -134,7 +135,8 @@ def test_no_subject_id_gives_the_fix_and_writes_nothing(make, out, capsys):
     bad = make("b c.nwb", subject_id=None)
     assert run(["dandiset", str(make()), str(bad), "-o", str(out), "--json"]) == 2
     (remedy,) = json.loads(capsys.readouterr().out)["error"]["remedies"]
-    assert f"nwbtui fix '{bad}' --set subject_id=" in remedy and not out.exists()
+    quote = '"' if WINDOWS else "'"
+    assert f"nwbtui fix {quote}{bad}{quote} --set subject_id=" in remedy and not out.exists()
 
 
 def test_dandiset_yaml_holds_only_what_was_given_and_the_users_is_kept(make, out):

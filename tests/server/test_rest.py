@@ -215,9 +215,9 @@ def test_a_busy_port_is_explained(server):
 
 
 def test_schemathesis_finds_no_server_error(server, tmp_path):
-    command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"]
+    command = [sys.executable, "-X", "utf8", "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"]
     command += ["-H", f"Authorization: Bearer {server.token}", "--checks", "not_a_server_error"]
     command += ["--phases", "fuzzing", "--max-examples", "3", "--seed", "1", "--exclude-path-regex", "events"]
     command += ["--request-timeout", "120"]
-    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=240)
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", timeout=240)
     assert run.returncode == 0 and "passed" in run.stdout, run.stdout + run.stderr

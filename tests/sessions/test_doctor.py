@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import socket
 
 import pytest
@@ -35,7 +36,7 @@ def test_each_problem_has_a_remedy(home, out, tmp_path, capsys, monkeypatch):
     out.write_text("a file where the folder should be")
     (home / "store.sqlite").write_text("rubbish" * 1000)
     (tmp_path / "psutil.py").write_text("raise ImportError('psutil is broken')")
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     status, reply = command(capsys, "doctor", "-o", out)
     bad = {check["name"]: check for check in reply["checks"] if check["status"] != "ok"}
     verdicts = {name: check["status"] for name, check in bad.items()}

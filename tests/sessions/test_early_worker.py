@@ -34,7 +34,7 @@ def test_one_that_has_died_is_replaced(home):
 def test_it_does_the_command_s_conversion(demo, out, home):
     command = start("convert", demo, "-o", out, "--json", *sets(SUBJECT))
     early, workers = early_child(command.pid, home), set()
-    while command.poll() is None:
+    while command.poll() is None and early.is_running():
         workers |= {each.pid for each in psutil.Process(command.pid).children()}
         psutil.wait_procs([early], 0.05)
     status, result = finish(command)

@@ -9,6 +9,7 @@ import sys
 import tempfile
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import h5py
@@ -16,7 +17,7 @@ import psutil
 import pytest
 
 from nwbtui.agents.conversion import retries, write
-from nwbtui.core.atomic_files import beside, is_held, write_whole
+from nwbtui.core.atomic_files import beside, is_held, read_whole, write_whole
 from nwbtui.core.errors import NwbtuiError
 from nwbtui.core.folder_lock import folder_lock
 from nwbtui.core.text import command_line, set_flag
@@ -196,3 +197,15 @@ def test_a_hint_can_be_pasted():
     hint = f"{command_line('day 1 (left)', 'a(b)')} {set_flag('reader.my trials.csv.start', 't0')}"
     assert shlex.split(hint) == ["day 1 (left)", "a(b)", "--set", "reader.my trials.csv.start=t0"]
     assert " a(b)" not in hint
+
+
+def test_a_record_is_read_while_another_thread_keeps_replacing_it(tmp_path):
+    write_whole(path := tmp_path / "upload.json", b"0")
+    with ThreadPoolExecutor() as pool:
+        writing = pool.submit(lambda: [write_whole(path, b"%d" % number) for number in range(1, 31)])
+        seen = [0]
+        while not writing.done():
+            seen.append(int(read_whole(path)))
+            time.sleep(0.002)
+        writing.result()
+    assert seen == sorted(seen) and read_whole(path) == b"30"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import h5py
 
-from nwbtui.core.atomic_files import write_whole
+from nwbtui.core.atomic_files import read_whole, write_whole
 from nwbtui.core.errors import NwbtuiError, unreadable
 from nwbtui.core.public_json import Issue
 from nwbtui.core.review import Record, Step, record_path
@@ -18,7 +18,7 @@ def read_record(path: Path) -> Record:
     """Refuses a record that is another program's, damaged or newer, so that it is never written over."""
     place = record_path(path)
     try:
-        return Record.from_json(place.read_bytes())
+        return Record.from_json(read_whole(place))
     except FileNotFoundError:
         return Record(format="nwbtui review", format_version=1)
     except OSError as error:
