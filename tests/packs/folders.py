@@ -13,7 +13,7 @@ def contents_of(folder):
     found = {}
     for path in [folder, *folder.rglob("*")]:
         held = path.readlink() if path.is_symlink() else path.read_bytes() if path.is_file() else None
-        found[str(path.relative_to(folder))] = held, path.lstat().st_mtime_ns, path.lstat().st_mode
+        found[path.relative_to(folder).as_posix()] = held, path.lstat().st_mtime_ns, path.lstat().st_mode
     return found
 
 
@@ -27,15 +27,20 @@ def restored(nwb, folder, stream=None, rest=None):
     return restore_here(nwb, folder, stream, rest)
 
 
+def delete(source):
+    """Windows deletes no file that is read-only."""
+    let_go()
+    for path in source.rglob("*") if WINDOWS else ():
+        path.chmod(0o700)
+    shutil.rmtree(source)
+
+
 def round_trip(source, out):
     """Deletes `source`, and gives what `pack` said."""
     before, nwb = contents_of(source), converted(source, out)
     packed = pack_here(nwb, None)
     assert contents_of(source) == before
-    let_go()
-    for path in source.rglob("*") if WINDOWS else ():
-        path.chmod(0o700)
-    shutil.rmtree(source)
+    delete(source)
     assert restored(Path(packed.nwb_files[-1]), source).problems == []
     assert contents_of(source) == before
     return packed

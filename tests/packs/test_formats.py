@@ -11,7 +11,7 @@ import pytest
 from nwbtui.packs.index import open_zip
 from nwbtui.recordings.demo import write_demo
 from nwbtui.sessions.pack import pack_here
-from tests.packs.folders import contents_of, restored, round_trip
+from tests.packs.folders import contents_of, delete, restored, round_trip
 from tests.rigs import intan, openephys_legacy, spikeglx
 from tests.running import SUBJECT, convert_here
 
@@ -69,7 +69,7 @@ def test_the_other_real_folders(name, file, answers, real_data, tmp_path, out):
     before = contents_of(source := copy_of(real_data / name, tmp_path))
     nwb = Path(convert_here(source / file, out, SUBJECT | answers, timezone="UTC").nwb_file_path)
     assert pack_here(nwb, source).rebuilt_files == []
-    shutil.rmtree(source)
+    delete(source)
     assert restored(nwb, source).verified and contents_of(source) == before
 
 

@@ -81,7 +81,7 @@ def test_one_stream_comes_alone_and_the_rest_can_follow(packed, nwb, tmp_path):
     assert sorted(Path(path).name for path in files) == [
         f"run_g0_t{trigger}.imec0.ap.{ending}" for trigger in (0, 1) for ending in ("bin", "meta")
     ]
-    assert {str(path.relative_to(back)) for path in back.rglob("*") if path.is_file()} == set(files)
+    assert {path.relative_to(back).as_posix() for path in back.rglob("*") if path.is_file()} == set(files)
     assert "ElectricalSeries_imec1_ap_g0_t0" in refusal(nwb, back, "imec").remedies[0]
     assert restored(nwb, back).verified
     held = [{name: each[0] for name, each in contents_of(top).items()} for top in (back, packed[0])]

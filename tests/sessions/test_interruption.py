@@ -1,5 +1,6 @@
 import signal
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
@@ -76,7 +77,7 @@ async def test_a_failure_is_explained_and_retried_from_the_chat(demo, out):
     await sessions.say(session.id, "8 weeks")
     await sessions.say(session.id, f"output {out}2")
     result = [snapshot async for snapshot in sessions.follow(session.id)][-1].result()
-    assert (result.exit_status, result.nwb_files) == (0, [f"{out}2/day1.nwb"])
+    assert (result.exit_status, result.nwb_files) == (0, [str(Path(f"{out}2", "day1.nwb"))])
 
 
 def test_an_explanation_stays_short():

@@ -1,4 +1,5 @@
 import asyncio
+import os
 import time
 
 import psutil
@@ -32,14 +33,16 @@ class Rig:
 
     @staticmethod
     def text(app):
-        """What a person would see."""
-        return "\n".join(strip.text for strip in app.screen._compositor.render_strips())
+        """What a person would see, with paths as Linux spells them."""
+        return "\n".join(strip.text for strip in app.screen._compositor.render_strips()).replace(os.sep, "/")
 
     async def see(self, app, *texts, gone=()):
         deadline = time.monotonic() + 120
         while True:
             screen = self.text(app)
-            if all(text in screen for text in texts) and not any(text in screen for text in gone):
+            if all(text.replace(os.sep, "/") in screen for text in texts) and not any(
+                text in screen for text in gone
+            ):
                 return screen
             assert time.monotonic() < deadline, f"waited for {texts}, without {gone}, in\n{screen}"
             await asyncio.sleep(0.05)

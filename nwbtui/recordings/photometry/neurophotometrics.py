@@ -48,6 +48,8 @@ def read_neurophotometrics(path: Path, options: Options, ledger: Ledger) -> Phot
     stamps, states = table[clock].to_numpy(float), table[state].to_numpy()
     if states.dtype.kind != "i" or not np.isfinite(stamps).all() or (np.diff(stamps) <= 0).any():
         raise malformed(path, f"its {clock} does not rise from row to row, or a row has no {state}")
+    if table["FrameCounter"].dtype.kind != "i":
+        raise malformed(path, "a row's FrameCounter is not a whole number")
     step, unit = float(np.median(np.diff(stamps))), UNITS.get(str(options.get("time_unit", "")).lower())
     times = (stamps - stamps[0]) * (unit or 1.0)
     found = Photometry(STREAM, [path], 1 / (step * (unit or 1.0)), float(times[-1]))
