@@ -75,6 +75,16 @@ def test_a_header_that_cannot_be_trusted_is_refused(tmp_path, header, words):
         read(ppd(tmp_path / "a.ppd", **header)[0])
 
 
+@pytest.mark.parametrize("counter", ["inf", "nan", ""])
+def test_a_frame_counter_that_is_no_number_is_refused(tmp_path, counter):
+    path, _ = table(tmp_path / "a.csv")
+    lines = path.read_text().split("\n")
+    lines[5] = counter + lines[5][lines[5].index(",") :]
+    path.write_text("\n".join(lines))
+    with pytest.raises(NwbtuiError, match="FrameCounter is not a whole number"):
+        format_named("neurophotometrics").read(path, {}, Ledger())
+
+
 def test_a_ppd_that_is_cut_or_padded_says_so(tmp_path):
     path, analog, _ = ppd(tmp_path / "a.ppd")
     path.write_bytes(path.read_bytes() + bytes(4 * 13 + 3))
