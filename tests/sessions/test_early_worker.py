@@ -1,3 +1,5 @@
+import contextlib
+
 import psutil
 import pytest
 
@@ -11,7 +13,10 @@ pytestmark = pytest.mark.usefixtures("real_starts")
 
 def early_child(pid, home):
     def found():
-        return [each for each in psutil.Process(pid).children() if {MODULE, str(home)} <= {*each.cmdline()}]
+        # Windows gives no command line for a process that is only just starting.
+        with contextlib.suppress(psutil.AccessDenied):
+            children = psutil.Process(pid).children()
+            return [each for each in children if {MODULE, str(home)} <= {*each.cmdline()}]
 
     return wait_for(found)[0]
 

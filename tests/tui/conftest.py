@@ -5,6 +5,7 @@ import time
 import psutil
 import pytest
 from pytest_textual_snapshot import SVGImageExtension
+from rich.console import Console
 
 from nwbtui.recordings.demo import write_demo
 from nwbtui.sessions.review import Reviews
@@ -57,6 +58,19 @@ class Rig:
     async def type(pilot, text):
         pilot.app.focused.value = text
         await pilot.press("enter")
+
+
+@pytest.fixture(autouse=True)
+def pictures_with_slashes(monkeypatch):
+    """The saved pictures spell paths as Linux does."""
+    export = Console.export_svg
+
+    def with_slashes(console, **options):
+        drawn = console._record_buffer
+        drawn[:] = [each._replace(text=each.text.replace(os.sep, "/")) for each in drawn]
+        return export(console, **options)
+
+    monkeypatch.setattr(Console, "export_svg", with_slashes)
 
 
 @pytest.fixture
