@@ -14,7 +14,7 @@ import pytest
 from nwbtui.store.store import Store
 from tests.rigs import openephys
 from tests.running import SUBJECT, nwbtui, read_nwb, sets, start, wait_for
-from tests.systems import not_on_windows
+from tests.systems import WINDOWS, not_on_windows
 
 STEPS = 12
 
@@ -86,9 +86,11 @@ def test_a_rig_that_pauses_and_one_that_crashes_are_each_converted_once(tmp_path
     assert busy
 
     lines = [json.loads(process.stdout.readline()) for _ in range(2)]
+    wait_for(lambda: log.exists() and len(log.read_text().splitlines()) == 2)
     process.terminate()
     rest, logged = process.communicate()
-    assert (process.returncode, rest) == (0, "") and "Traceback" not in logged
+    # Windows has no way to ask a process to end, and kills it.
+    assert (process.returncode, rest) == (int(WINDOWS), "") and "Traceback" not in logged
     assert [json.loads(line) for line in log.read_text().splitlines()] == lines
     results = {Path(each["dataset_path"]).name: each for each in lines}
     assert any("as after a crash" in warning for warning in results["crashed"]["warnings"])
@@ -97,7 +99,7 @@ def test_a_rig_that_pauses_and_one_that_crashes_are_each_converted_once(tmp_path
         with read_nwb(results[name]["nwb_file_path"]) as file:
             written = np.concatenate([file.acquisition[key].data[:] for key in sorted(file.acquisition)])
         np.testing.assert_array_equal(written, np.concatenate([each.samples for each in truth.streams]))
-    assert not store.sightings.watched(rig)
+    assert WINDOWS or not store.sightings.watched(rig)
 
 
 @not_on_windows("it sends a POSIX signal")

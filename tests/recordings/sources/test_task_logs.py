@@ -186,8 +186,9 @@ def test_a_log_with_a_piece_missing_is_read_or_refused_by_name(tmp_path_factory,
         ((9, 16), (14, 16)),
         ((6, 8, 6), (6, 8, 0x806)),
         ((5, 8, 1, 1), (5, 8, 50_000, 50_000)),
+        ((4, 0, 5, 8, 1, 8), (4, 0, 5, 0, 1, 8)),
     ],
-    ids=["no type", "an array for numbers", "no imaginary part", "a vast struct"],
+    ids=["no type", "an array for numbers", "no imaginary part", "a vast struct", "a text with no shape"],
 )
 def test_a_matlab_file_that_would_crash_scipy_is_refused(tmp_path, sound, damaged, compressed):
     path = rig.bpod(tmp_path, compressed=False)

@@ -19,6 +19,7 @@ _COMPLEX = 0x800
 # A struct with no fields and a blank text have a size and no bytes.
 _MOST_EMPTY = 100_000
 _DEEPEST = 100
+_TWO_DIMENSIONS = 8
 
 
 def fault_in(raw: bytes) -> str | None:
@@ -60,6 +61,8 @@ def _check_array(kind: int, content: memoryview, order: str, depth: int) -> None
     flags, _ = struct.unpack(f"{order}II", parts[0][1])
     sort = flags & 0xFF
     values = _VALUE_PARTS[sort] + bool(flags & _COMPLEX and _SPARSE <= sort < _FUNCTION)
+    if sort != _OPAQUE and len(parts[1][1]) < _TWO_DIMENSIONS:
+        raise ValueError
     wanted = int(sort in (_FUNCTION, _OPAQUE))
     if sort <= _TEXT:
         size = math.prod(each for (each,) in struct.iter_unpack(f"{order}I", parts[1][1][:128]))
