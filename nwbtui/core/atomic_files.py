@@ -11,7 +11,7 @@ from pathlib import Path
 from nwbtui.core.errors import HeldError, unwritable
 
 # A virus scanner or an indexer opens a new file for a moment, and Windows moves no file that is open.
-MOVE_PAUSES = (0.02, 0.1, 0.4, 1.5, 3) if sys.platform == "win32" else ()
+MOVE_PAUSES = (0.02,) * 25 + (0.1,) * 45 if sys.platform == "win32" else ()
 _DELETE, _SHARE_ALL, _SHARING_VIOLATION = 0x10000, 7, 32
 
 
@@ -87,7 +87,7 @@ def sync_folder(folder: Path) -> None:
 
 def read_whole(path: Path) -> bytes:
     """Windows refuses to open a file at the moment when another process replaces it."""
-    for pause in MOVE_PAUSES[:3]:
+    for pause in MOVE_PAUSES[:25]:
         with contextlib.suppress(PermissionError):
             return path.read_bytes()
         time.sleep(pause)

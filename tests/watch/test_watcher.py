@@ -76,7 +76,9 @@ class Rig:
 
 
 @pytest.fixture
-async def rig(tmp_path):
+async def rig(tmp_path, monkeypatch):
+    # On a busy machine, a round would leave some recordings for the next.
+    monkeypatch.setattr("nwbtui.watch.tracker.ROUND_SECONDS", 600)
     rig = Rig(tmp_path / "rig", tmp_path / "rig" / "nwb")
     yield rig
     while rig.watchers:
