@@ -143,6 +143,7 @@ def test_screen(snap_compare, rig, fixed_reviews, state, size):
         await pilot.press(*PRESSES[state])
         if state == "start_time":
             pilot.app.focused.value = "2024-03-05T15:30:00+01:00"
+            await rig.see(pilot.app, "→ 2024-03-05T15:30:00+01:00")
         for line in pilot.app.screen.query(Input):
             line.cursor_blink = False
         await pilot.pause()

@@ -1,7 +1,6 @@
 """A real `nwbtui watch`, beside a rig that records in real time."""
 
 import json
-import shlex
 import shutil
 import signal
 import sys
@@ -11,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from nwbtui.core.text import command_line
 from nwbtui.store.store import Store
 from tests.rigs import openephys
 from tests.running import SUBJECT, nwbtui, read_nwb, sets, start, wait_for
@@ -65,7 +65,7 @@ def test_a_rig_that_pauses_and_one_that_crashes_are_each_converted_once(tmp_path
     paused = openephys.write_session(tmp_path / "paused", experiments={1: recordings})
     crashed = openephys.write_session(tmp_path / "crashed", experiments={1: recordings[:1]}, seed=1)
     code = "import sys; open(sys.argv[1], 'a').write(sys.stdin.read())"
-    hook = shlex.join([sys.executable, "-c", code, str(log)])
+    hook = command_line(sys.executable, "-c", code, log)
     process = watching(rig, "-o", out, "--settle", 2, "--patience", 6, "--hook", hook, *sets(SUBJECT))
     wait_for(lambda: store.sightings.watched(rig))
 
