@@ -75,7 +75,7 @@ def test_a_header_that_cannot_be_trusted_is_refused(tmp_path, header, words):
         read(ppd(tmp_path / "a.ppd", **header)[0])
 
 
-@pytest.mark.parametrize("counter", ["inf", "nan", ""])
+@pytest.mark.parametrize("counter", ["inf", "nan", "", "1e308"])
 def test_a_frame_counter_that_is_no_number_is_refused(tmp_path, counter):
     path, _ = table(tmp_path / "a.csv")
     lines = path.read_text().split("\n")

@@ -48,7 +48,8 @@ def read_neurophotometrics(path: Path, options: Options, ledger: Ledger) -> Phot
     stamps, states = table[clock].to_numpy(float), table[state].to_numpy()
     if states.dtype.kind != "i" or not np.isfinite(stamps).all() or (np.diff(stamps) <= 0).any():
         raise malformed(path, f"its {clock} does not rise from row to row, or a row has no {state}")
-    if table["FrameCounter"].dtype.kind != "i":
+    counter = table["FrameCounter"].to_numpy()
+    if counter.dtype.kind not in "iuf" or not (np.abs(counter) < 2**53).all():
         raise malformed(path, "a row's FrameCounter is not a whole number")
     step, unit = float(np.median(np.diff(stamps))), UNITS.get(str(options.get("time_unit", "")).lower())
     times = (stamps - stamps[0]) * (unit or 1.0)
@@ -71,7 +72,7 @@ def read_neurophotometrics(path: Path, options: Options, ledger: Ledger) -> Phot
         inputs = [apart.input(each.number, float(stamps[0]), times) or each for each in inputs]
     found.trains = {f"input_{each.number}": each.onsets for each in inputs}
     found.tables = [*edges_of(STREAM, inputs), _frames(path, table.drop(columns=regions), times)]
-    if skipped := int((np.diff(table["FrameCounter"].to_numpy()) - 1).clip(0).sum()):
+    if skipped := int((np.diff(counter) - 1).clip(0).sum()):
         ledger.warn(
             f"The frame counter of {path.name} skips {count(skipped, 'frame')}. The rest keep their times."
         )
