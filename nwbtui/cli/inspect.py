@@ -86,7 +86,7 @@ def verify(file: Path, more: tuple[Path, ...], source: Path | None, as_json: boo
             if not as_json:
                 output.show_failure(error.failure)
         results.append(verification.model_dump() | ({"nwb_file_path": str(path)} if more else {}))
-    sound = sum(each["verified"] for each in results)
+    sound = sum(each["verified"] is True for each in results)
     if as_json:
         output.emit({"verified": sound == len(results), "results": results} if more else results[0])
     elif more:
