@@ -282,12 +282,7 @@ def parent_label(heading: str) -> Label | None:
 
 def _with_date_and_time_joined(labelled: list[tuple[Label, Statement]]) -> list[tuple[Label, Statement]]:
     labelled = [(label, _with_colons(each) if label.field == START else each) for label, each in labelled]
-    clear = [
-        each for label, each in labelled if label == Label(START) and not is_time_of_day(unquoted(each.text))
-    ]
-    if clear:
-        # Beside a "Session date", a "Start date" is when the animal's training began.
-        labelled = [pair for pair in labelled if not (pair[0].field == START and _is_start_date(pair[1]))]
+    labelled = _without_start_of_training(labelled)
     starts = [each for label, each in labelled if label.field == START]
     times = [each for each in starts if is_time_of_day(unquoted(each.text))]
     days = [each for each in starts if each not in times]
@@ -300,8 +295,15 @@ def _with_date_and_time_joined(labelled: list[tuple[Label, Statement]]) -> list[
     return joined
 
 
-def _is_start_date(statement: Statement) -> bool:
-    return words_of(statement.label.partition("(")[0]) == "start date"
+def _without_start_of_training(labelled: list[tuple[Label, Statement]]) -> list[tuple[Label, Statement]]:
+    """Beside a "Session date", a "Start date" is when the animal's training began."""
+    if not any(label == Label(START) and not is_time_of_day(unquoted(each.text)) for label, each in labelled):
+        return labelled
+    return [
+        (label, each)
+        for label, each in labelled
+        if label.field != START or words_of(each.label.partition("(")[0]) != "start date"
+    ]
 
 
 def _with_colons(start: Statement) -> Statement:

@@ -48,8 +48,7 @@ _DATA = words(
 )
 _KIND_OF_AREA = re.compile(r"(?:'s)? (?:[a-z]+(?:al|ary|ory|ior) ){0,2}")
 _NEURAL = re.compile(
-    r"(?i)(?:'s)? (?:[a-z]+(?:al|ary|ory|ior) ){0,2}"
-    r"(?:(?:neo)?cortex|cortical|hippocampal|retinal|neurons|eeg|ecog|lfp)\b"
+    rf"(?i){_KIND_OF_AREA.pattern}(?:(?:neo)?cortex|cortical|hippocampal|retinal|neurons|eeg|ecog|lfp)\b"
 )
 _INSTRUMENT = words(
     r"probes?|tetrodes?|electrodes?|neuropixels?|shanks?|arrays?|\w*drive|slices?|cells?|neurons?|penetration"
@@ -78,6 +77,9 @@ _OF_A_TOOL = words(
 _ADDRESS = re.compile(
     r"(?i)\b(?:(?:now|currently|formerly|presently) (?:at|in|with|of)|moved to"
     r"|(?:present|current) address:?) (?:the )?$"
+)
+_COMES_FROM = re.compile(
+    r"(?i)(\w+) (?:is |are |comes? )?(?:from|to|with) (?:the )?(?:[^,;]{1,30} lab\w*,? (?:at )?(?:the )?\(?)?$"
 )
 _AUTHOR = r"[A-Z][a-z]+,? [A-Z]{1,3}"
 _IN_A_CITATION = re.compile(
@@ -273,6 +275,8 @@ class _Context:
         # Of "B6/129P", only the start is a name that is known.
         if mention.field in ("strain", "genotype") and self._goes_on(mention):
             return False
+        if mention.field == "genotype" and self._began_earlier(mention):
+            return False
         if mention.field in _OF_THE_ANIMAL and THING.search(self._phrase(mention)):
             return False
         test = {
@@ -294,12 +298,12 @@ class _Context:
 
     def _goes_on(self, mention: Mention) -> bool:
         joined = re.match(r"[/;(:.-]\w", self.text[mention.end :])
-        continued = re.search(r"(?:\w::?|\S/)$", self.text[: mention.start][-3:]) and not any(
-            mention.start - 2 <= end <= mention.start for end in self.ends
-        )
-        return (bool(joined) and mention.end + 1 not in self.starts) or bool(
-            continued and mention.field == "genotype"
-        )
+        return bool(joined) and mention.end + 1 not in self.starts
+
+    def _began_earlier(self, mention: Mention) -> bool:
+        """Of "(CamKII) -Cre::Ai32", only the end is a name that is known."""
+        joined = re.search(r"(?:\w::?|\S/)$", self.text[: mention.start][-3:])
+        return bool(joined) and not any(mention.start - 2 <= end <= mention.start for end in self.ends)
 
     def _describes_a_species(self, mention: Mention) -> bool:
         """As "male" does in "19 male F1 hybrid mice"."""
@@ -482,11 +486,7 @@ class _Context:
         # A lab that is only named may have made a tool, or be someone's address.
         if _OF_A_TOOL.search(self.text) and not _RECORDING.search(self._clause(mention)):
             return False
-        if source := re.search(
-            r"(?i)(\w+) (?:is |are |comes? )?(?:from|to|with) (?:the )?(?:[^,;]{1,30} lab\w*,? (?:at )?(?:the )?\(?)?$",
-            near := before[-70:],
-        ):
-            ends = len(before) - len(near) + source.end(1)
-            people = any(each.field == "experimenter" and each.end == ends for each in self.found)
+        if source := _COMES_FROM.search(before, max(len(before) - 70, 0)):
+            people = any(each.field == "experimenter" and each.end == source.end(1) for each in self.found)
             return people or source[1].lower() in ("data", "dataset", "recording", "recordings", "notes")
         return True
