@@ -8,6 +8,8 @@ import pytest
 
 WINDOWS = sys.platform == "win32"
 WINE = WINDOWS and hasattr(ctypes.CDLL("ntdll"), "wine_get_version")
+# Round a word with a space, in a command that nwbtui suggests.
+QUOTE = '"' if WINDOWS else "'"
 
 
 def not_on_windows(reason):

@@ -6,7 +6,7 @@ from nwbtui.agents.conversation.recipe import for_recipe
 from nwbtui.recordings.demo_study import write_study
 from nwbtui.sessions.sessions import Sessions
 from tests.agents.talking import Talk
-from tests.systems import WINDOWS
+from tests.systems import QUOTE
 
 
 @pytest.mark.parametrize(
@@ -32,6 +32,5 @@ async def test_a_chat_with_no_screen_offers_the_recipe_and_gives_its_command(tmp
     talk = await Talk.about(made.folder, out)
     assert 'Type "recipe"' in Sessions().chat(talk.id)[0].text
     session, reply = await talk("line 3 is reward, 22 g")
-    quote = '"' if WINDOWS else "'"
-    assert f"nwbtui recipe {made.folder} --say {quote}line 3 is reward, 22 g{quote}" in reply
+    assert f"nwbtui recipe {made.folder} --say {QUOTE}line 3 is reward, 22 g{QUOTE}" in reply
     assert list(session.given) == ["weight"]

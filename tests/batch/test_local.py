@@ -9,6 +9,7 @@ from nwbtui.recordings.demo import write_demo
 from nwbtui.sessions.sessions import Sessions
 from nwbtui.store.store import Store
 from tests.running import finish, nwbtui, read_nwb, start, state_of, wait_for
+from tests.systems import not_on_windows
 
 
 def recording(folder):
@@ -96,7 +97,7 @@ def test_an_item_can_leave_the_queue(archive, out):
     assert batch.plan().needed_bytes == batch.overall().total_bytes == both / 2
 
 
-@pytest.mark.skipif(psutil.WINDOWS, reason="no SIGINT for one process")
+@not_on_windows("no SIGINT for one process")
 def test_ctrl_c_cancels_the_running_and_the_queued(archive, out):
     store = Store()
     process = start("batch", archive, "-o", out, "--jobs", 1, "--json")

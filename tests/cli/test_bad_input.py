@@ -7,6 +7,7 @@ import pytest
 from nwbtui.cli.main import run
 from nwbtui.store.store import Store
 from tests.running import convert_here, nwbtui, state_of
+from tests.systems import not_on_windows
 
 
 @pytest.fixture
@@ -90,7 +91,7 @@ def test_a_disk_without_room_is_refused_before_writing(demo, out):
         subprocess.run(["umount", out], check=True)
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no limit on file size to set")
+@not_on_windows("Windows has no limit on file size to set")
 @pytest.mark.parametrize("limit", [2_000_000, 30_000_000])
 def test_a_write_that_fails_half_way_leaves_nothing(long_recording, out, limit):
     import resource

@@ -17,7 +17,7 @@ from nwbtui.dandi.names import MODALITIES
 from nwbtui.nwb.edit.fields import write_values
 from nwbtui.nwb.videos import KeptVideo
 from tests.running import convert_here, state_of
-from tests.systems import WINDOWS, needs_links
+from tests.systems import QUOTE, needs_links
 
 NAME = "sub-m7/sub-m7_ses-day1_ecephys.nwb"
 
@@ -135,8 +135,7 @@ def test_no_subject_id_gives_the_fix_and_writes_nothing(make, out, capsys):
     bad = make("b c.nwb", subject_id=None)
     assert run(["dandiset", str(make()), str(bad), "-o", str(out), "--json"]) == 2
     (remedy,) = json.loads(capsys.readouterr().out)["error"]["remedies"]
-    quote = '"' if WINDOWS else "'"
-    assert f"nwbtui fix {quote}{bad}{quote} --set subject_id=" in remedy and not out.exists()
+    assert f"nwbtui fix {QUOTE}{bad}{QUOTE} --set subject_id=" in remedy and not out.exists()
 
 
 def test_dandiset_yaml_holds_only_what_was_given_and_the_users_is_kept(make, out):

@@ -19,6 +19,7 @@ from nwbtui.sessions.sessions import Sessions
 from tests.dandi.loopback_archive import ETAG, KEY, PART_BYTES, SIGNATURE, Refusal, storage_error
 from tests.dandi.test_upload import NAME, TO_OURS, send, states
 from tests.running import nwbtui, start, wait_for
+from tests.systems import not_on_windows
 
 
 @pytest.fixture
@@ -43,7 +44,7 @@ def holding(text, *folders):
     return [path for path in paths if text.encode() in path.read_bytes()]
 
 
-@pytest.mark.skipif(os.name == "nt", reason="it sends a hangup")
+@not_on_windows("it sends a hangup")
 @pytest.mark.usefixtures("real_starts")
 def test_it_outlives_a_hangup_and_after_a_kill_in_mid_file_sends_only_what_is_lacking(
     archive, file, home, out

@@ -1,5 +1,4 @@
 import signal
-import sys
 from pathlib import Path
 
 import psutil
@@ -11,6 +10,7 @@ from nwbtui.core.public_json import Failure
 from nwbtui.recordings.listing import size_of
 from nwbtui.sessions.sessions import Sessions
 from tests.running import SUBJECT, finish, nwbtui, read_nwb, sets, start, wait_for
+from tests.systems import not_on_windows
 
 
 def in_mid_write(recording, out, *arguments):
@@ -55,7 +55,7 @@ def test_the_work_outlives_its_command_and_takes_answers_meanwhile(long_recordin
     assert sum(text.startswith("Wrote and verified") for text in said) == 1
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+@not_on_windows("sends a POSIX signal")
 @pytest.mark.usefixtures("real_starts")
 def test_ctrl_c_cancels(long_recording, out):
     command = start("convert", long_recording, "-o", out, "--json")

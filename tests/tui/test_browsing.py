@@ -1,4 +1,3 @@
-import os
 import shutil
 import subprocess
 import sys
@@ -8,6 +7,7 @@ import pytest
 
 from nwbtui.tui import keys
 from nwbtui.tui.themes import load_themes, themes_folder
+from tests.systems import not_on_windows
 
 
 async def test_a_missing_folder_is_explained_and_a_rescan_follows_the_disk(rig):
@@ -26,7 +26,7 @@ async def test_a_missing_folder_is_explained_and_a_rescan_follows_the_disk(rig):
     assert rig.store.sessions() == []
 
 
-@pytest.mark.skipif(os.name == "nt", reason="Windows forbids an escape character in a name")
+@not_on_windows("Windows forbids an escape character in a name")
 async def test_names_and_problems_stay_text(rig):
     rig.record("[red]m7[b]")
     rig.record("a[/]\x1b[31m")
